@@ -1,0 +1,1 @@
+"""The `parkstill` command. It imports the heavy packages lazily, to start fast."""

@@ -1,0 +1,1 @@
+"""Teachers, students and experiments: arrays and files in, models out."""

@@ -1,0 +1,1 @@
+"""The HTTP API and its background jobs, a folder per subject."""

@@ -1,0 +1,52 @@
+"""The body of both `classify` commands: footage in, a CSV of statuses out."""
+
+import csv
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from parkstill_core.console import track, warn
+from parkstill_core.errors import InputError
+from parkstill_core.footage import Shot, read_footage
+from parkstill_core.images import Pixels
+from parkstill_core.layout import Layout
+from parkstill_core.status import Probabilities, statuses_of
+from parkstill_core.tables import as_text
+
+Judge = Callable[[Pixels, Layout], Probabilities]
+
+
+def readable_frames(footage: Path, description: str) -> Iterator[tuple[Shot, Pixels]]:
+    """The frames that decode. A bad one is named and skipped, unless there is no other."""
+    any_read = False
+    for shot in track(read_footage(footage), description):
+        try:
+            frame = shot.pixels()
+        except InputError as error:
+            if not footage.is_dir():
+                raise InputError(f"{shot.name}: {error}") from error
+            warn(f"skipped {shot.name}: {error}")
+            continue
+        any_read = True
+        yield shot, frame
+    if not any_read:
+        raise InputError(f"{footage} holds no readable frame")
+
+
+def print_statuses(footage: Path, layout: Layout, judge: Judge) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    space_ids = [as_text(space_id) for space_id in layout.space_ids]
+    for index, (shot, frame) in enumerate(readable_frames(footage, "Classifying")):
+        occupied = judge(frame, layout)
+        confidences = np.nan_to_num(np.maximum(occupied, 1 - occupied)).tolist()
+        if index == 0:
+            writer.writerow(["frame", "space_id", "status", "confidence"])
+        name = as_text(shot.name)
+        writer.writerows(
+            (name, space_id, status, f"{confidence:.4f}")
+            for space_id, status, confidence in zip(
+                space_ids, statuses_of(occupied), confidences, strict=True
+            )
+        )

@@ -1,0 +1,38 @@
+"""What both commands do in a terminal: progress and one-line errors, on standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def run_command(app: Callable[[], object]) -> None:
+    """Runs a Typer app, turning a failure that the user can mend into one line."""
+    try:
+        app()
+    except Exception as error:
+        from parkstill_core.errors import ParkstillError  # Not needed for `--help`.
+
+        if isinstance(error, ParkstillError):
+            sys.exit(f"error: {error}")
+        if isinstance(error, OSError) and error.filename:
+            sys.exit(f"error: {error.filename}: {error.strerror}")
+        raise
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """The items, with a progress bar if someone is watching."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Results go through the bar's console only when they share its terminal.
+    with Progress(console=Console(stderr=True), redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(items, total=total, description=description)

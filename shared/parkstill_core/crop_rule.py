@@ -1,0 +1,42 @@
+"""Which part of the frame a model looks at for a space."""
+
+from typing import Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class CropRule(BaseModel):
+    """Stored in every model file, so a model is always shown the crops it was trained on."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    size: int = Field(ge=8, le=512)
+    shape: Literal["box", "rotated"] = "box"
+    margin: float = Field(default=0.0, ge=-0.4, le=2.0)
+    """Added on each side, as a share of the window's width or height."""
+
+    def window(self, polygon: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(3, 2): the window's top-left corner, then its top and left edges as vectors."""
+        if self.shape == "box":
+            low, high = polygon.min(axis=0), polygon.max(axis=0)
+            centre, edges = (low + high) / 2, np.diag(high - low)
+        else:
+            centre, edges = _rotated_rectangle(polygon)
+        edges = edges * (1 + 2 * self.margin)
+        return np.vstack([centre - edges.sum(axis=0) / 2, edges])
+
+
+def _rotated_rectangle(
+    polygon: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The smallest rectangle round the polygon, turned by at most 45° so that cars stay upright."""
+    centre, (width, height), degrees = cv2.minAreaRect(polygon.astype(np.float32))
+    quarter_turns = round(degrees / 90)
+    if quarter_turns % 2:
+        width, height = height, width
+    angle = np.radians(degrees - 90 * quarter_turns)
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array(centre), np.array([[cos * width, sin * width], [-sin * height, cos * height]])

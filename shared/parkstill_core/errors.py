@@ -1,0 +1,39 @@
+"""One exception tree. A message is one line that names the cause, fit to show to a user."""
+
+from pydantic import ValidationError
+
+
+class ParkstillError(Exception):
+    pass
+
+
+class InputError(ParkstillError):
+    """What was given cannot be used, and giving it again will not help."""
+
+
+class TooLargeError(InputError):
+    """The input is past a stated limit."""
+
+
+class ImageError(InputError):
+    pass
+
+
+class LayoutError(InputError):
+    pass
+
+
+class TableError(InputError):
+    pass
+
+
+class ModelError(InputError):
+    pass
+
+
+def first_problem(error: ValidationError) -> str:
+    """A validation failure in one line."""
+    problem = error.errors()[0]
+    place = ".".join(str(part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message

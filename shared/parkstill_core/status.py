@@ -1,0 +1,28 @@
+"""What can be said of a space, and for how long it holds."""
+
+from datetime import timedelta
+from enum import StrEnum
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Probabilities: TypeAlias = NDArray[np.float32]
+"""The chance that each space is occupied, in the layout's order. NaN means unknown."""
+
+# A status holds for three of its camera's usual intervals, within these bounds.
+MIN_STATUS_LIFE = timedelta(minutes=5)
+MAX_STATUS_LIFE = timedelta(minutes=90)
+
+
+class Status(StrEnum):
+    OCCUPIED = "occupied"
+    EMPTY = "empty"
+    UNKNOWN = "unknown"
+
+
+def statuses_of(occupied: Probabilities) -> list[Status]:
+    return [
+        Status.OCCUPIED if chance >= 0.5 else Status.EMPTY if chance < 0.5 else Status.UNKNOWN
+        for chance in occupied.tolist()
+    ]

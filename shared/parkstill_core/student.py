@@ -1,0 +1,56 @@
+"""The one student runner, and the contract of a student's file.
+
+The graph takes `crops`, uint8 RGB of (spaces, size, size, 3), and gives `occupied`, a float32
+probability per space. Scaling and normalising are inside it. The metadata entry `parkstill`
+holds a `StudentCard` as JSON.
+"""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from parkstill_core.crop_rule import CropRule
+from parkstill_core.cropping import Cropper
+from parkstill_core.errors import ModelError, first_problem
+from parkstill_core.images import Pixels
+from parkstill_core.layout import Layout
+from parkstill_core.runtime import open_session
+from parkstill_core.status import Probabilities
+
+BASE_STUDENT = Path(__file__).parent / "models" / "base-student.onnx"
+METADATA_KEY = "parkstill"
+INPUT_NAME = "crops"
+OUTPUT_NAME = "occupied"
+
+
+class StudentCard(BaseModel):
+    format: Literal[1] = 1
+    kind: Literal["student"] = "student"
+    architecture: str
+    crop: CropRule
+    trained_on: tuple[str, ...] = ()
+
+
+class Student:
+    def __init__(self, model: bytes, threads: int = 1) -> None:
+        self._session = open_session(model, threads)
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise ModelError("the ONNX model is not a Parkstill student: it has no crop rule")
+        try:
+            self.card = StudentCard.model_validate_json(metadata[METADATA_KEY])
+        except ValidationError as error:
+            raise ModelError(
+                f"this version of Parkstill cannot run the model ({first_problem(error)})"
+            ) from error
+        self._cropper: Cropper | None = None
+
+    def predict(self, crops_nhwc: Pixels) -> Probabilities:
+        occupied: Probabilities = self._session.run([OUTPUT_NAME], {INPUT_NAME: crops_nhwc})[0]
+        return occupied
+
+    def judge(self, frame: Pixels, layout: Layout) -> Probabilities:
+        if self._cropper is None or self._cropper.layout is not layout:
+            self._cropper = Cropper(layout, self.card.crop)
+        return self.predict(self._cropper.crop(frame))

@@ -1,0 +1,57 @@
+"""CSV as people save it, and CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from parkstill_core.errors import TableError
+
+_MAX_TITLE_LINES = 10
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*$)")
+
+
+def read_table(
+    data: bytes, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number and its cells, in the order of `required` and then `optional`.
+
+    The separator, the columns' order and case, a title above the header and empty rows make no
+    difference. An optional column that is absent gives empty cells.
+    """
+    try:
+        lines = io.StringIO(data.decode("utf-8-sig"), newline=None)
+        header_line, separator, names = _find_header(lines, required)
+        wanted = [*required, *optional]
+        if repeated := [name for name in wanted if names.count(name) > 1]:
+            raise TableError(f"the header has the column {repeated[0]} twice")
+        columns = [names.index(name) if name in names else None for name in wanted]
+        width = 1 + max(names.index(name) for name in required)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        for row in reader:
+            if not "".join(row).strip():
+                continue
+            line = header_line + reader.line_num
+            if len(row) < width:
+                raise TableError(f"line {line} has {len(row)} of the {len(names)} columns")
+            yield line, ["" if at is None or at >= len(row) else row[at].strip() for at in columns]
+    except UnicodeDecodeError as error:
+        raise TableError("the CSV is not UTF-8 text: save it as UTF-8") from error
+    except csv.Error as error:
+        raise TableError(f"not valid CSV: {error}") from error
+
+
+def as_text(cell: str) -> str:
+    """The cell, marked as text if a spreadsheet would run it as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _find_header(lines: io.StringIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
+    for number in range(1, _MAX_TITLE_LINES + 2):
+        line = lines.readline()
+        for separator in ",;\t|":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [cell.strip().lower().replace(" ", "_").replace("-", "_") for cell in cells]
+            if all(name in names for name in required):
+                return number, separator, names
+    raise TableError(f"the CSV has no header row with the columns {','.join(required)}")
