@@ -14,7 +14,7 @@ class CropRule(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     size: int = Field(ge=8, le=512)
-    shape: Literal["box", "rotated"] = "box"
+    shape: Literal["box", "rotated", "sheared"] = "box"
     margin: float = Field(default=0.0, ge=-0.4, le=2.0)
     """Added on each side, as a share of the window's width or height."""
 
@@ -23,6 +23,8 @@ class CropRule(BaseModel):
         if self.shape == "box":
             low, high = polygon.min(axis=0), polygon.max(axis=0)
             centre, edges = (low + high) / 2, np.diag(high - low)
+        elif self.shape == "sheared" and len(polygon) == 4:
+            centre, edges = _parallelogram(polygon)
         else:
             centre, edges = _rotated_rectangle(polygon)
         edges = edges * (1 + 2 * self.margin)
@@ -40,3 +42,14 @@ def _rotated_rectangle(
     angle = np.radians(degrees - 90 * quarter_turns)
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array(centre), np.array([[cos * width, sin * width], [-sin * height, cos * height]])
+
+
+def _parallelogram(
+    corners: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The closest parallelogram, which leaves out a slanted space's neighbours."""
+    a, b, c, d = corners
+    edges = np.array([b - a + c - d, d - a + c - b]) / 2
+    # Whichever corner was drawn first, the flatter edge points right and the other down.
+    edges = edges[np.argsort(np.abs(edges[:, 1]) / np.linalg.norm(edges, axis=1))]
+    return corners.mean(axis=0), edges * np.where(np.diag(edges) < 0, -1, 1)[:, None]

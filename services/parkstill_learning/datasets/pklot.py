@@ -1,0 +1,55 @@
+"""PKLot as published: `<camera>/<weather>/<day>/<time>.jpg`, each beside its XML."""
+
+from collections import defaultdict
+from pathlib import Path
+from xml.etree import ElementTree
+
+import cv2
+
+from parkstill_core.console import warn
+from parkstill_core.errors import InputError
+from parkstill_core.footage import file_shot
+from parkstill_core.layout import Layout
+from parkstill_learning.datasets.camera import Camera, layout_of, true_frame
+from parkstill_learning.labels import LabelledFrame
+
+FRAME_WH = (1280, 720)
+
+
+def read_pklot(root: Path) -> list[Camera]:
+    frames: dict[str, list[LabelledFrame]] = defaultdict(list)
+    layouts: dict[str, Layout] = {}  # Thousands of files repeat a few layouts.
+    for path in sorted(root.rglob("*.xml"), key=lambda path: path.name):
+        picture = path.with_suffix(".jpg")
+        if not picture.is_file():
+            continue
+        try:
+            parking = ElementTree.parse(path).getroot()
+            spaces = {space.attrib["id"]: space for space in parking.findall("space")}
+            outlines = {name: _outline(space) for name, space in spaces.items()}
+            if repr(outlines) not in layouts:
+                layouts[repr(outlines)] = layout_of(FRAME_WH, outlines, path)
+        except (ElementTree.ParseError, InputError, KeyError, ValueError) as error:
+            warn(f"skipped {path}: not a PKLot annotation ({error})")
+            continue
+        truth = {
+            name: space.get("occupied") == "1"
+            for name, space in spaces.items()
+            if space.get("occupied") in ("0", "1")
+        }
+        frames[parking.get("id", "camera").lower()].append(
+            true_frame(file_shot(picture), layouts[repr(outlines)], truth)
+        )
+    return [Camera(f"pklot/{name}", own) for name, own in sorted(frames.items())]
+
+
+def _outline(space: ElementTree.Element) -> list[tuple[float, float]]:
+    """The contour, whatever its points' tags are called, or else the rotated rectangle."""
+    contour = [
+        (float(point.attrib["x"]), float(point.attrib["y"])) for point in space.findall("contour/*")
+    ]
+    if len(contour) >= 3:
+        return contour
+    box = {k: float(v) for part in space.findall("rotatedRect/*") for k, v in part.attrib.items()}
+    corners = cv2.boxPoints(((box["x"], box["y"]), (box["w"], box["h"]), box["d"]))
+    return [(x, y) for x, y in corners.tolist()]

@@ -1,0 +1,39 @@
+"""Labelling the first days of recorded footage, as the server does a new camera's uploads."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from parkstill_core.classify import Judge, readable_frames
+from parkstill_core.console import warn
+from parkstill_core.layout import Layout
+from parkstill_learning.labels import LabelledFrame
+
+
+@contextmanager
+def label_footage(
+    footage: Path, layout: Layout, judge: Judge, days: int
+) -> Iterator[list[LabelledFrame]]:
+    """The frames can be read until the context ends."""
+    frames: list[LabelledFrame] = []
+    seen: set[date] = set()
+    with tempfile.TemporaryDirectory(prefix="parkstill-") as folder:
+        for shot, pixels in readable_frames(footage, "Labelling"):
+            moment = shot.captured_at
+            if moment.tzinfo:  # With no lot to name a time zone, this machine's is the best guess.
+                moment = moment.astimezone().replace(tzinfo=None)
+            if len(seen | {moment.date()}) > days:
+                break
+            seen.add(moment.date())
+            if not isinstance(shot.content, Path):  # A video's frames would not fit in memory.
+                kept = Path(folder) / f"{len(frames)}.jpg"
+                kept.write_bytes(shot.data())
+                shot = replace(shot, content=kept)
+            occupied = judge(pixels, layout)
+            frames.append(LabelledFrame(moment, layout, occupied, shot.data, shot.name))
+        if len(seen) < days:
+            warn(f"{footage} covers {len(seen)} of the {days} days asked for.")
+        yield frames

@@ -1,0 +1,81 @@
+"""The default teacher: a frozen DINOv2, low-rank adapters in its blocks, and several heads."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from parkstill_core.crop_rule import CropRule
+from parkstill_learning.networks.backbones import Normalise, load_backbone
+from parkstill_learning.networks.network import Network
+
+BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+_BLOCKS = 9
+_RANK = 8
+
+
+class _Adapter(nn.Module):
+    """A low-rank correction to a frozen dense layer, which starts at zero."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.down = nn.Linear(layer.in_features, _RANK, bias=False)
+        self.up = nn.Linear(_RANK, layer.out_features)
+        nn.init.zeros_(self.up.weight)
+        nn.init.zeros_(self.up.bias)
+        self._hook = layer.register_forward_hook(
+            lambda _, inputs, output: output + self.up(self.down(inputs[0]))
+        )
+
+    @torch.no_grad()
+    def merge_into(self, layer: nn.Linear) -> None:
+        layer.weight.add_(self.up.weight @ self.down.weight)
+        layer.bias.add_(self.up.bias)
+        self._hook.remove()
+
+
+class AdaptedVit(Network):
+    crop = CropRule(size=70, shape="sheared")
+    members = 3
+
+    def __init__(self, backbone_dir: Path | None = None) -> None:
+        super().__init__()
+        self.normalise = Normalise()
+        self.backbone = load_backbone(BACKBONE, backbone_dir, img_size=self.crop.size)
+        self.backbone.blocks = self.backbone.blocks[:_BLOCKS]
+        self.backbone.requires_grad_(False)
+        self._adapted: list[nn.Linear] = []
+        for block in self.backbone.blocks:
+            block.attn.fused_attn = False  # Slower than plain products on so few tokens.
+            self._adapted += [block.attn.qkv, block.attn.proj, block.mlp.fc2]
+        self.adapters = nn.ModuleList(_Adapter(layer) for layer in self._adapted)
+        self.heads = nn.ModuleList(_head(3 * self.backbone.embed_dim) for _ in range(self.members))
+
+    def forward(self, crops: Tensor) -> Tensor:
+        tokens = self.backbone.patch_embed(self.normalise(crops))
+        tokens = self.backbone._pos_embed(tokens)
+        summaries = []
+        for index, block in enumerate(self.backbone.blocks):
+            tokens = block(tokens)
+            # Each head reads a different depth, so that they do not make the same mistakes.
+            if index >= _BLOCKS - self.members:
+                summaries.append(self._summarise(tokens))
+        return torch.cat([head(s) for head, s in zip(self.heads, summaries, strict=True)], 1)
+
+    def fuse(self) -> None:
+        for adapter, layer in zip(self.adapters, self._adapted, strict=True):
+            assert isinstance(adapter, _Adapter)
+            adapter.merge_into(layer)
+
+    def _summarise(self, tokens: Tensor) -> Tensor:
+        """The class token, the mean patch, and the mean patch away from the neighbours' edges."""
+        tokens = self.backbone.norm(tokens).float()
+        patches = tokens[:, 1:].reshape(-1, *self.backbone.patch_embed.grid_size, tokens.shape[2])
+        inner = patches[:, 1:-1, 1:-1]
+        return torch.cat([tokens[:, 0], patches.mean((1, 2)), inner.mean((1, 2))], 1)
+
+
+def _head(width: int) -> nn.Module:
+    dense = nn.Linear(width, 1)
+    nn.init.zeros_(dense.weight)
+    return nn.Sequential(nn.BatchNorm1d(width), nn.Dropout(0.1), dense)

@@ -1,0 +1,64 @@
+"""What all the networks have in common."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from parkstill_core.crop_rule import CropRule
+from parkstill_core.images import Pixels
+
+
+class Network(nn.Module):
+    """`forward` takes what `trunk` gives, and gives (crops, members) logits.
+
+    Pretrained layers that are never trained live under `backbone`, and are not saved.
+    """
+
+    crop: CropRule
+    members = 1
+
+    def trunk(self, crops: Tensor) -> Tensor:
+        """The frozen layers, if any, whose output is worth keeping between epochs."""
+        return crops
+
+    def encode(self, crops_nhwc: Pixels) -> NDArray[Any]:
+        """The crops as they are kept for training: see `as_batch`."""
+        return crops_nhwc
+
+    def fuse(self) -> None:
+        """Gets ready for export. The network cannot be trained afterwards."""
+
+    def learned(self) -> dict[str, NDArray[Any]]:
+        return {
+            name: tensor.cpu().numpy().astype(np.float32)
+            for name, tensor in self.state_dict().items()
+            if not name.startswith("backbone.")
+        }
+
+
+def as_batch(encoded: Tensor) -> Tensor:
+    """Crops become (crops, 3, size, size) from 0 to 1. A trunk's features only become floats."""
+    if encoded.dtype == torch.uint8:
+        return encoded.permute(0, 3, 1, 2).float() / 255
+    return encoded.float()
+
+
+def occupied_of(logits: Tensor) -> Tensor:
+    """(crops,): the members' probabilities, averaged."""
+    return logits.float().sigmoid().mean(1)
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def fast_floats(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it. Elsewhere it is emulated, and far slower than float32."""
+    if device.type == "cpu":
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    else:
+        native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)

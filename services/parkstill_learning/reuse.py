@@ -1,0 +1,76 @@
+"""Skipping the spaces that look as they did when they were last judged."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from parkstill_core.images import Pixels
+from parkstill_core.layout import Layout
+from parkstill_core.status import Probabilities
+from parkstill_learning.labels import is_confident
+
+# An answer is kept for this many frames at most, so a wrong one cannot stick.
+MAX_REUSES = 6
+# Only an answer well clear of doubt is kept.
+_SURE = 0.97
+_SIDE = 12
+# The root mean square difference of two looks, and the most that brightness may have changed.
+_MAX_CHANGE = 0.45
+_MAX_GAIN = 1.6
+# In grey levels. Without it, bare tarmac's noise would count as its pattern.
+_CONTRAST_FLOOR = 8
+
+
+class ReusingJudge:
+    """Keeps under 2 KB for each space.
+
+    A space is compared with how it looked when it was judged, and not with the frame before, so
+    slow changes add up and frames may come in any order.
+    """
+
+    _reuses: NDArray[np.int64]
+
+    def __init__(
+        self, crop: Callable[[Pixels, Layout], Pixels], predict: Callable[[Pixels], Probabilities]
+    ) -> None:
+        self._crop = crop
+        self._predict = predict
+        self._forget(None)
+
+    def __call__(self, frame: Pixels, layout: Layout) -> Probabilities:
+        if layout != self._layout:
+            self._forget(layout)
+        crops_nhwc = self._crop(frame, layout)
+        looks, brightness = _looks(crops_nhwc)
+        stale = (
+            ~is_confident(self._occupied, _SURE)
+            | (self._reuses >= MAX_REUSES)
+            | (np.sqrt(np.square(looks - self._looks).mean(axis=1)) > _MAX_CHANGE)
+            | (np.abs(brightness - self._brightness) > np.log(_MAX_GAIN))
+        )
+        self._occupied[stale] = self._predict(crops_nhwc[stale])
+        self._looks[stale], self._brightness[stale] = looks[stale], brightness[stale]
+        self._reuses = np.where(stale, 0, self._reuses + 1)
+        return self._occupied.copy()
+
+    def _forget(self, layout: Layout | None) -> None:
+        spaces = len(layout.spaces) if layout else 0
+        self._layout = layout
+        self._occupied = np.full(spaces, np.nan, np.float32)
+        self._looks = np.zeros((spaces, 3 * _SIDE**2), np.float32)
+        self._brightness = np.zeros(spaces, np.float32)
+        self._reuses = np.zeros(spaces, np.int64)
+
+
+def _looks(crops_nhwc: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Each crop's thumbnail with exposure and colour cast taken out, and its log brightness."""
+    small = np.array(
+        [cv2.resize(crop, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for crop in crops_nhwc],
+        np.float32,
+    )
+    means = small.mean(axis=(1, 2), keepdims=True)
+    looks = (small - means).reshape(len(small), -1)
+    looks /= looks.std(axis=1, keepdims=True) + _CONTRAST_FLOOR
+    return looks, np.log(means.mean(axis=(1, 2, 3)) + 1)

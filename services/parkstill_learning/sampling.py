@@ -1,0 +1,102 @@
+"""Choosing a bounded, varied sample of labelled crops, and reading only the frames it needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parkstill_core.console import track, warn
+from parkstill_core.crop_rule import CropRule
+from parkstill_core.cropping import Cropper
+from parkstill_core.errors import InputError
+from parkstill_core.images import decode_image
+from parkstill_learning.label_table import OCCUPIED, LabelTable
+from parkstill_learning.labels import LabelledFrame
+
+Reader = Callable[[LabelledFrame], NDArray[Any]]
+"""Gives a network's input for every space of a frame, or raises InputError."""
+
+# Decoding is bounded by pixels, so that a 4K camera takes no longer than a 720p one.
+_PIXEL_BUDGET = 600 * 1280 * 720
+_MIN_FRAMES, _MAX_FRAMES = 80, 600
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One row for each crop."""
+
+    inputs: NDArray[Any]
+    occupied: NDArray[np.bool_]
+    hours: NDArray[np.int64]
+    space_ids: NDArray[np.str_]
+
+    def __len__(self) -> int:
+        return len(self.occupied)
+
+    @staticmethod
+    def join(parts: Sequence["Samples"]) -> "Samples":
+        if not parts:
+            return Samples(*(np.empty(0, kind) for kind in (np.uint8, bool, np.int64, str)))
+        names = [field.name for field in fields(Samples)]
+        return Samples(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
+
+
+def crop_reader(rule: CropRule) -> Reader:
+    cropper: Cropper | None = None
+
+    def read(frame: LabelledFrame) -> NDArray[Any]:
+        nonlocal cropper
+        if cropper is None or cropper.layout != frame.layout:
+            cropper = Cropper(frame.layout, rule)
+        return cropper.crop(decode_image(frame.read()))
+
+    return read
+
+
+def sample(table: LabelTable, read: Reader, limit: int, seed: int = 0) -> Samples:
+    """About `limit` confident labels at most, spread over time and favouring the rarer class.
+
+    The same table, limit and seed give the same labels, whatever the reader.
+    """
+    rows = _spread_frames(table)
+    random = np.random.default_rng(seed)
+    keep_share = _keep_shares(table.counts[rows].sum(axis=0), limit)
+    parts = []
+    for row in track(rows.tolist(), "Reading frames"):
+        frame = table.frames[row]
+        labels = table.labels[row, table.columns(frame)]
+        kept = random.random(len(labels)) < keep_share[labels]
+        if not kept.any():
+            continue
+        try:
+            inputs = read(frame)[kept]
+        except InputError as error:
+            warn(f"skipped {frame.name or frame.local_time}: {error}")
+            continue
+        hours = np.full(len(inputs), table.hours[row])
+        space_ids = np.array(frame.layout.space_ids)[kept]
+        parts.append(Samples(inputs, labels[kept] == OCCUPIED, hours, space_ids))
+    return Samples.join(parts)
+
+
+def _spread_frames(table: LabelTable) -> NDArray[np.intp]:
+    """Even steps through the frames, shorter where the rarer class is."""
+    useful = np.flatnonzero(table.counts.any(axis=1))
+    if len(useful) <= _MIN_FRAMES:
+        return useful
+    width, height = table.frames[-1].layout.image_size
+    wanted = int(np.clip(_PIXEL_BUDGET / (width * height), _MIN_FRAMES, _MAX_FRAMES))
+    if len(useful) <= wanted:
+        return useful
+    counts = table.counts[useful]
+    reached = (counts / counts.sum(axis=0).clip(1)).sum(axis=1).cumsum()
+    steps = (np.arange(wanted) + 0.5) / wanted * reached[-1]
+    return np.unique(np.take(useful, np.searchsorted(reached, steps)))
+
+
+def _keep_shares(counts: NDArray[np.int64], limit: int) -> NDArray[np.float64]:
+    """The share to keep of each kind of label. A class gets half the limit, or what is left."""
+    allowed = np.maximum(limit / 2, limit - counts[::-1])
+    return np.append(allowed / counts.clip(1), (0, 0))

@@ -1,0 +1,84 @@
+"""The teacher, run by ONNX Runtime. Only its first use on a machine needs torch."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from parkstill_core.classify import Judge
+from parkstill_core.cropping import Cropper
+from parkstill_core.errors import InputError, ModelError
+from parkstill_core.images import Pixels
+from parkstill_core.layout import Layout
+from parkstill_core.runtime import open_session
+from parkstill_core.status import Probabilities
+from parkstill_core.student import INPUT_NAME, OUTPUT_NAME
+from parkstill_learning.files import write_whole
+from parkstill_learning.names import TEACHERS
+from parkstill_learning.reuse import ReusingJudge
+from parkstill_learning.weights import WeightsCard, read_weights, shipped_path
+
+# Larger batches fall out of the processor's cache, and are slower for each crop.
+BATCH = 12
+# Part of a cached file's name. Raise it when the same weights would be exported differently.
+_EXPORT_VERSION = 1
+
+
+class Teacher:
+    def __init__(self, card: WeightsCard, model: bytes | Path, threads: int = 0) -> None:
+        self.card = card
+        self._session = open_session(model, threads)
+        self._cropper: Cropper | None = None
+
+    def predict(self, crops_nhwc: Pixels) -> Probabilities:
+        occupied = np.empty(len(crops_nhwc), np.float32)
+        for first in range(0, len(crops_nhwc), BATCH):
+            batch = {INPUT_NAME: crops_nhwc[first : first + BATCH]}
+            occupied[first : first + BATCH] = self._session.run([OUTPUT_NAME], batch)[0]
+        return occupied
+
+    def crop(self, frame: Pixels, layout: Layout) -> Pixels:
+        cropper = self._cropper
+        if cropper is None or cropper.layout != layout:
+            cropper = self._cropper = Cropper(layout, self.card.crop)
+        return cropper.crop(frame)
+
+    def judge(self, frame: Pixels, layout: Layout) -> Probabilities:
+        """Judges the frame on its own."""
+        return self.predict(self.crop(frame, layout))
+
+    def for_camera(self) -> Judge:
+        """A judge for one camera's frames, roughly in order, that skips unchanged spaces."""
+        return ReusingJudge(self.crop, self.predict)
+
+
+def load_teacher(
+    name: str = "default", *, backbone_dir: Path | None = None, threads: int = 0
+) -> Teacher:
+    """`name` is one of `TEACHERS`, or the path of a file from `parkstill teacher train`."""
+    path = shipped_path("teacher", name) if name in TEACHERS else Path(name)
+    if not path.is_file():
+        raise InputError(
+            f"there is no teacher called {name!r}: choose {' or '.join(TEACHERS)}, "
+            "or give the path of a trained one"
+        )
+    weights = read_weights(path)
+    if weights.card.kind != "teacher":
+        raise ModelError(f"{path} holds a student, not a teacher")
+    exported = _cache_dir() / f"teacher-{weights.digest}-v{_EXPORT_VERSION}.onnx"
+    if not exported.is_file():
+        exported.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(exported.with_suffix(".lock")):
+            if not exported.is_file():
+                from parkstill_learning.export import export_teacher
+
+                write_whole(exported, export_teacher(weights, backbone_dir))
+    try:
+        return Teacher(weights.card, exported, threads)
+    except ModelError as error:
+        raise ModelError(f"{exported} is damaged: delete it, and it is made again") from error
+
+
+def _cache_dir() -> Path:
+    return Path(os.environ.get("PARKSTILL_CACHE_DIR") or "~/.cache/parkstill").expanduser()

@@ -1,0 +1,100 @@
+"""The two ways a network is fitted: ours, and the paper's."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from parkstill_core.console import track
+from parkstill_core.status import Probabilities
+from parkstill_learning.networks.network import as_batch, best_device, fast_floats, occupied_of
+from parkstill_learning.sampling import Samples
+from parkstill_learning.training.augment import augment, blind
+
+PAPER_EPOCHS = 20
+_PAPER_BATCH = 64
+_PAPER_RATE = 0.001
+_SMOOTHING = 0.01
+
+
+@dataclass(frozen=True)
+class Schedule:
+    draws: int
+    """How many crops are shown, repeats included."""
+    batch: int
+    rate: float
+    decay: float = 0.01
+    augmentation: float = 1.0
+    blind_crops: int = 0
+    """In each batch: crops too dark to judge, for which the right answer is one half."""
+
+
+def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: Schedule) -> None:
+    """One cycle of AdamW on augmented crops, drawn by `weights`. The last step is the result."""
+    device = best_device()
+    network.to(device).train()
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    steps = max(10, schedule.draws // schedule.batch)
+    optimiser = torch.optim.AdamW(trained, weight_decay=schedule.decay, fused=True)
+    rates = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, schedule.rate, total_steps=steps, pct_start=0.15, cycle_momentum=False
+    )
+    inputs, occupied = _tensors(samples)
+    draws = torch.multinomial(torch.from_numpy(weights), steps * schedule.batch, replacement=True)
+    for rows in track(torch.split(draws, schedule.batch), "Training"):
+        crops = augment(as_batch(inputs[rows].to(device)).contiguous(), schedule.augmentation)
+        targets = occupied[rows].to(device).clamp(_SMOOTHING, 1 - _SMOOTHING)
+        if dark := schedule.blind_crops:
+            crops[:dark], targets[:dark] = blind(crops[:dark]), 0.5
+        _backward(network, crops, targets)
+        nn.utils.clip_grad_norm_(trained, 1.0)
+        optimiser.step()
+        rates.step()
+    network.cpu().eval()
+
+
+def fit_as_paper(network: nn.Module, training: Samples, validation: Samples) -> None:
+    """Adam for 20 epochs with no augmentation, keeping the epoch that validates best."""
+    device = best_device()
+    network.to(device)
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.Adam(trained, _PAPER_RATE, fused=True)
+    inputs, occupied = _tensors(training)
+    best_right, best = -1, network.state_dict()
+    for _ in track(range(PAPER_EPOCHS), "Training"):
+        network.train()
+        for rows in torch.split(torch.randperm(len(inputs)), _PAPER_BATCH):
+            _backward(network, as_batch(inputs[rows].to(device)), occupied[rows].to(device))
+            optimiser.step()
+        right = ((predict(network, validation.inputs) >= 0.5) == validation.occupied).sum()
+        if right > best_right:
+            best_right, best = right, copy.deepcopy(network.state_dict())
+    network.load_state_dict(best)
+    network.cpu().eval()
+
+
+@torch.no_grad()
+def predict(network: nn.Module, inputs: NDArray[Any]) -> Probabilities:
+    device = next(network.parameters()).device
+    network.eval()
+    with fast_floats(device):
+        parts = torch.split(torch.from_numpy(inputs), _PAPER_BATCH)
+        occupied = torch.cat([occupied_of(network(as_batch(part.to(device)))) for part in parts])
+    return np.asarray(occupied.cpu(), np.float32)
+
+
+def _tensors(samples: Samples) -> tuple[Tensor, Tensor]:
+    return torch.from_numpy(samples.inputs), torch.from_numpy(samples.occupied).float()
+
+
+def _backward(network: nn.Module, batch: Tensor, targets: Tensor) -> None:
+    network.zero_grad()
+    with fast_floats(batch.device):
+        logits = network(batch).float()
+    loss = functional.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits))
+    torch.autograd.backward(loss)
