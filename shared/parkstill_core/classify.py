@@ -3,10 +3,12 @@
 import csv
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
+from parkstill_core.annotation import annotating
 from parkstill_core.console import track, warn
 from parkstill_core.errors import InputError
 from parkstill_core.footage import Shot, read_footage
@@ -35,18 +37,25 @@ def readable_frames(footage: Path, description: str) -> Iterator[tuple[Shot, Pix
         raise InputError(f"{footage} holds no readable frame")
 
 
-def print_statuses(footage: Path, layout: Layout, judge: Judge) -> None:
+def print_statuses(
+    footage: Path, layout: Layout, judge: Judge, annotated: Path | None = None
+) -> None:
+    """`annotated` is a picture, a folder or a video for the frames with their spaces drawn on."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     space_ids = [as_text(space_id) for space_id in layout.space_ids]
-    for index, (shot, frame) in enumerate(readable_frames(footage, "Classifying")):
-        occupied = judge(frame, layout)
-        confidences = np.nan_to_num(np.maximum(occupied, 1 - occupied)).tolist()
-        if index == 0:
-            writer.writerow(["frame", "space_id", "status", "confidence"])
-        name = as_text(shot.name)
-        writer.writerows(
-            (name, space_id, status, f"{confidence:.4f}")
-            for space_id, status, confidence in zip(
-                space_ids, statuses_of(occupied), confidences, strict=True
+    with annotating(annotated, footage, layout) if annotated else nullcontext() as annotate:
+        for index, (shot, frame) in enumerate(readable_frames(footage, "Classifying")):
+            occupied = judge(frame, layout)
+            statuses = statuses_of(occupied)
+            confidences = np.nan_to_num(np.maximum(occupied, 1 - occupied)).tolist()
+            if index == 0:
+                writer.writerow(["frame", "space_id", "status", "confidence"])
+            name = as_text(shot.name)
+            writer.writerows(
+                (name, space_id, status, f"{confidence:.4f}")
+                for space_id, status, confidence in zip(
+                    space_ids, statuses, confidences, strict=True
+                )
             )
-        )
+            if annotate:
+                annotate(shot, frame, statuses)

@@ -47,7 +47,7 @@ class Cropper:
             strip = cv2.remap(
                 pyramid[step.halvings],
                 step.map_xy,
-                None,  # type: ignore[call-overload]
+                None,
                 cv2.INTER_LINEAR,
                 borderMode=cv2.BORDER_REPLICATE,
             )

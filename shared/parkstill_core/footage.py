@@ -1,15 +1,22 @@
 """Recorded frames: an image, a folder of images or a video file."""
 
+import math
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from parkstill_core.errors import ImageError, InputError
 from parkstill_core.images import MAX_IMAGE_BYTES, SUFFIXES, Pixels, decode_image, encode_jpeg
 from parkstill_core.times import time_in_name
+
+if TYPE_CHECKING:
+    import av
 
 
 @dataclass(frozen=True)
@@ -38,8 +45,11 @@ class Shot:
             raise ImageError(f"cannot read the file: {error.strerror}") from error
 
 
-def read_footage(path: Path) -> Iterator[Shot]:
-    """The frames in the order of capture. A video's are named `<file>#<index>`."""
+def read_footage(path: Path, video_interval: float = 0) -> Iterator[Shot]:
+    """The frames in the order of capture. A video's are named `<file>#<index>`.
+
+    Of a video, only the first frame in every `video_interval` seconds is given.
+    """
     if path.is_dir():
         shots = folder_shots(path)
         if not shots:
@@ -47,19 +57,28 @@ def read_footage(path: Path) -> Iterator[Shot]:
         return iter(shots)
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    return iter([file_shot(path)]) if is_image(path) else _video_shots(path)
+    return iter([file_shot(path)]) if is_image(path) else _video_shots(path, video_interval)
 
 
 def folder_shots(folder: Path) -> list[Shot]:
     """The images in a folder and the folders below it, oldest first."""
-    shots = [
-        file_shot(path)
-        for path in folder.rglob("*")
-        if is_image(path)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
-    return sorted(shots, key=lambda shot: (shot.captured_at.timestamp(), shot.name))
+    return sorted((file_shot(Path(entry.path)) for entry in image_files(folder)), key=capture_order)
+
+
+def image_files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
+    """Leaves out hidden files and folders, and folders that cannot be read."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                yield from image_files(entry.path)
+            elif is_image(entry) and entry.is_file():
+                yield entry
+
+
+def capture_order(shot: Shot) -> tuple[float, str]:
+    return shot.captured_at.timestamp(), shot.name
 
 
 def file_shot(path: Path) -> Shot:
@@ -68,22 +87,32 @@ def file_shot(path: Path) -> Shot:
     return Shot(path.name, moment, path)
 
 
-def is_image(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+def is_image(file: Path | os.DirEntry[str]) -> bool:
+    return file.name.lower().endswith(SUFFIXES)
 
 
-def _video_shots(path: Path) -> Iterator[Shot]:
+def upright_pixels(frame: "av.VideoFrame") -> Pixels:
+    pixels = np.asarray(frame.reformat(format="rgb24", threads=1).to_ndarray(), np.uint8)
+    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+
+
+def _video_shots(path: Path, interval: float) -> Iterator[Shot]:
     import av  # Slow to import, and most cameras give images.
 
     start = file_shot(path).captured_at
+    last_step = None
     try:
         with av.open(path) as container:
             if not container.streams.video:
                 raise InputError(f"{path} holds no video")
+            # A bare H.264 file, as a Raspberry Pi camera writes, has no times of its own.
+            rate = container.streams.video[0].guessed_rate or 25
             for index, frame in enumerate(container.decode(video=0)):
-                pixels = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
-                upright = np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
-                moment = start + timedelta(seconds=frame.time or 0)
-                yield Shot(f"{path.name}#{index}", moment, upright)
+                seconds = float(index / rate) if frame.time is None else frame.time
+                step = math.floor(seconds / interval + 1e-6) if interval else index
+                if step != last_step:
+                    last_step = step
+                    moment = start + timedelta(seconds=seconds)
+                    yield Shot(f"{path.name}#{index}", moment, upright_pixels(frame))
     except av.FFmpegError as error:
         raise InputError(f"{path} is not a readable image or video: {error.strerror}") from error

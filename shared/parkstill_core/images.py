@@ -1,12 +1,14 @@
 """The one decoder: image bytes to upright RGB pixels."""
 
 import io
+import re
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from parkstill_core.errors import ImageError, TooLargeError
 
@@ -14,19 +16,30 @@ MAX_IMAGE_BYTES = 20 * 2**20
 MAX_PIXELS = 40_000_000
 MIN_SIDE = 16
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP")
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp"})
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 
 Pixels: TypeAlias = NDArray[np.uint8]
+
+# For each EXIF orientation: whether to mirror, then how many quarter turns to the left.
+_UPRIGHT: dict[object, tuple[int, int]] = {
+    2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1),
+}  # fmt: skip
+_STRAY_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(\w\w)")
+_MAX_STRAY_BYTES = 16
 
 
 def decode_image(data: bytes) -> Pixels:
     """(height, width, 3) RGB, turned as its EXIF says. A damaged image is refused whole."""
     try:
         with _open(data) as image:
-            upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-            if image.format == "JPEG" and upright:
-                return _decode_jpeg(data)
-            return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+            if image.format in ("JPEG", "MPO"):
+                frame = _decode_jpeg(data)
+            elif image.mode == "I;16":  # Converting would clip it to white.
+                frame = np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+            else:
+                frame = np.asarray(image.convert("RGBA"))[..., :3]
+            mirrored, turns = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation), (0, 0))
+        return np.ascontiguousarray(np.rot90(frame[:, ::-1] if mirrored else frame, turns))
     except (OSError, ValueError, SyntaxError) as error:
         raise ImageError(f"the image is truncated or corrupt ({error})") from error
 
@@ -66,5 +79,25 @@ def _open(data: bytes) -> Image.Image:
 
 
 def _decode_jpeg(data: bytes) -> Pixels:
-    frame: Pixels = simplejpeg.decode_jpeg(data, fastdct=True, fastupsample=True)
+    decode = partial(simplejpeg.decode_jpeg, data, fastdct=True, fastupsample=True)
+    try:
+        frame: Pixels = decode()
+    except ValueError as error:
+        if not _is_only_padded(data, str(error)):
+            raise
+        frame = decode(strict=False)
     return frame
+
+
+def _is_only_padded(data: bytes, complaint: str) -> bool:
+    """Many cameras leave stray bytes between a JPEG's parts, and the picture is whole."""
+    stray = _STRAY_BYTES.search(complaint)
+    end = data.rfind(b"\xff\xd9")
+    # Only the first complaint is told, so a missing end must be looked for here.
+    if stray is None or end < data.rfind(b"\xff\xda"):
+        return False
+    count, marker = int(stray[1]), int(stray[2], 16)
+    if not 0xD0 <= marker <= 0xD9:  # In the header.
+        return True
+    # Much left over after the last pixel means that the decoder lost its place, unless it is fill.
+    return count <= _MAX_STRAY_BYTES or (marker == 0xD9 and len(set(data[end - count : end])) == 1)

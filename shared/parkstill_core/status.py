@@ -1,5 +1,7 @@
 """What can be said of a space, and for how long it holds."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import timedelta
 from enum import StrEnum
 from typing import TypeAlias
@@ -26,3 +28,9 @@ def statuses_of(occupied: Probabilities) -> list[Status]:
         Status.OCCUPIED if chance >= 0.5 else Status.EMPTY if chance < 0.5 else Status.UNKNOWN
         for chance in occupied.tolist()
     ]
+
+
+def count_statuses(statuses: Iterable[Status]) -> str:
+    """Such as "3 occupied, 5 empty, 0 unknown"."""
+    counts = Counter(statuses)
+    return ", ".join(f"{counts[status]} {status}" for status in Status)

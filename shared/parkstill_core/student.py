@@ -8,6 +8,7 @@ holds a `StudentCard` as JSON.
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from parkstill_core.crop_rule import CropRule
@@ -33,6 +34,8 @@ class StudentCard(BaseModel):
 
 
 class Student:
+    """Opening one makes a trial run, so a model that opens will also answer."""
+
     def __init__(self, model: bytes, threads: int = 1) -> None:
         self._session = open_session(model, threads)
         metadata = self._session.get_modelmeta().custom_metadata_map
@@ -45,6 +48,7 @@ class Student:
                 f"this version of Parkstill cannot run the model ({first_problem(error)})"
             ) from error
         self._cropper: Cropper | None = None
+        self._try_out()
 
     def predict(self, crops_nhwc: Pixels) -> Probabilities:
         occupied: Probabilities = self._session.run([OUTPUT_NAME], {INPUT_NAME: crops_nhwc})[0]
@@ -54,3 +58,20 @@ class Student:
         if self._cropper is None or self._cropper.layout is not layout:
             self._cropper = Cropper(layout, self.card.crop)
         return self.predict(self._cropper.crop(frame))
+
+    def _try_out(self) -> None:
+        size = self.card.crop.size
+        crops_nhwc = np.random.default_rng(0).integers(0, 256, (3, size, size, 3), np.uint8)
+        crops_nhwc[0] = 0  # A flat crop finds a division by zero.
+        for batch in (crops_nhwc, crops_nhwc[:1]):
+            try:
+                occupied = np.asarray(self.predict(batch))
+            except Exception as error:  # ONNX Runtime's errors share no base class.
+                reason = " ".join(str(error).split())[:200]
+                raise ModelError(f"the model fails a trial run: {reason}") from error
+            if (
+                occupied.shape != (len(batch),)
+                or occupied.dtype != np.float32
+                or not (np.abs(occupied - 0.5) <= 0.501).all()
+            ):
+                raise ModelError("the model fails a trial run: it gives no probability per space")

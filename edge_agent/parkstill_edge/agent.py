@@ -1,0 +1,172 @@
+"""The main loop: take a frame, judge it, and queue the frame or its report."""
+
+import logging
+import threading
+import time
+from contextlib import ExitStack, closing, suppress
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from parkstill_core.errors import InputError, ParkstillError
+from parkstill_core.status import count_statuses
+from parkstill_core.status_csv import Report
+from parkstill_core.times import to_utc
+from parkstill_edge.clock import Clock
+from parkstill_edge.faults import Faults
+from parkstill_edge.observer import Observer, unknown_report
+from parkstill_edge.orders import Orders, local_orders
+from parkstill_edge.outbox import FRAME, REPORT, pack
+from parkstill_edge.settings import Settings
+from parkstill_edge.sources.capture import Capture, Outage
+from parkstill_edge.sources.choose import is_camera, open_source, public_name
+from parkstill_edge.store import Store, StoreError
+from parkstill_edge.uplink import Uplink
+
+if TYPE_CHECKING:
+    from parkstill_edge.mqtt import Publisher
+
+log = logging.getLogger(__name__)
+
+# With nothing new to say, a report goes this often: well inside a status's shortest life.
+HEARTBEAT = timedelta(seconds=55)
+_SAVE_EVERY_SECONDS = 3600
+_FIRST_POLL_SECONDS = 5
+
+
+class _StoppedError(Exception):
+    """Leaves the loop in mid-frame, so that the frame does not count as taken."""
+
+
+class Agent:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._from_camera = is_camera(settings.address)
+        if settings.once and self._from_camera:
+            raise InputError("--once is for a folder or a video: try `parkstill-edge check`")
+        self._local = local_orders(settings.layout, settings.model) if settings.layout else Orders()
+        self._clock = Clock()
+        self._wake = threading.Event()
+        self._faults = Faults(self._wake)
+        self._uplink: Uplink | None = None
+        self._publisher: Publisher | None = None
+        self._last_report: Report | None = None
+        self._last_upload: datetime | None = None
+        self._saved: tuple[Orders | None, float] = None, 0.0
+        self.stop = threading.Event()
+
+    def run(self) -> None:
+        """Returns when `stop` is set or, with `once`, when all is sent."""
+        settings = self._settings
+        with suppress(_StoppedError), ExitStack() as stack:
+            store = stack.enter_context(closing(Store(settings.store_path)))
+            if store.was_damaged:
+                self._faults.set("reset", "the agent's file was damaged: its outbox is lost")
+            source = open_source(settings, store, self._clock, self.stop)
+            stack.callback(source.close)
+            if settings.mqtt:
+                self._publisher = stack.enter_context(closing(self._open_publisher()))
+            if settings.server:
+                self._uplink = Uplink(settings, store, self._clock, self._faults, self._wake)
+                stack.callback(self._uplink.close)
+            observer = Observer(store)
+            stack.callback(observer.save)
+            log.info("reading %s", public_name(settings.address))
+            if self._uplink and not self._from_camera:
+                # Recorded frames can wait to hear their time zone and whether to upload.
+                self._uplink.tried.wait(_FIRST_POLL_SECONDS)
+                while self._orders.zone is None:
+                    self._pause()
+            for event in source:
+                self._handle(event, observer)
+            if self._uplink:
+                self._uplink.finish(self.stop)
+                self._check_uplink()
+
+    @property
+    def _orders(self) -> Orders:
+        return self._uplink.updater.orders if self._uplink else self._local
+
+    def _handle(self, event: Capture | Outage, observer: Observer) -> None:
+        orders = self._orders
+        try:
+            if isinstance(event, Outage):
+                self._faults.set("source", event.reason)
+                report = unknown_report(self._clock.now(), orders)
+                if self._from_camera:
+                    self._report(report, orders)
+                elif report and self._publisher:
+                    # The files' own time is not known, so the server is left to expire them.
+                    self._publisher.publish(report.statuses)
+            else:
+                self._faults.set("source", None)
+                self._look(event, observer, orders)
+        except StoreError as error:
+            if not self._from_camera:
+                raise  # The frame is still on disk, for the next start.
+            self._faults.set("storage", str(error))
+
+    def _look(self, capture: Capture, observer: Observer, orders: Orders) -> None:
+        at = capture.shot.captured_at
+        at = to_utc(at, orders.zone) if orders.zone else at
+        report = observer.observe(capture.pixels, at, orders)
+        self._faults.put("view", observer.view_fault)
+        self._faults.set("drift", observer.drift.warning())
+        self._report(report, orders)
+        if not orders.live and self._upload_is_due(at):
+            self._queue(FRAME, at, capture.shot.data())
+            self._last_upload = at
+        saved_for, saved_at = self._saved
+        if saved_for is not orders or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+            observer.save()
+            self._saved = orders, time.monotonic()
+
+    def _upload_is_due(self, at: datetime) -> bool:
+        if not self._from_camera or self._last_upload is None:
+            return True
+        return (at - self._last_upload).total_seconds() >= self._settings.upload_interval
+
+    def _report(self, report: Report | None, orders: Orders) -> None:
+        if report is None:
+            return
+        if self._publisher:
+            self._publisher.publish(report.statuses)
+        last = self._last_report
+        if (
+            last
+            and (last.statuses, last.layout_version) == (report.statuses, report.layout_version)
+            and abs(report.observed_at - last.observed_at) < HEARTBEAT
+        ):
+            return
+        if orders.live:
+            if last is None or last.statuses != report.statuses:
+                log.info("%s", count_statuses(report.statuses.values()))
+            self._queue(REPORT, report.observed_at, pack(report))
+        self._last_report = report
+
+    def _queue(self, kind: str, at: datetime, body: bytes) -> None:
+        if self._uplink is None:
+            return
+        outbox = self._uplink.outbox
+        while not self._from_camera and not outbox.has_room(len(body)):
+            self._pause()
+        outbox.add(kind, at, body, self._clock.run if self._from_camera else None)
+        self._faults.set("storage", None)
+
+    def _pause(self) -> None:
+        """A short wait for the uplink."""
+        self._check_uplink()
+        if self.stop.wait(0.05):
+            raise _StoppedError
+
+    def _check_uplink(self) -> None:
+        if self._uplink and self._uplink.gave_up:
+            waiting = len(self._uplink.outbox)
+            kept = f" ({waiting} items stay in the outbox for the next run)" if waiting else ""
+            raise ParkstillError(f"{self._uplink.gave_up}{kept}")
+
+    def _open_publisher(self) -> "Publisher":
+        try:
+            from parkstill_edge.mqtt import Publisher
+        except ModuleNotFoundError as error:
+            raise InputError("--mqtt needs an extra: pip install 'parkstill[mqtt]'") from error
+        return Publisher(self._settings, self._faults)

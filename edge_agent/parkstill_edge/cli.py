@@ -1,0 +1,158 @@
+"""The `parkstill-edge` command. Heavy imports are inside the commands, so `--help` is quick."""
+
+import logging
+import os
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from parkstill_core.console import run_command
+
+app = typer.Typer(
+    help="The Parkstill agent, which runs beside a camera.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Server = Annotated[str | None, typer.Option(help="The server's address.", metavar="URL")]
+CameraId = Annotated[str | None, typer.Option(help="This camera's id on the server.", metavar="ID")]
+SourceAddress = Annotated[
+    str | None,
+    typer.Option(help="An RTSP or HTTP snapshot address, /dev/videoN, a video or a folder."),
+]
+LayoutFile = Annotated[Path, typer.Option(help="The layout: a JSON file of the spaces.")]
+LocalLayout = Annotated[Path | None, typer.Option(help="A layout file, to run with no server.")]
+ModelFile = Annotated[
+    Path | None, typer.Option(help="A student's ONNX file.", show_default="the base student")
+]
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    server: Server = None,
+    camera: CameraId = None,
+    source: SourceAddress = None,
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(
+            help="For the outbox and model.", show_default="~/.local/state/parkstill-edge"
+        ),
+    ] = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(help="Seconds between frames.", show_default="5; every file of a folder"),
+    ] = None,
+    upload_interval: Annotated[
+        float | None,
+        typer.Option(help="Seconds between a camera's onboarding uploads.", show_default="300"),
+    ] = None,
+    poll: Annotated[
+        float | None, typer.Option(help="Seconds between polls of the server.", show_default="60")
+    ] = None,
+    once: Annotated[
+        bool | None, typer.Option("--once", help="Replay a folder or video, send it all, and exit.")
+    ] = None,
+    replay: Annotated[
+        bool | None,
+        typer.Option("--replay/--newest", help="Take every file of a folder, or only the newest."),
+    ] = None,
+    outbox_mb: Annotated[
+        float | None, typer.Option(help="The outbox's limit.", show_default="256")
+    ] = None,
+    mqtt: Annotated[
+        str | None, typer.Option(help="Also publish to mqtt://user:password@host.", metavar="URL")
+    ] = None,
+    layout: LocalLayout = None,
+    model: ModelFile = None,
+) -> None:
+    """Upload frames until the camera is live, then classify them here and send only statuses.
+
+    The token comes from PARKSTILL_TOKEN. Each option is also a PARKSTILL_* variable.
+    """
+    # SIGTERM unwinds like Ctrl-C, even out of a call to a camera that hangs.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log = logging.getLogger("parkstill_edge")
+    log.setLevel(logging.INFO)  # Only ours: httpx would log addresses whole.
+    try:
+        from parkstill_edge.agent import Agent
+        from parkstill_edge.settings import read_settings
+
+        Agent(read_settings(**context.params)).run()
+    except KeyboardInterrupt:
+        log.info("stopped")
+
+
+@app.command()
+def classify(
+    frames: Annotated[Path, typer.Argument(help="An image, a folder of images or a video.")],
+    layout: LayoutFile,
+    model: ModelFile = None,
+    annotate: Annotated[
+        Path | None,
+        typer.Option(help="Also draw the statuses: into a picture, a folder or an .mp4 video."),
+    ] = None,
+) -> None:
+    """Print frame,space_id,status,confidence, judging each frame on its own."""
+    from parkstill_core.classify import print_statuses
+    from parkstill_core.layout import read_layout
+    from parkstill_core.student import BASE_STUDENT, Student
+
+    spaces = read_layout(layout)
+    print_statuses(frames, spaces, Student((model or BASE_STUDENT).read_bytes()).judge, annotate)
+
+
+@app.command()
+def check(
+    server: Server = None,
+    camera: CameraId = None,
+    source: SourceAddress = None,
+    layout: LocalLayout = None,
+    model: ModelFile = None,
+    out: Annotated[Path, typer.Option(help="Where to save the picture.")] = Path("check.jpg"),
+) -> None:
+    """Try the source, server, token and clock, and save a frame with its spaces drawn on."""
+    from parkstill_edge.check import Checkup
+    from parkstill_edge.settings import read_settings
+
+    settings = read_settings(
+        server=server, camera=camera, source=source, layout=layout, model=model
+    )
+    all_ok = True
+    for finding in Checkup(settings).findings(out):
+        print(f"{'ok' if finding.ok else 'FAILED':<7}{finding.subject:<8}{finding.detail}")
+        all_ok &= finding.ok
+    raise typer.Exit(0 if all_ok else 1)
+
+
+@app.command()
+def bench(
+    frames: Annotated[
+        Path | None, typer.Argument(help="Your own frames.", show_default="a drawn 720p lot")
+    ] = None,
+    layout: Annotated[Path | None, typer.Option(help="The layout of those frames.")] = None,
+    model: ModelFile = None,
+    runs: Annotated[int, typer.Option(min=1, help="How many frames to time.")] = 100,
+) -> None:
+    """Time each step from JPEG bytes to statuses on this device."""
+    from parkstill_core.errors import InputError
+    from parkstill_core.layout import read_layout
+    from parkstill_core.student import BASE_STUDENT, Student
+    from parkstill_edge.bench import bench_lines, drawn_lot, first_images
+
+    if (frames is None) != (layout is None):
+        raise InputError("give both FRAMES and --layout, or neither")
+    lot = (first_images(frames), read_layout(layout)) if frames and layout else drawn_lot()
+    for line in bench_lines(*lot, Student((model or BASE_STUDENT).read_bytes()), runs):
+        print(line)
+
+
+def main() -> None:
+    # One frame at a time needs one thread, and each idle pool costs memory and wake-ups.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    run_command(app)

@@ -1,0 +1,143 @@
+"""Publishing statuses over MQTT, in the form that Home Assistant discovers."""
+
+import json
+import re
+import threading
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from parkstill_core.errors import InputError
+from parkstill_core.status import Status
+from parkstill_edge.faults import Faults
+from parkstill_edge.settings import Settings
+
+_PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+class Publisher:
+    """Keeps the broker's retained messages equal to the latest statuses.
+
+    Nothing queues while the broker is away: everything is published afresh on each connection.
+    """
+
+    def __init__(self, settings: Settings, faults: Faults) -> None:
+        assert settings.mqtt is not None
+        try:
+            url = urlsplit(settings.mqtt.get_secret_value())
+            host, port = url.hostname or "", url.port or _PORTS[url.scheme]
+            self._client = Client(CallbackAPIVersion.VERSION2)
+            self._client.connect_async(host, port)
+        except (ValueError, KeyError):
+            raise InputError("write --mqtt as mqtt://[user:password@]host[:port]") from None
+        self._faults = faults
+        self._name = settings.camera or settings.identity
+        self._node = f"parkstill_{_slug(self._name)}"
+        self._topic = f"parkstill/{_slug(self._name)}"
+        self._prefix = settings.mqtt_discovery_prefix
+        self._lock = threading.Lock()
+        self._discovery: dict[str, str] = {}
+        self._states: dict[str, str] = {}
+        self._space_ids: list[str] = []
+        self._published: dict[str, str] = {}
+        if url.username:
+            self._client.username_pw_set(unquote(url.username), unquote(url.password or ""))
+        if url.scheme == "mqtts":
+            self._client.tls_set()
+        self._client.will_set(f"{self._topic}/availability", "offline", qos=1, retain=True)
+        self._client.on_connect = self._on_connect
+        self._client.on_connect_fail = lambda *_: faults.set("mqtt", "cannot reach the broker")
+        self._client.on_message = self._on_retained
+        self._client.loop_start()
+
+    def publish(self, statuses: dict[str, Status]) -> None:
+        counts = Counter(statuses.values())
+        with self._lock:
+            if list(statuses) != self._space_ids:
+                self._space_ids = list(statuses)
+                self._discovery = self._describe()
+            self._states = {
+                **{self._space_topic(key): status.value for key, status in statuses.items()},
+                f"{self._topic}/counts": json.dumps({status: counts[status] for status in Status}),
+                # Last, so that a status left from an earlier run is never shown as current.
+                f"{self._topic}/availability": "online",
+            }
+            self._sync()
+
+    def close(self) -> None:
+        goodbye = self._client.publish(f"{self._topic}/availability", "offline", 1, retain=True)
+        with suppress(RuntimeError):  # Not connected, so the broker has published the will.
+            goodbye.wait_for_publish(1)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def _on_connect(self, _: Client, __: Any, ___: Any, reason: ReasonCode, *rest: Any) -> None:
+        self._faults.set("mqtt", f"the broker refuses: {reason}" if reason.is_failure else None)
+        with self._lock:
+            self._published = {}
+            self._sync()
+
+    def _on_retained(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        """Removes what is left of spaces that are no longer in the layout."""
+        with self._lock:
+            if message.payload and message.topic not in self._published:
+                self._client.publish(message.topic, retain=True)
+
+    def _sync(self) -> None:
+        wanted = self._discovery | self._states
+        if not (wanted and self._client.is_connected()):
+            return
+        for topic, payload in wanted.items():
+            if self._published.get(topic) != payload:
+                self._client.publish(topic, payload, retain=True)
+        if wanted.keys() != self._published.keys():
+            self._client.subscribe(f"{self._prefix}/binary_sensor/{self._node}/+/config")
+            self._client.subscribe(f"{self._topic}/spaces/+")
+        self._published = wanted
+
+    def _space_topic(self, space_id: str) -> str:
+        return f"{self._topic}/spaces/{_slug(space_id)}"
+
+    def _describe(self) -> dict[str, str]:
+        spaces = [
+            self._entity(
+                "binary_sensor",
+                f"space_{_slug(space_id)}",
+                name=f"Space {space_id}",
+                state_topic=self._space_topic(space_id),
+                device_class="occupancy",
+                # Home Assistant reads "None" as unknown.
+                value_template="{{ {'occupied': 'ON', 'empty': 'OFF'}.get(value, 'None') }}",
+            )
+            for space_id in self._space_ids
+        ]
+        counts = [
+            self._entity(
+                "sensor",
+                status.value,
+                name=f"{status.capitalize()} spaces",
+                state_topic=f"{self._topic}/counts",
+                state_class="measurement",
+                value_template=f"{{{{ value_json.{status} }}}}",
+            )
+            for status in Status
+        ]
+        return dict(spaces + counts)
+
+    def _entity(self, component: str, key: str, **config: str) -> tuple[str, str]:
+        shared = {
+            "unique_id": f"{self._node}_{key}",
+            "availability_topic": f"{self._topic}/availability",
+            "device": {"identifiers": [self._node], "name": f"Parkstill {self._name}"},
+        }
+        return f"{self._prefix}/{component}/{self._node}/{key}/config", json.dumps(config | shared)
+
+
+def _slug(name: str) -> str:
+    """Safe in a topic and in an entity's id. Different names stay different."""
+    return re.sub(r"[^A-Za-z0-9-]", lambda found: f"_{ord(found[0]):x}_", name)

@@ -1,0 +1,161 @@
+"""Frames and reports that wait for the server: bounded, in order, and safe from power loss."""
+
+import json
+import sqlite3
+import threading
+import time
+import zlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from parkstill_core.status import Status
+from parkstill_core.status_csv import Report
+from parkstill_core.times import format_time
+from parkstill_edge.store import Store
+
+FRAME, REPORT = "frame", "report"
+_ROW_BYTES = 64  # What SQLite spends on a row besides its body.
+_SET_ASIDE_KEPT = 100
+_GAP_SHOWN_SECONDS = 7 * 86400
+_ITEMS = """
+SELECT id, kind, at + coalesce(seconds, 0), body
+FROM outbox LEFT JOIN clock_offsets USING (run) ORDER BY id
+"""
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    kind: str
+    at: datetime
+    body: bytes
+
+    def report(self) -> Report:
+        version, statuses = json.loads(zlib.decompress(self.body))
+        return Report(self.at, {key: Status(name) for key, name in statuses.items()}, version)
+
+
+class Losses(BaseModel):
+    set_aside: int = 0
+    dropped: int = 0
+    gap: tuple[datetime, datetime] | None = None
+    gap_noted_at: float = 0
+
+    def recent_gap(self) -> str | None:
+        if self.gap is None or time.time() - self.gap_noted_at > _GAP_SHOWN_SECONDS:
+            return None
+        start, end = map(format_time, self.gap)
+        return f"the outbox overflowed, and what was seen from {start} to {end} is lost"
+
+
+class Outbox:
+    """Every report here has every space, so that losing one does not spoil the next."""
+
+    def __init__(self, store: Store, limit_bytes: int, added: threading.Event) -> None:
+        self._store = store
+        self._limit = limit_bytes
+        self._added = added
+        self._overflowing = False
+        self.losses = Losses.model_validate_json(store.get("losses") or b"{}")
+        with store.transaction() as db:
+            query = "SELECT total(length(body) + ?) FROM outbox"
+            self._bytes = int(db.execute(query, [_ROW_BYTES]).fetchone()[0])
+            db.execute(
+                "DELETE FROM clock_offsets"
+                " WHERE run NOT IN (SELECT run FROM outbox WHERE run IS NOT NULL)"
+            )
+
+    def __len__(self) -> int:
+        with self._store.transaction() as db:
+            return int(db.execute("SELECT count(*) FROM outbox").fetchone()[0])
+
+    def has_room(self, size: int) -> bool:
+        """Whether that many bytes can be added with nothing dropped."""
+        return not self._bytes or self._bytes + size + _ROW_BYTES <= self._limit
+
+    def add(self, kind: str, at: datetime, body: bytes, run: str | None = None) -> None:
+        """Drops the oldest items to make room. `run` names the `Clock` that gave `at`, if any."""
+        with self._store.transaction() as db:
+            size, losses = self._bytes + len(body) + _ROW_BYTES, self.losses
+            while size > self._limit and (row := db.execute(_ITEMS + "LIMIT 1").fetchone()):
+                oldest = _item(row)
+                size -= _delete(db, oldest)
+                going_on = self._overflowing or losses is not self.losses
+                losses = Losses(
+                    set_aside=losses.set_aside,
+                    dropped=losses.dropped + 1,
+                    gap=(losses.gap[0] if losses.gap and going_on else oldest.at, oldest.at),
+                    gap_noted_at=time.time(),
+                )
+            db.execute(
+                "INSERT INTO outbox (kind, at, run, body) VALUES (?, ?, ?, ?)",
+                [kind, at.timestamp(), run, body],
+            )
+            self._overflowing |= losses is not self.losses
+            self._commit(db, size, losses)
+        self._added.set()
+
+    def oldest(self, limit: int) -> list[Item]:
+        """The next frame alone, or up to `limit` of the reports that come next."""
+        items: list[Item] = []
+        with self._store.transaction() as db:
+            for row in db.execute(_ITEMS + "LIMIT ?", [limit]):
+                item = _item(row)
+                if item.kind == FRAME:
+                    return items or [item]
+                items.append(item)
+        return items
+
+    def remove(self, items: list[Item]) -> None:
+        with self._store.transaction() as db:
+            self._overflowing = False
+            self._commit(db, self._bytes - sum(_delete(db, item) for item in items), self.losses)
+
+    def replace_with_report(self, item: Item, report: Report) -> None:
+        """The report takes the frame's time and its place in the queue."""
+        body = pack(report)
+        with self._store.transaction() as db:
+            query = "UPDATE outbox SET kind = ?, body = ? WHERE id = ?"
+            found = db.execute(query, [REPORT, body, item.id]).rowcount
+            self._commit(db, self._bytes + found * (len(body) - len(item.body)), self.losses)
+
+    def set_aside(self, item: Item, reason: str) -> None:
+        """Keeps the last few refusals for a later look, but never a picture."""
+        body = item.body if item.kind == REPORT else None
+        with self._store.transaction() as db:
+            number = db.execute(
+                "INSERT INTO set_aside (kind, at, reason, body) VALUES (?, ?, ?, ?)",
+                [item.kind, item.at.timestamp(), reason, body],
+            ).lastrowid
+            db.execute("DELETE FROM set_aside WHERE id <= ? - ?", [number, _SET_ASIDE_KEPT])
+            losses = self.losses.model_copy(update={"set_aside": self.losses.set_aside + 1})
+            self._commit(db, self._bytes - _delete(db, item), losses)
+
+    def correct_times(self, run: str, seconds: float) -> None:
+        """Every item timed by that run's clock, queued or yet to come, is `seconds` later."""
+        with self._store.transaction() as db:
+            db.execute("REPLACE INTO clock_offsets VALUES (?, ?)", [run, seconds])
+
+    def _commit(self, db: sqlite3.Connection, size: int, losses: Losses) -> None:
+        """The counts in memory change only once the file has."""
+        if losses is not self.losses:
+            self._store.put(losses=losses.model_dump_json().encode())
+        db.commit()
+        self._bytes, self.losses = size, losses
+
+
+def pack(report: Report) -> bytes:
+    return zlib.compress(json.dumps([report.layout_version, report.statuses]).encode())
+
+
+def _item(row: tuple[int, str, float, bytes]) -> Item:
+    number, kind, at, body = row
+    return Item(number, kind, datetime.fromtimestamp(at, UTC), body)
+
+
+def _delete(db: sqlite3.Connection, item: Item) -> int:
+    """The bytes freed: none if the item was dropped while it was being sent."""
+    found = db.execute("DELETE FROM outbox WHERE id = ?", [item.id]).rowcount
+    return found * (len(item.body) + _ROW_BYTES)

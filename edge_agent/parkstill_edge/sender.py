@@ -1,0 +1,89 @@
+"""Emptying the outbox, one request at a time."""
+
+import logging
+
+from parkstill_core.errors import InputError
+from parkstill_core.images import decode_image
+from parkstill_core.protocol import MAX_REPORTS_PER_REQUEST
+from parkstill_core.times import format_time
+from parkstill_edge.changes import Known
+from parkstill_edge.client import Client, RefusedError
+from parkstill_edge.observer import Observer
+from parkstill_edge.orders import Orders
+from parkstill_edge.outbox import FRAME, Item, Outbox
+from parkstill_edge.store import Store
+
+log = logging.getLogger(__name__)
+
+_MAX_ROWS = 20_000  # Keeps a request small in memory, and far under the server's limit.
+
+
+class Sender:
+    def __init__(self, client: Client, outbox: Outbox, store: Store) -> None:
+        self._client = client
+        self._outbox = outbox
+        self._store = store
+        self._known = Known()
+        self._batch = MAX_REPORTS_PER_REQUEST
+        self._late_observer: Observer | None = None
+
+    def send_next(self, orders: Orders) -> bool:
+        """False if there was nothing to do."""
+        items = self._outbox.oldest(self._batch)
+        if not items:
+            self._late_observer = None
+            return False
+        # Whatever goes wrong from here on, nothing is assumed of what the server holds.
+        known, self._known = self._known, Known()
+        if items[0].kind != FRAME:
+            self._send_reports(items, known)
+        elif orders.live:
+            self._judge_instead(items[0], orders)
+        else:
+            self._send_frame(items[0])
+        return True
+
+    def _send_frame(self, item: Item) -> None:
+        try:
+            self._client.send_frame(item.body, item.at)
+        except RefusedError as error:
+            self._set_aside(item, error)
+        else:
+            self._outbox.remove([item])
+
+    def _judge_instead(self, item: Item, orders: Orders) -> None:
+        """A frame that was still waiting when the camera went live leaves only as a report."""
+        self._late_observer = self._late_observer or Observer(self._store)
+        try:
+            report = self._late_observer.observe(decode_image(item.body), item.at, orders)
+            if report is None:
+                raise InputError("the camera is live but has no layout")
+        except InputError as error:
+            self._set_aside(item, error)
+        else:
+            self._outbox.replace_with_report(item, report)
+
+    def _send_reports(self, items: list[Item], known: Known) -> None:
+        reports, rows = [], 0
+        for item in items:
+            report, known = known.shorten(item.report())
+            reports.append(report)
+            rows += len(report.statuses)
+            # The server takes rows of one time for one report, so a repeat travels apart.
+            if rows >= _MAX_ROWS or known.last is None:
+                break
+        try:
+            self._client.send_reports(reports)
+        except RefusedError as error:
+            # Halving the batch finds the bad report, and lets the good ones through.
+            self._batch = max(1, len(reports) // 2)
+            if len(reports) == 1:
+                self._set_aside(items[0], error)
+        else:
+            self._outbox.remove(items[: len(reports)])
+            self._known = known
+            self._batch = min(2 * self._batch, MAX_REPORTS_PER_REQUEST)
+
+    def _set_aside(self, item: Item, error: Exception) -> None:
+        log.warning("set aside the %s of %s: %s", item.kind, format_time(item.at), error)
+        self._outbox.set_aside(item, str(error))

@@ -1,0 +1,89 @@
+"""The agent's settings: `PARKSTILL_*` environment variables, which flags override."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from parkstill_core.errors import InputError, first_problem
+
+Seconds = Annotated[float, Field(ge=0, le=86400)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PARKSTILL_", env_ignore_empty=True, frozen=True)
+
+    source: SecretStr | None = None
+    server: HttpUrl | None = None
+    camera: str = Field(default="", pattern=r"^[^/\x00-\x1f]*$")
+    token: SecretStr | None = None
+    layout: Path | None = None
+    model: Path | None = None
+    data_dir: Path | None = None
+    interval: Seconds | None = None
+    upload_interval: Seconds = 300
+    poll: float = Field(default=60, ge=0.05, le=86400)
+    once: bool = False
+    replay: bool = True
+    outbox_mb: float = Field(default=256, gt=0, le=2**20)
+    source_timeout: float = Field(default=20, gt=0, le=3600)
+    frozen_after: Seconds = 300
+    verify_source: bool = True
+    stream_options: dict[str, str] = {}
+    mqtt: SecretStr | None = None
+    mqtt_discovery_prefix: str = Field(default="homeassistant", pattern=r"^[^#+]+$")
+
+    @field_validator("token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        text = token.get_secret_value().strip()
+        if not (text and text.isascii() and text.isprintable()):
+            raise ValueError("PARKSTILL_TOKEN has characters that no token has")
+        return SecretStr(text)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.source is None:
+            raise ValueError("give --source: a camera's address, a device, a video or a folder")
+        if self.server is None:
+            if self.layout is None:
+                raise ValueError("give --server and --camera, or --layout to run with no server")
+        elif self.server.username or self.server.password:
+            raise ValueError("--server takes no user or password: set PARKSTILL_TOKEN")
+        elif self.layout or self.model:
+            raise ValueError("--layout and --model are for running with no --server")
+        elif not self.camera:
+            raise ValueError("give --camera: this camera's id on the server")
+        elif self.token is None:
+            raise ValueError("set PARKSTILL_TOKEN to this camera's token")
+        return self
+
+    @property
+    def address(self) -> str:
+        """The source, with any password in it: never for a log."""
+        return self.source.get_secret_value() if self.source else ""
+
+    @property
+    def identity(self) -> str:
+        """Differs between cameras and servers, so that one's reports never go out as another's."""
+        owner = f"{self.server} {self.camera}" if self.server else f"{self.camera} {self.address}"
+        return hashlib.sha256(owner.encode()).hexdigest()[:12]
+
+    @property
+    def store_path(self) -> Path:
+        folder = self.data_dir or Path.home() / ".local" / "state" / "parkstill-edge"
+        return folder / f"agent-{self.identity}.sqlite"
+
+
+def read_settings(**flags: Any) -> Settings:
+    """A flag that is None was not given."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(first_problem(error)) from None  # The cause would quote secrets.
+    except SettingsError as error:
+        raise InputError(str(error)) from error

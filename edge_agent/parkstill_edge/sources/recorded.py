@@ -1,0 +1,120 @@
+"""Frames from files: a folder or a video. What was taken is remembered across restarts."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from parkstill_core.errors import InputError
+from parkstill_core.footage import Shot, capture_order, file_shot, image_files, read_footage
+from parkstill_core.status import MAX_STATUS_LIFE
+from parkstill_edge.settings import Settings
+from parkstill_edge.sources.capture import FAILURES_FOR_OUTAGE, Capture, Outage, Source
+from parkstill_edge.store import Store
+
+log = logging.getLogger(__name__)
+
+_SCAN_SHARE = 0.004  # Of a core, however large the folder grows.
+_SHORTEST_SCAN_GAP = 0.25
+
+
+def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading.Event) -> Source:
+    """Every new file, oldest first, or without `replay` only the newest."""
+    with store.transaction() as db:
+        taken = {file for (file,) in db.execute("SELECT file FROM taken")}
+    pace = _Pace(settings.interval or 0)
+    failures, last_file_at = 0, time.monotonic()
+    while not stop.is_set():
+        started = time.thread_time()
+        present, new = _scan(folder, taken)
+        scan_seconds = time.thread_time() - started
+        if settings.once and not present:
+            raise InputError(f"{folder} holds no JPEG, PNG, WebP or BMP images")
+        if present and (gone := taken - present):  # An empty folder may be a mount that is down.
+            _forget(store, taken, gone)
+        if not settings.replay:
+            _remember(store, taken, [key for key, _ in new[:-1]])
+            new = new[-1:]
+        for key, found in new:
+            if stop.is_set():
+                return
+            if shot := pace.admit(found):
+                try:
+                    pixels = shot.pixels()
+                    failures = 0
+                    yield Capture(shot, pixels)
+                except InputError as error:
+                    log.warning("skipped %s: %s", shot.name, error)
+                    failures += 1
+                    if failures == FAILURES_FOR_OUTAGE:
+                        yield Outage(f"the folder's files are not pictures: {error}")
+            _remember(store, taken, [key])
+            last_file_at = time.monotonic()
+        if settings.once:
+            return
+        if time.monotonic() - last_file_at > MAX_STATUS_LIFE.total_seconds():
+            yield Outage("the folder has stopped getting new pictures")
+        stop.wait(max(_SHORTEST_SCAN_GAP, scan_seconds / _SCAN_SHARE))
+
+
+def replay_file(path: Path, interval: float, store: Store, stop: threading.Event) -> Source:
+    """A frame of a video for each `interval` of its own time, from where the last run stopped."""
+    key = _key(str(path.resolve()), path.stat()) + b"#"
+    saved = store.get("video") or b""
+    done = float(saved.removeprefix(key)) if saved.startswith(key) else float("-inf")
+    for shot in read_footage(path, interval):
+        if stop.is_set():
+            return
+        if (moment := shot.captured_at.timestamp()) > done:
+            yield Capture(shot, shot.pixels())
+            store.put(video=key + repr(moment).encode())
+
+
+class _Pace:
+    def __init__(self, interval: float) -> None:
+        self._interval = interval
+        self._last: datetime | None = None
+
+    def admit(self, shot: Shot) -> Shot | None:
+        """None for a frame too soon after the last. No two get the same millisecond."""
+        if self._last:
+            gap = shot.captured_at.timestamp() - self._last.timestamp()
+            if 0 < gap < self._interval:
+                return None
+            # Files copied together share a time, and the server keeps one frame for each time.
+            if -1 < gap < 0.001:
+                shot = replace(shot, captured_at=self._last + timedelta(milliseconds=1))
+        self._last = shot.captured_at
+        return shot
+
+
+def _scan(folder: Path, taken: set[bytes]) -> tuple[set[bytes], list[tuple[bytes, Shot]]]:
+    present, new = set(), []
+    for entry in image_files(folder.resolve()):
+        with suppress(OSError):  # Cameras delete their old files.
+            key = _key(entry.path, entry.stat())
+            present.add(key)
+            if key not in taken:
+                new.append((key, file_shot(Path(entry.path))))
+    return present, sorted(new, key=lambda pair: capture_order(pair[1]))
+
+
+def _key(path: str, stat: os.stat_result) -> bytes:
+    """Changes when the file does, so one that was half written or overwritten is read again."""
+    return os.fsencode(f"{path}|{stat.st_size}|{stat.st_mtime_ns}")
+
+
+def _remember(store: Store, taken: set[bytes], keys: list[bytes]) -> None:
+    with store.transaction() as db:
+        db.executemany("REPLACE INTO taken VALUES (?)", [[key] for key in keys])
+    taken.update(keys)
+
+
+def _forget(store: Store, taken: set[bytes], keys: set[bytes]) -> None:
+    with store.transaction() as db:
+        db.executemany("DELETE FROM taken WHERE file = ?", [[key] for key in keys])
+    taken -= keys

@@ -1,0 +1,118 @@
+"""The thread that talks to the server, so that a bad link never holds up a frame."""
+
+import logging
+import threading
+import time
+
+from parkstill_core.errors import ParkstillError
+from parkstill_core.protocol import AgentHealth
+from parkstill_edge.backoff import backoff_seconds
+from parkstill_edge.client import Client, LinkError
+from parkstill_edge.clock import Clock
+from parkstill_edge.faults import Faults
+from parkstill_edge.outbox import Outbox
+from parkstill_edge.sender import Sender
+from parkstill_edge.settings import Settings
+from parkstill_edge.store import Store
+from parkstill_edge.updates import Updater
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = 300.0
+_ONCE_GIVES_UP_AFTER = 6
+
+
+class Uplink:
+    def __init__(
+        self, settings: Settings, store: Store, clock: Clock, faults: Faults, wake: threading.Event
+    ) -> None:
+        """`wake` is set whenever there is something new to send."""
+        self._settings = settings
+        self._clock = clock
+        self._faults = faults
+        self._wake = wake
+        self._client = Client(settings, clock)
+        self.outbox = Outbox(store, round(settings.outbox_mb * 2**20), wake)
+        self.updater = Updater(self._client, store, faults)
+        self._sender = Sender(self._client, self.outbox, store)
+        self._health_sent: AgentHealth | None = None
+        self._offset_saved = 0.0
+        self._next_poll = 0.0
+        self._stop = threading.Event()
+        self._finishing = False
+        self.tried = threading.Event()
+        """Set once the first poll has ended, well or badly."""
+        self.gave_up: Exception | None = None
+        self._thread = threading.Thread(target=self._run, name="uplink", daemon=True)
+        self._thread.start()
+
+    def finish(self, stop: threading.Event) -> None:
+        """Returns once all is sent, or `--once` has given up, or `stop` is set."""
+        self._finishing = True
+        self._wake.set()
+        while self._thread.is_alive() and not stop.is_set():
+            self._thread.join(0.1)
+
+    def close(self) -> None:
+        """A request under way is not waited for: its items stay in the outbox."""
+        self._stop.set()
+        self._wake.set()
+        self._thread.join(2)
+        self._client.close()
+
+    def _run(self) -> None:
+        failures, last_problem = 0, ""
+        while not self._stop.is_set():
+            self._wake.clear()
+            finishing = self._finishing
+            try:
+                busy = self._step()
+            except Exception as error:  # Whatever it is, the link must be tried again.
+                self.tried.set()
+                if str(error) != last_problem and not self._stop.is_set():
+                    log.warning("%s", error, exc_info=not isinstance(error, ParkstillError))
+                failures, last_problem = failures + 1, str(error)
+                self._back_off(error, failures)
+                continue
+            if failures:
+                log.info("the server answers again")
+            failures, last_problem = 0, ""
+            if not busy:
+                if finishing:
+                    return
+                self._wake.wait(self._next_poll - time.monotonic())
+
+    def _step(self) -> bool:
+        if time.monotonic() >= self._next_poll:
+            self.updater.poll()
+            self._next_poll = time.monotonic() + self._settings.poll
+            self.tried.set()
+        self._mend_times()
+        self._faults.set("gap", self.outbox.losses.recent_gap())
+        losses = self.outbox.losses
+        health = AgentHealth(
+            faults=self._faults.current(), set_aside=losses.set_aside, dropped=losses.dropped
+        )
+        if health != self._health_sent:
+            self._client.send_health(health)
+            self._health_sent = health
+        return self._sender.send_next(self.updater.orders)
+
+    def _mend_times(self) -> None:
+        if self._clock.offset != self._offset_saved:
+            self.outbox.correct_times(self._clock.run, self._clock.offset)
+            self._offset_saved = self._clock.offset
+        detail = "the device's clock is over a minute out, so the server's time is used"
+        self._faults.set("clock", detail if self._clock.is_wrong else None)
+
+    def _back_off(self, error: Exception, failures: int) -> None:
+        # Poll before sending again: the camera may have gone live in the meantime.
+        self._next_poll = 0.0
+        link = error if isinstance(error, LinkError) else LinkError(str(error))
+        hopeless = link.status in (401, 403, 404) or failures >= _ONCE_GIVES_UP_AFTER
+        if self._settings.once and hopeless and not link.retry_after:
+            self.gave_up = error
+            self._stop.set()
+        poll = self._settings.poll
+        wait = backoff_seconds(failures, min(1, poll), min(_LONGEST_WAIT, 10 * poll))
+        self._stop.wait(link.retry_after + wait)

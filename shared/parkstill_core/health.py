@@ -1,0 +1,170 @@
+"""Whether a frame can be trusted: the camera sees its spaces, and they are where they were."""
+
+import struct
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from parkstill_core.alignment import (
+    THUMB_WH,
+    TILE_WH,
+    Floats,
+    Pattern,
+    edge_field,
+    moved_back,
+    thumbnail,
+)
+from parkstill_core.images import Pixels
+from parkstill_core.layout import Layout
+from parkstill_core.protocol import Fault
+
+MIN_DETAIL = 0.1  # Grey levels, after noise is taken off.
+BLIND_SHARE = 0.5
+MIN_MATCH = 0.09
+MIN_TILE_MATCH = 0.15
+MAX_SHIFT = 0.1  # Of the frame's width or height.
+MAX_SLIP = 0.25  # Of a space's narrower side: how far a part of the view may be from the rest.
+_DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
+# The reference is a mean of views, each taken this much longer after the last than the one before,
+# so it spans about a week. Then it is fixed, or a slow sag would be learnt as normal.
+_VIEWS = 64
+_VIEW_STEP_SECONDS = 300
+
+_FORMAT = 1
+_HEADER = struct.Struct("<BHdff")
+
+
+@dataclass(frozen=True)
+class Sight:
+    fault: Fault | None
+    """With a fault, every space is unknown."""
+    shift: tuple[float, float]
+    """How far the picture has moved since the layout was set, in the layout's pixels."""
+    layout: Layout
+    """The layout to crop with: the same object for as long as the shift is the same."""
+    hidden: NDArray[np.bool_]
+    """The spaces that are unknown even with no fault: covered, or shifted out of the frame."""
+
+
+def shifted(layout: Layout, shift: tuple[float, float]) -> Layout:
+    """Not validated, since a space may have left the frame."""
+    dx, dy = shift
+    if not (dx or dy):
+        return layout
+    spaces = tuple(
+        space.model_copy(update={"points": tuple((x + dx, y + dy) for x, y in space.points)})
+        for space in layout.spaces
+    )
+    return layout.model_copy(update={"spaces": spaces})
+
+
+class Lookout:
+    """One camera's checks. The first clear frame is taken to be the one the layout was drawn on."""
+
+    def __init__(self, layout: Layout, saved: bytes | None = None) -> None:
+        """A `saved` state that cannot be read is ignored."""
+        self._layout = self._moved_layout = layout
+        outlines = layout.polygons(THUMB_WH)
+        self._boxes = np.array([[points.min(axis=0), points.max(axis=0)] for points in outlines])
+        narrow = np.median((self._boxes[:, 1] - self._boxes[:, 0]).min(axis=1))
+        self._slip = max(2, round(MAX_SLIP * float(narrow)))
+        corners = np.unique(self._boxes.mean(axis=1) // TILE_WH, axis=0).astype(int) * TILE_WH
+        self._tiles = [
+            np.s_[y : y + TILE_WH[1], x : x + TILE_WH[0]]
+            for x, y in corners.clip(0, np.subtract(THUMB_WH, TILE_WH))
+        ]
+        self._offset = np.zeros(2, np.float32)
+        self._shift = (0.0, 0.0)
+        self._views, self._learnt_at = 0, 0.0
+        self._reference = np.zeros((THUMB_WH[1], THUMB_WH[0], 2), np.float32)
+        with suppress(struct.error, zlib.error, ValueError):
+            self._restore(saved or b"")
+
+    def inspect(self, frame: Pixels, at: datetime) -> Sight:
+        thumb = thumbnail(frame)
+        detail = _detail(thumb)
+        blank = self._space_means(detail) < MIN_DETAIL
+        if blank.mean() >= BLIND_SHARE:
+            level = float(np.median(self._space_means(thumb)[blank]))
+            look = "black" if level < 40 else "blinded by light" if level > 215 else "grey"
+            return self._sight(Fault(code="blind", detail=f"the spaces are {look} or covered"))
+        field = edge_field(thumb)
+        if self._views and (problem := self._follow(field)):
+            return self._sight(Fault(code="moved", detail=f"{problem}: set the layout again"))
+        waited = abs(at.timestamp() - self._learnt_at)
+        if self._views < _VIEWS and waited >= self._views * _VIEW_STEP_SECONDS:
+            views, aligned = self._views + 1, moved_back(field, self._offset)
+            mean = cv2.addWeighted(self._reference, 1 - 1 / views, aligned, 1 / views, 0)
+            self._set_reference(np.asarray(mean, np.float32))
+            self._views, self._learnt_at = views, at.timestamp()
+        centres = self._boxes.mean(axis=1) + self._offset
+        outside = ((centres < 0) | (centres > THUMB_WH)).any(axis=1)
+        return self._sight(None, outside | (self._space_means(detail) < MIN_DETAIL))
+
+    def save(self) -> bytes:
+        """About 60 KB: edge directions at thumbnail size, not a picture."""
+        header = _HEADER.pack(_FORMAT, self._views, self._learnt_at, *self._offset)
+        return header + zlib.compress((self._reference * 127).round().astype(np.int8).tobytes(), 1)
+
+    def _restore(self, saved: bytes) -> None:
+        version, views, learnt_at, *offset = _HEADER.unpack_from(saved)
+        if version == _FORMAT:
+            levels = np.frombuffer(zlib.decompress(saved[_HEADER.size :]), np.int8)
+            self._set_reference(levels.reshape(self._reference.shape) / np.float32(127))
+            self._views, self._learnt_at = views, learnt_at
+            self._set_offset(np.array(offset, np.float32))
+
+    def _follow(self, field: Floats) -> str | None:
+        """Takes up a shift of the whole view, or says why it cannot."""
+        match = self._whole.find(field, self._offset, reach=1)
+        if match.score < MIN_MATCH:
+            return "the view is not the one that the layout was set on"
+        if (abs(match.offset_xy) > np.multiply(THUMB_WH, MAX_SHIFT)).any():
+            return "the camera has moved too far to follow"
+        aligned, still = moved_back(field, match.offset_xy.round()), np.zeros(2, np.float32)
+        parts = [
+            pattern.find(aligned[tile], still, self._slip - 1)
+            for pattern, tile in zip(self._parts, self._tiles, strict=True)
+        ]
+        slips = [abs(part.offset_xy).max() for part in parts if part.score >= MIN_TILE_MATCH]
+        astray = sum(slip > self._slip - 0.5 for slip in slips)
+        if astray >= max(2, len(slips) / 4):
+            return "the camera has turned or zoomed"
+        if abs(match.offset_xy - self._offset).max() > _DEAD_BAND:
+            at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
+            self._set_offset(still if at_rest else match.offset_xy)
+        return None
+
+    def _set_reference(self, reference: Floats) -> None:
+        self._reference = reference
+        self._whole = Pattern(reference)
+        self._parts = [Pattern(reference[tile]) for tile in self._tiles]
+
+    def _set_offset(self, offset: Floats) -> None:
+        dx, dy = (offset / THUMB_WH * self._layout.image_size).round(1).tolist()
+        self._offset, self._shift = offset, (dx, dy)
+        self._moved_layout = shifted(self._layout, self._shift)
+
+    def _space_means(self, image: Floats) -> NDArray[np.float64]:
+        sums = cv2.integral(image, sdepth=cv2.CV_64F)
+        boxes = self._boxes + self._offset
+        left, top = np.floor(boxes[:, 0]).clip(0, np.subtract(THUMB_WH, 1)).astype(int).T
+        right, bottom = np.ceil(boxes[:, 1]).clip(1, THUMB_WH).astype(int).T
+        total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        return np.asarray(total / ((right - left) * (bottom - top)), np.float64)
+
+    def _sight(self, fault: Fault | None, hidden: NDArray[np.bool_] | None = None) -> Sight:
+        hidden = np.ones(len(self._boxes), np.bool_) if hidden is None else hidden
+        return Sight(fault, self._shift, self._moved_layout, hidden)
+
+
+def _detail(thumb: Floats) -> Floats:
+    """Contrast at the scale of a car or a line, less what the sensor's noise would give."""
+    soft = cv2.blur(thumb, (3, 3))
+    coarse = cv2.absdiff(soft, cv2.blur(thumb, (7, 7)))
+    return np.asarray(cv2.scaleAdd(cv2.absdiff(thumb, soft), -0.4, coarse), np.float32)

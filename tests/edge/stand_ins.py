@@ -1,0 +1,153 @@
+"""Loopback stand-ins for what a real server or camera will not do on demand."""
+
+import gzip
+import hashlib
+import json
+import socket
+import threading
+import time
+from contextlib import contextmanager, suppress
+from datetime import UTC
+from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+from parkstill_core.status_csv import read_reports
+from parkstill_core.times import parse_time
+from tests.core.scenes import LAYOUT, red_car_student
+
+TOKEN = "token-of-the-camera"
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.01)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(respond):
+    """`respond(request)` gives (status, headers, body), or None to drop the connection."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def handle_any(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if answer := respond(self):
+                status, headers, body = answer
+                with suppress(ConnectionError):
+                    self.send_response_only(status)
+                    for name, value in ({"Content-Length": len(body)} | headers).items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.write(body)
+
+        do_GET = do_POST = do_PUT = handle_any
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class StandInServer:
+    """Speaks the protocol for a live camera. `interfere(name, request)` may answer first."""
+
+    def __init__(self):
+        self.url = None
+        self.state = "live"
+        self.layout, self.layout_version = LAYOUT, 1
+        self.release(red_car_student())
+        self.clock_ahead = 0
+        self.down = False
+        self.interfere = lambda name, request: None
+        self.calls, self.frames, self.reports = [], [], []
+        self.health = {"faults": []}
+
+    def release(self, model, sha256=None):
+        self.model, self.sha256 = model, sha256 or hashlib.sha256(model).hexdigest()
+
+    @property
+    def faults(self):
+        return {fault["code"]: fault["detail"] for fault in self.health["faults"]}
+
+    def history(self):
+        """Each report, with the spaces left out filled in from those before it."""
+        known, whole = {}, []
+        for report in list(self.reports):
+            known = known | report.statuses
+            whole.append(known)
+        return whole
+
+    def statuses(self):
+        return (self.history() or [None])[-1]
+
+    def __call__(self, request):
+        name = urlsplit(request.path).path.rpartition("/")[2]
+        self.calls.append(name)
+        if self.down:
+            return None
+        status, headers, body = self.interfere(name, request) or self.answer(name, request)
+        date = formatdate(time.time() + self.clock_ahead, usegmt=True)
+        return status, {"Date": date} | headers, body
+
+    def answer(self, name, request):
+        if request.headers["Authorization"] != f"Bearer {TOKEN}":
+            return refusal(401, "the token is not valid")
+        match name:
+            case "assignment":
+                return _json(
+                    state=self.state,
+                    timezone="Europe/Rome",
+                    layout_version=self.layout_version,
+                    model_sha256=self.sha256,
+                )
+            case "layout":
+                return _json(**self.layout.model_dump(), version=self.layout_version)
+            case "model":
+                return 200, {}, self.model
+            case "frames":
+                (moment,) = parse_qs(urlsplit(request.path).query)["captured_at"]
+                self.frames.append((parse_time(moment), request.body))
+                return 202, {}, b"{}"
+            case "statuses":
+                self.reports += reports_in(request)
+                return 200, {}, b"{}"
+            case "health":
+                self.health = json.loads(request.body)
+                return 204, {}, b""
+
+
+def reports_in(request):
+    packed = request.headers["Content-Encoding"] == "gzip"
+    return read_reports(gzip.decompress(request.body) if packed else request.body, UTC)
+
+
+def refusal(status, detail, headers=None):
+    return status, headers or {}, json.dumps({"detail": detail}).encode()
+
+
+def _json(**fields):
+    return 200, {"Content-Type": "application/json"}, json.dumps(fields).encode()
+
+
+class StandInCamera:
+    """Answers each request with `picture(n)`, where n counts them."""
+
+    def __init__(self, picture):
+        self.url = None
+        self.picture = picture
+        self.requests = 0
+
+    def __call__(self, request):
+        self.requests += 1
+        return 200, {"Content-Type": "image/jpeg"}, self.picture(self.requests)
