@@ -34,6 +34,10 @@ class ModelError(InputError):
 def first_problem(error: ValidationError) -> str:
     """A validation failure in one line."""
     problem = error.errors()[0]
-    place = ".".join(str(part) for part in problem["loc"])
-    message = problem["msg"].removeprefix("Value error, ")
+    return describe_problem(problem["loc"], problem["msg"])
+
+
+def describe_problem(location: tuple[int | str, ...], message: str) -> str:
+    place = ".".join(str(part) for part in location)
+    message = message.removeprefix("Value error, ")
     return f"{place}: {message}" if place else message

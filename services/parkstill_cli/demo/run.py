@@ -1,0 +1,216 @@
+"""The demo's story. It only feeds a camera's folder and asks the API what happened."""
+
+import shutil
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from parkstill_cli.client import Client, connect
+from parkstill_cli.demo.processes import Process, free_port, started, wait_for
+from parkstill_cli.demo.replay import Replay, recorded_replay, simulated_replay
+from parkstill_core.drawing import draw_spaces
+from parkstill_core.errors import InputError, ParkstillError
+from parkstill_core.footage import Shot
+from parkstill_core.images import encode_jpeg
+from parkstill_core.status import Status
+from parkstill_core.status_csv import Report, write_reports
+
+NAME = "demo"
+_MARKER = "made-by-parkstill-demo"
+
+
+def run_demo(frames: Path | None, layout: Path | None, out: Path, stay: bool) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the processes are stopped too.
+    replay = recorded_replay(frames, layout) if frames and layout else simulated_replay()
+    _clear(out)
+    with ExitStack() as processes:
+        demo = _Demo(replay, out, processes)
+        later_days = demo.onboard()
+        demo.go_live(later_days)
+        demo.conclude(stay)
+
+
+def _clear(out: Path) -> None:
+    if (out / _MARKER).exists():
+        shutil.rmtree(out)
+    elif out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} holds files that the demo did not make: choose another --out")
+    (out / "camera").mkdir(parents=True)
+    (out / _MARKER).touch()
+
+
+class _Demo:
+    def __init__(self, replay: Replay, out: Path, stack: ExitStack) -> None:
+        self._replay, self._out, self._stack = replay, out, stack
+        self._console = Console(markup=False, highlight=False, soft_wrap=True)
+        self._processes: list[Process] = []
+        self._port = free_port()
+        self._last_shown: Shot | None = None
+        self._stage(f"The camera shows {replay.description}.")
+        self._api = self._start_server()
+        self._start_agent()
+
+    def onboard(self) -> list[list[Shot]]:
+        """Shows a day at a time until a student passes the gate. Gives the days left."""
+        self._stage("Onboarding: the agent uploads frames and the teacher labels them.")
+        days = [list(day) for day in self._replay.days]
+        shown = 0
+        for number in range(1, len(days)):
+            # A day is over when the next one's first frame arrives.
+            shown += self._show(days[number - 1])
+            while days[number] and not self._show([days[number].pop(0)]):
+                pass
+            shown += 1
+            camera = self._wait_for_camera("the labels", lambda seen, n=shown: _judged(seen) >= n)  # type: ignore[misc]
+            self._say(
+                "day {number}: {frames_labelled} frames labelled; sure of {confident_occupied} "
+                "occupied and {confident_empty} empty".format(number=number, **camera["progress"])
+            )
+            if camera["state"] == "training" and self._train():
+                return days[number:]
+        raise ParkstillError("no student passed the gate before the frames ran out")
+
+    def go_live(self, days: list[list[Shot]]) -> None:
+        self._stage("Live: the agent runs the student and sends only CSV.")
+        agent_log = self._processes[-1].log
+        self._wait("the agent's model", lambda: "using model" in agent_log.read_text())
+        uploads = _judged(self._camera())
+        shots = [shot for day in days for shot in day]
+        count = self._show(shots)
+        # The last frame stays in view, as the present.
+        assert self._last_shown is not None
+        now = datetime.now(UTC).replace(microsecond=0)
+        self._show([Shot(self._last_shown.name, now, self._last_shown.content)])
+        self._wait("the last report", lambda: self._updated_at() == now)
+        self._say(
+            f"{count + 1} frames judged on the edge, {_judged(self._camera()) - uploads} uploaded"
+        )
+
+    def conclude(self, stay: bool) -> None:
+        assert self._last_shown is not None
+        spaces = self._api.call("GET", "lots", NAME, "spaces")
+        statuses = {space["space_id"]: Status(space["status"]) for space in spaces}
+        picture = self._out / "lot.jpg"
+        drawn = draw_spaces(self._last_shown.pixels(), self._replay.layout, list(statuses.values()))
+        picture.write_bytes(encode_jpeg(drawn))
+
+        self._stage(f"Now, in {self._replay.description}:")
+        now = self._api.call("GET", "lots", NAME, "occupancy")
+        self._say("{occupied} occupied, {empty} empty, {unknown} unknown".format_map(now))
+        self._say(f"picture: {picture} (orange is occupied, filled blue is empty)")
+        frame_bytes = len(self._last_shown.data())
+        csv_bytes = len(write_reports([Report(datetime.now(UTC), statuses, 1)]))
+        self._say(
+            f"bytes saved: {frame_bytes - csv_bytes:,} on this frame, of {frame_bytes:,}. A CSV of "
+            f"every space is {csv_bytes:,}, and the agent mostly sends just the changes"
+        )
+        key = self._api.call("POST", "readers", json={"id": "planner"})["token"]
+        if not stay:
+            self._stage("To query it, start the server again:")
+            self._say(f"{sys.argv[0]} serve --data-dir {self._out / 'server'} --port {self._port}")
+        self._stage("A planner asks:")
+        for query in ("occupancy", "history?step=1h"):
+            self._say(
+                f"curl -H 'Authorization: Bearer {key}' '{self._api.server}/v1/lots/{NAME}/{query}'"
+            )
+        if stay:
+            self._stage("Serving until Ctrl-C.")
+            with suppress(KeyboardInterrupt):
+                self._processes[0].handle.wait()
+
+    def _start_server(self) -> Client:
+        data_dir, address = self._out / "server", f"http://127.0.0.1:{self._port}"
+        self._start(
+            ["parkstill", "serve", f"--port={self._port}", f"--data-dir={data_dir}"], "server"
+        )
+
+        def answering() -> Client | None:
+            with suppress(ParkstillError):
+                api = connect(address, None, data_dir)
+                api.call("PUT", "lots", NAME, json={"name": "Demo lot", "timezone": "UTC"})
+                return api
+            return None
+
+        api = wait_for("the server", answering, self._processes)
+        self._say(f"server and jobs started at {address}")
+        return api
+
+    def _start_agent(self) -> None:
+        camera = {"id": NAME, "lot": NAME, "days": self._replay.onboarding_days}
+        token = self._api.call("POST", "cameras", json=camera)["token"]
+        self._api.call("PUT", "cameras", NAME, "layout", json=self._replay.layout.model_dump())
+        options = {
+            "server": self._api.server,
+            "camera": NAME,
+            "source": self._out / "camera",
+            "data-dir": self._out / "agent",
+            "poll": 0.5,
+        }
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        self._start(["parkstill-edge", "run", *flags], "agent", PARKSTILL_TOKEN=token)
+        self._say(f"agent started for a camera of {len(self._replay.layout.spaces)} spaces")
+
+    def _start(self, command: list[str], name: str, **variables: str) -> None:
+        log = self._out / f"{name}.log"
+        self._processes.append(self._stack.enter_context(started(command, log, **variables)))
+
+    def _train(self) -> bool:
+        self._stage("Training: a worker fine-tunes the student on the confident labels.")
+        camera = self._wait_for_camera("the gate", lambda seen: seen["state"] != "training")
+        gate = camera["last_training"]["gate"]
+        self._say(f"gate {'passed' if gate['passed'] else 'refused'}: {gate['reason']}")
+        return bool(gate["passed"])
+
+    def _show(self, shots: list[Shot]) -> int:
+        """Puts the readable frames where the agent watches, and gives their number."""
+        count = 0
+        for shot in shots:
+            try:
+                shot.pixels()
+            except InputError as error:
+                self._say(f"skipped {shot.name}: {error}")
+                continue
+            name = f"{shot.captured_at:%Y-%m-%d_%H_%M_%S.%f}{Path(shot.name).suffix}"
+            arriving = self._out / "arriving"
+            arriving.write_bytes(shot.data())
+            count += not (self._out / "camera" / name).exists()
+            arriving.replace(self._out / "camera" / name)
+            self._last_shown = shot
+        return count
+
+    def _camera(self) -> dict[str, Any]:
+        camera: dict[str, Any] = self._api.call("GET", "cameras", NAME)
+        for job in camera["failing_jobs"]:
+            raise ParkstillError(f"the {job['job']} job failed: {job['reason']}")
+        return camera
+
+    def _updated_at(self) -> datetime | None:
+        updated_at = self._api.call("GET", "lots", NAME, "occupancy")["updated_at"]
+        return datetime.fromisoformat(updated_at) if updated_at else None
+
+    def _wait_for_camera(
+        self, what: str, ready: Callable[[dict[str, Any]], bool]
+    ) -> dict[str, Any]:
+        self._wait(what, lambda: ready(self._camera()))
+        return self._camera()
+
+    def _wait(self, what: str, ready: Callable[[], bool]) -> None:
+        with self._console.status(f"waiting for {what}"):
+            wait_for(what, ready, self._processes)
+
+    def _stage(self, text: str) -> None:
+        self._console.print(text, style="bold")
+
+    def _say(self, text: str) -> None:
+        self._console.print(f"  {text}")
+
+
+def _judged(camera: dict[str, Any]) -> int:
+    """Uploaded frames that the server has finished with."""
+    return int(camera["progress"]["frames_labelled"] + camera["progress"]["frames_unusable"])

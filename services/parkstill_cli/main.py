@@ -1,0 +1,27 @@
+"""The `parkstill` command."""
+
+import sys
+
+import typer
+
+from parkstill_cli import demo_command, learning, operating, running
+from parkstill_core.console import run_command
+
+app = typer.Typer(
+    help="Turns any fixed camera into a parking sensor, with no labelling.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (demo_command, running, operating, learning):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    try:
+        run_command(app)
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"error: this command needs {error.name}, from the server extra: "
+            "run `pip install '.[server]'` in Parkstill's folder"
+        )

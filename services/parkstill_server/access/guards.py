@@ -1,0 +1,101 @@
+"""The checks that stand before a route: who is calling, how often, and whether they may."""
+
+import asyncio
+import base64
+import hmac
+from collections import Counter
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from parkstill_server import clock
+from parkstill_server.access.tokens import Caller, digest_of, find_callers
+from parkstill_server.backend import Backend
+from parkstill_server.cameras.cameras import Camera, get_camera
+from parkstill_server.errors import BusyError, ForbiddenError, UnauthenticatedError
+from parkstill_server.web.batching import Batcher
+from parkstill_server.web.fields import Id
+
+
+class Doorkeeper:
+    """Asks the database on every request, so a revoked token stops at once in every process."""
+
+    def __init__(self, backend: Backend, admin_token: str) -> None:
+        self._backend = backend
+        self._admin_digest = digest_of(admin_token)
+        self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers)
+        self._minute = 0
+        self._calls: Counter[str] = Counter()
+
+    async def identify(self, token: str) -> Caller:
+        digest = digest_of(token)
+        if hmac.compare_digest(digest, self._admin_digest):
+            return Caller("admin")
+        caller = await self._lookups.submit(digest)
+        if caller is None:
+            raise UnauthenticatedError("the token is wrong or was revoked")
+        self._count_call(digest)
+        return caller
+
+    async def camera(self, camera_id: str) -> Camera:
+        def find() -> Camera:
+            with self._backend.database.read() as connection:
+                return get_camera(connection, camera_id)
+
+        return await asyncio.to_thread(find)
+
+    def _find_callers(self, digests: list[str]) -> list[Caller | None]:
+        with self._backend.database.read() as connection:
+            return find_callers(connection, digests)
+
+    def _count_call(self, digest: str) -> None:
+        if (minute := clock.now() // clock.MINUTE) != self._minute:
+            self._minute, self._calls = minute, Counter()
+        self._calls[digest] += 1
+        if self._calls[digest] > (limit := self._backend.settings.requests_per_minute):
+            raise BusyError(f"this token made over {limit} requests in a minute")
+
+
+class _Identify(HTTPBearer):
+    """Takes the token from a Bearer header, or as the password of Basic authentication."""
+
+    async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "basic":
+            try:
+                token = base64.b64decode(token).decode().partition(":")[2]
+            except ValueError as error:
+                raise UnauthenticatedError("the Basic credentials are malformed") from error
+        elif scheme.lower() != "bearer":
+            raise UnauthenticatedError("no token: send the header Authorization: Bearer TOKEN")
+        doorkeeper: Doorkeeper = request.app.state.doorkeeper
+        return await doorkeeper.identify(token.strip())
+
+
+Identified = Annotated[Caller, Depends(_Identify(scheme_name="Token"))]
+
+
+async def _admin(caller: Identified) -> None:
+    if caller.role != "admin":
+        raise ForbiddenError(f"this needs the admin token, not a {caller.role}'s token")
+
+
+async def _reader(caller: Identified) -> None:
+    if caller.role == "camera":
+        raise ForbiddenError("this needs a reader's key or the admin token, not a camera's token")
+
+
+async def _own_camera(request: Request, camera_id: Id, caller: Identified) -> Camera:
+    if caller.camera and caller.camera.id == camera_id:
+        return caller.camera
+    if caller.role != "admin":
+        raise ForbiddenError(f"this token is not camera {camera_id}'s")
+    doorkeeper: Doorkeeper = request.app.state.doorkeeper
+    return await doorkeeper.camera(camera_id)
+
+
+ADMIN = Depends(_admin)
+READER = Depends(_reader)
+OwnCamera = Annotated[Camera, Depends(_own_camera)]
+"""The camera in the path, for its own token or the admin's."""

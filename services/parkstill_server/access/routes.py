@@ -1,0 +1,61 @@
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from parkstill_server.access import tokens
+from parkstill_server.access.guards import ADMIN, OwnCamera
+from parkstill_server.access.tables import tokens as table
+from parkstill_server.cameras.cameras import lock_camera
+from parkstill_server.web.fields import Id, Moment, Paged
+from parkstill_server.web.state import Held
+
+router = APIRouter(prefix="/v1", tags=["Access"], dependencies=[ADMIN])
+
+
+class Issued(BaseModel):
+    id: str
+    token: str = Field(description="Shown this once. The server keeps only its digest.")
+
+
+class NewReader(BaseModel):
+    id: Id
+
+
+class Reader(BaseModel):
+    id: str
+    created_at: Moment
+
+
+@router.post("/cameras/{camera_id}/token", status_code=201)
+def issue_camera_token(backend: Held, camera: OwnCamera) -> Issued:
+    """Gives the camera a new token. Its old one stops working."""
+    with backend.database.write() as connection:
+        lock_camera(connection, camera.pk)
+        return Issued(id=camera.id, token=tokens.issue_camera_token(connection, camera.pk))
+
+
+@router.delete("/cameras/{camera_id}/token", status_code=204)
+def revoke_camera_token(backend: Held, camera: OwnCamera) -> None:
+    with backend.database.write() as connection:
+        tokens.revoke_camera_token(connection, camera.pk)
+
+
+@router.get("/readers")
+def readers(backend: Held, page: Paged) -> list[Reader]:
+    query = select(table.c.reader, table.c.created_at).where(table.c.reader.is_not(None))
+    with backend.database.read() as connection:
+        rows = connection.execute(page.of(query, table.c.reader))
+        return [Reader(id=reader, created_at=created_at) for reader, created_at in rows]
+
+
+@router.post("/readers", status_code=201)
+def issue_reader_key(backend: Held, reader: NewReader) -> Issued:
+    """A key that reads lots and occupancy, and never an image."""
+    with backend.database.write() as connection:
+        return Issued(id=reader.id, token=tokens.issue_reader_key(connection, reader.id))
+
+
+@router.delete("/readers/{reader_id}", status_code=204)
+def revoke_reader_key(backend: Held, reader_id: Id) -> None:
+    with backend.database.write() as connection:
+        tokens.revoke_reader_key(connection, reader_id)

@@ -1,0 +1,13 @@
+from sqlalchemy import Column, ForeignKey, Integer, Table, Text
+
+from parkstill_server.database import Instant, metadata
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    # A token is either a camera's or a named reader's.
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), unique=True),
+    Column("reader", Text, unique=True),
+    Column("created_at", Instant, nullable=False),
+)

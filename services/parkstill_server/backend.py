@@ -1,0 +1,35 @@
+"""What one process holds open."""
+
+from typing import Self
+
+from sqlalchemy.exc import OperationalError
+
+from parkstill_core.errors import ParkstillError
+from parkstill_server.cameras.layouts import LayoutCache
+from parkstill_server.database import Database
+from parkstill_server.settings import Settings
+from parkstill_server.storage import Store
+
+
+class Backend:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.store = Store(settings)
+        self.layouts = LayoutCache()
+
+    @classmethod
+    def prepared(cls, settings: Settings) -> Self:
+        """With its folder made and its schema up to date."""
+        if not settings.database_url:
+            settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        backend = cls(settings)
+        try:
+            backend.database.migrate()
+        except OperationalError as error:
+            reason = str(error.orig).splitlines()[0]
+            raise ParkstillError(f"cannot open the database: {reason}") from error
+        return backend
+
+    def close(self) -> None:
+        self.database.engine.dispose()

@@ -1,0 +1,59 @@
+"""All that an operator is told about a camera."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, select
+
+from parkstill_core.protocol import AgentHealth, CameraState, Fault
+from parkstill_server.cameras.cameras import Camera
+from parkstill_server.cameras.tables import cameras
+from parkstill_server.jobs.leases import JobFailure, failures_of
+from parkstill_server.onboarding.progress import Progress, progress_of
+from parkstill_server.onboarding.tables import lookouts
+from parkstill_server.onboarding.trainings import Training, last_training
+from parkstill_server.web.fields import Moment
+
+
+class CameraSummary(BaseModel):
+    id: str
+    lot: str
+    state: CameraState
+    days: int = Field(description="Days of labelled frames needed before training.")
+    layout_version: int | None
+    release: int | None
+    last_contact_at: Moment | None
+
+
+class CameraOverview(CameraSummary):
+    progress: Progress
+    last_training: Training | None
+    faults: list[Fault] = Field(description="What the agent or the server finds wrong now.")
+    set_aside: int = Field(description="Items of the agent's that the server refused for good.")
+    dropped: int = Field(description="Items lost because the agent's outbox was full.")
+    failing_jobs: list[JobFailure]
+
+
+SUMMARIES = select(
+    cameras.c.lot_id.label("lot"),
+    *cameras.c["id", "state", "days", "layout_version", "release", "last_contact_at"],
+).where(cameras.c.deleted_at.is_(None))
+
+
+def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
+    row = connection.execute(
+        SUMMARIES.add_columns(cameras.c.agent_health, lookouts.c.fault)
+        .outerjoin(lookouts)
+        .where(cameras.c.pk == camera.pk)
+    ).one()
+    health = AgentHealth.model_validate(row.agent_health or {})
+    faults = {fault.code: fault for fault in health.faults}
+    if row.fault:
+        faults.setdefault(row.fault["code"], Fault.model_validate(row.fault))
+    return CameraOverview(
+        **CameraSummary.model_validate(row._asdict()).model_dump(),
+        progress=progress_of(connection, camera),
+        last_training=last_training(connection, camera),
+        faults=list(faults.values()),
+        set_aside=health.set_aside,
+        dropped=health.dropped,
+        failing_jobs=failures_of(connection, camera.pk),
+    )

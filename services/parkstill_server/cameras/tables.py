@@ -1,0 +1,36 @@
+from sqlalchemy import JSON, Column, ForeignKey, Integer, Table, Text
+
+from parkstill_server.database import Instant, metadata
+
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("pk", Integer, primary_key=True),
+    # A deleted camera keeps its row for the lot's history, and gives up its id.
+    Column("id", Text, unique=True),
+    Column("deleted_at", Instant),
+    Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
+    Column("state", Text, nullable=False, index=True),
+    Column("days", Integer, nullable=False),
+    Column("layout_version", Integer),
+    Column("release", Integer),
+    # Frames received before this belong to an earlier onboarding.
+    Column("onboarding_since", Instant, nullable=False),
+    # When the newest day will be over if no later frame comes.
+    Column("review_at", Instant, index=True),
+    Column("live_since", Instant),
+    Column("first_report_at", Instant),
+    Column("last_contact_at", Instant),
+    Column("agent_health", JSON(none_as_null=True)),
+)
+
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("created_at", Instant, nullable=False),
+    Column("capacity", Integer, nullable=False),
+    Column("space_ids", JSON, nullable=False),
+    Column("document", Text, nullable=False),
+)

@@ -1,0 +1,27 @@
+"""The server's branch of the exception tree."""
+
+from parkstill_core.errors import ParkstillError
+
+
+class UnauthenticatedError(ParkstillError):
+    pass
+
+
+class ForbiddenError(ParkstillError):
+    pass
+
+
+class NotFoundError(ParkstillError):
+    pass
+
+
+class ConflictError(ParkstillError):
+    pass
+
+
+class BusyError(ParkstillError):
+    """The same request will work later."""
+
+
+class StorageError(ParkstillError):
+    """The store of frames and models is full or out of reach."""

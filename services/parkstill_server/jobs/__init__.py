@@ -1,0 +1,1 @@
+"""Background work. The database says what is due; a queue only wakes the workers."""

@@ -1,0 +1,24 @@
+"""The job that sums closed days and deletes what is past its time."""
+
+import time
+
+from parkstill_server import clock
+from parkstill_server.backend import Backend
+from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
+from parkstill_server.onboarding.frame_files import delete_expired_frames
+
+_TURN_SECONDS = 2
+
+
+def keep_up(backend: Backend) -> int:
+    """Works for one turn, and gives how long to rest before the next."""
+    deadline = time.monotonic() + _TURN_SECONDS
+    summed_before = clock.now() - round(backend.settings.report_days * clock.DAY)
+    while (
+        delete_expired_frames(backend)
+        or sum_a_day(backend.database)
+        or seal_a_day(backend.database, summed_before)
+    ):
+        if time.monotonic() > deadline:
+            return clock.SECOND  # Long enough for a camera to take the next turn.
+    return clock.MINUTE

@@ -1,0 +1,1 @@
+"""Status reports, and the answers derived from them."""

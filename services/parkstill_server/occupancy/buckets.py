@@ -1,0 +1,71 @@
+"""Turns a query's start, end and step into the edges of its buckets."""
+
+import re
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from parkstill_core.errors import InputError
+from parkstill_core.times import parse_time, to_utc
+from parkstill_server import clock
+from parkstill_server.occupancy.rollups import QUARTER
+from parkstill_server.occupancy.totals import Instants
+
+MAX_BUCKETS = 40_000
+MAX_DAYS = 3660
+# Past this, a query must be one that the rollups can answer.
+MAX_DETAILED_DAYS = 31
+_UNITS = {
+    name: length
+    for names, length in (
+        (("", "s", "sec", "second"), clock.SECOND),
+        (("m", "min", "minute"), clock.MINUTE),
+        (("h", "hour"), clock.HOUR),
+        (("d", "day"), clock.DAY),
+        (("w", "week"), 7 * clock.DAY),
+    )
+    for name in names
+}
+# A bare P1M is a month, which has no fixed length.
+_STEP = re.compile(r"(?:pt|p(?!\d+m))?([0-9]{0,9}) ?([a-z]*?)s?")
+
+
+def bucket_edges(start: str | None, end: str | None, step: str, zone: ZoneInfo) -> Instants:
+    """By default the last 24 hours, from a local hour's start. The last bucket may be short."""
+    length = _parse_step(step)
+    last = clock.instant(to_utc(parse_time(end), zone)) if end else clock.now()
+    if start:
+        first = clock.instant(to_utc(parse_time(start), zone))
+    else:
+        day_before = clock.moment(last - clock.DAY).astimezone(zone)
+        hour = 0 if length % clock.DAY == 0 else day_before.hour
+        first = clock.instant(day_before.replace(hour=hour, minute=0, second=0, microsecond=0))
+    if first >= last:
+        raise InputError("start must be before end")
+    if last - first > MAX_DAYS * clock.DAY:
+        raise InputError(f"the range is over {MAX_DAYS} days")
+    if last - first > MAX_BUCKETS * length:
+        raise InputError(
+            f"that is over {MAX_BUCKETS} buckets: use a longer step or a shorter range"
+        )
+    if last - first > MAX_DETAILED_DAYS * clock.DAY:
+        if length % QUARTER:
+            raise InputError(
+                f"over {MAX_DETAILED_DAYS} days, the step must be a multiple of 15 minutes"
+            )
+        first -= first % QUARTER
+    if length % clock.DAY:
+        return np.append(np.arange(first, last, length), last)
+    # Days follow the lot's calendar, so one may last 23 or 25 hours.
+    local = clock.moment(first).astimezone(zone)
+    steps = range(1, (last - first) // length + 2)
+    inner = [clock.instant(local + timedelta(milliseconds=length * n)) for n in steps]
+    return np.unique([first, *(at for at in inner if at < last), last])
+
+
+def _parse_step(step: str) -> int:
+    match = _STEP.fullmatch(step.strip().lower())
+    if not match or not match[0] or match[2] not in _UNITS or int(match[1] or 1) == 0:
+        raise InputError(f"cannot read the step {step[:40]!r}: write it like 900, 15m, 1h or 1d")
+    return int(match[1] or 1) * _UNITS[match[2]]

@@ -1,0 +1,122 @@
+"""A report as it is stored: what it stated, and what that made of every space.
+
+Keeping what was stated lets a late report be slotted in. Keeping the outcome lets the present be
+read from one row.
+"""
+
+import struct
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Row, select
+
+from parkstill_core.errors import InputError
+from parkstill_core.freshness import GAPS_KEPT, status_life
+from parkstill_core.status import Status
+from parkstill_server import clock
+from parkstill_server.cameras.tables import cameras
+from parkstill_server.occupancy.tables import reports
+
+# A cell is four bits per space. Where two reports of one moment differ, the higher code wins.
+STATUSES = (Status.UNKNOWN, Status.EMPTY, Status.OCCUPIED)
+UNKNOWN, EMPTY, OCCUPIED = range(3)
+STATUS_BITS = 3
+STATED = 4
+_STATED_CODES = {status: STATED | code for code, status in enumerate(STATUSES)}
+_LONGEST_GAP = 2**16 - 1
+
+Cells: TypeAlias = NDArray[np.uint8]
+Positions: TypeAlias = Mapping[str, int]
+
+ENTRY_COLUMNS = reports.c["observed_at", "layout_version", "cells", "gaps", "life_seconds"]
+_other = reports.alias()
+IS_LATEST = (reports.c.camera_pk == cameras.c.pk) & (
+    reports.c.observed_at
+    == select(_other.c.observed_at)
+    .where(_other.c.camera_pk == cameras.c.pk)
+    .order_by(_other.c.observed_at.desc())
+    .limit(1)
+    .correlate(cameras)
+    .scalar_subquery()
+)
+"""Joins each camera to its newest report."""
+
+
+class Entry(NamedTuple):
+    observed_at: int
+    layout_version: int
+    packed: bytes
+    packed_gaps: bytes = b""
+    """Seconds between the reports that led up to this one."""
+    life_seconds: int = 0
+
+    @classmethod
+    def of_row(cls, row: Row[*tuple[Any, ...]]) -> Self:
+        """From a row that starts with `ENTRY_COLUMNS`."""
+        return cls(*row[: len(cls._fields)])
+
+    @classmethod
+    def stating(
+        cls, at: int, version: int, statuses: Mapping[str, Status], positions: Positions
+    ) -> Self:
+        cells = bytearray(len(positions))
+        try:
+            for space_id, status in statuses.items():
+                cells[positions[space_id]] = _STATED_CODES[status]
+        except KeyError as error:
+            raise InputError(
+                f"unknown space {space_id[:64]!r}: it is not in layout version {version}"
+            ) from error
+        return cls(at, version, _pack(np.frombuffer(cells, np.uint8)))
+
+    @property
+    def expires_at(self) -> int:
+        return self.observed_at + self.life_seconds * clock.SECOND
+
+    def cells(self) -> Cells:
+        """In the layout's order, padded with an unknown to an even length."""
+        pairs = np.frombuffer(self.packed, np.uint8)
+        return np.concatenate([pairs & 15, pairs >> 4])
+
+    def statuses(self, own: Positions, wanted: Positions) -> Cells:
+        """The status codes in the order of `wanted`, which may be another version's spaces."""
+        codes: Cells = self.cells()[: len(own)] & np.uint8(STATUS_BITS)
+        if wanted is own:
+            return codes
+        return np.array([codes[own[id_]] if id_ in own else UNKNOWN for id_ in wanted], np.uint8)
+
+    def merged(self, other: Self) -> Self:
+        """What two reports of one moment state together, whichever came first."""
+        if other.layout_version != self.layout_version:
+            return max(self, other, key=lambda entry: entry.layout_version)
+        return self._replace(packed=_pack(np.maximum(self.cells(), other.cells())))
+
+    def following(self, previous: Self | None, carried: Cells) -> Self:
+        """This report, with `carried` for the spaces it left out and its life worked out."""
+        gaps: tuple[int, ...] = ()
+        if previous:
+            gap = min((self.observed_at - previous.observed_at) // clock.SECOND, _LONGEST_GAP)
+            earlier = struct.unpack(f"<{len(previous.packed_gaps) // 2}H", previous.packed_gaps)
+            gaps = (*earlier, gap)[-GAPS_KEPT:]
+        cells = self.cells()[: len(carried)]
+        return self._replace(
+            packed=_pack(np.where(cells & STATED, cells, carried)),
+            packed_gaps=struct.pack(f"<{len(gaps)}H", *gaps),
+            life_seconds=status_life([timedelta(seconds=gap) for gap in gaps]).seconds,
+        )
+
+    def row(self, camera_pk: int) -> dict[str, object]:
+        counts = np.bincount(self.cells() & STATUS_BITS, minlength=3).tolist()
+        row: dict[str, object] = dict(zip(ENTRY_COLUMNS.keys(), self, strict=True))
+        return row | {"camera_pk": camera_pk, "occupied": counts[OCCUPIED], "empty": counts[EMPTY]}
+
+
+def _pack(cells: Cells) -> bytes:
+    """The first half of the cells in the low bits, and the second half in the high bits."""
+    half = (len(cells) + 1) // 2
+    pairs = cells[:half].copy()
+    pairs[: len(cells) - half] |= cells[half:] << 4
+    return pairs.tobytes()

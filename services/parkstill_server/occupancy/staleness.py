@@ -1,0 +1,72 @@
+"""Tells the rollups which days a report bears on. Callers hold the camera's lock."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from parkstill_core.errors import InputError
+from parkstill_core.status import MAX_STATUS_LIFE
+from parkstill_server import clock
+from parkstill_server.database import upsert
+from parkstill_server.occupancy.entries import Entry
+from parkstill_server.occupancy.tables import rollups
+
+LONGEST_LIFE = clock.span(MAX_STATUS_LIFE)
+
+_RESET = (
+    update(rollups)
+    .where(
+        rollups.c.lot_id == bindparam("lot"), rollups.c.day == bindparam("when"), ~rollups.c.sealed
+    )
+    .values(totals=None, summed_at=None)
+)
+
+
+def days_to_mark(changed: Sequence[Entry], latest: Entry | None) -> set[int]:
+    days = _days_of(changed)
+    if latest:
+        # An open day is never summed, so the mark that the latest report left still stands.
+        today = clock.now() // clock.DAY
+        days -= {day for day in _days_of([latest]) if day >= today}
+    return days
+
+
+def summed_days_since(connection: Connection, lot_id: str, at: int) -> set[int]:
+    query = select(rollups.c.day).where(
+        rollups.c.lot_id == lot_id,
+        rollups.c.day >= at // clock.DAY,
+        rollups.c.summed_at.is_not(None),
+    )
+    return set(connection.scalars(query))
+
+
+def mark(connection: Connection, lot_days: set[tuple[str, int]]) -> None:
+    today = clock.now() // clock.DAY
+    ordered = sorted(lot_days)
+    if ordered:
+        connection.execute(
+            upsert(connection, rollups).on_conflict_do_nothing(),
+            [{"lot_id": lot_id, "day": day} for lot_id, day in ordered],
+        )
+    if past := [{"lot": lot_id, "when": day} for lot_id, day in ordered if day < today]:
+        connection.execute(_RESET, past)
+
+
+def refuse_sealed(connection: Connection, lot_id: str, entries: Sequence[Entry]) -> None:
+    today = clock.now() // clock.DAY
+    past = [day for day in _days_of(entries) if day < today]
+    if not past:
+        return
+    sealed = select(rollups.c.day).where(
+        rollups.c.lot_id == lot_id, rollups.c.day.in_(past), rollups.c.sealed
+    )
+    if (day := connection.scalar(sealed)) is not None:
+        raise InputError(
+            f"too late for {clock.moment(day * clock.DAY):%Y-%m-%d}: only its totals are still kept"
+        )
+
+
+def _days_of(entries: Iterable[Entry]) -> set[int]:
+    return {
+        (entry.observed_at + reach) // clock.DAY for entry in entries for reach in (0, LONGEST_LIFE)
+    }

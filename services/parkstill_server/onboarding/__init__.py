@@ -1,0 +1,1 @@
+"""From uploaded frames to a trained student."""

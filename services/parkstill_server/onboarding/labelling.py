@@ -1,0 +1,151 @@
+"""The job that judges a camera's waiting frames: by the teacher, or its student once live."""
+
+import time
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import structlog
+from cachetools import LRUCache
+from sqlalchemy import Connection, select, update
+
+from parkstill_core.classify import Judge
+from parkstill_core.errors import ImageError
+from parkstill_core.health import Lookout, Sight
+from parkstill_core.images import Pixels, decode_image
+from parkstill_core.layout import Layout
+from parkstill_core.protocol import CameraState
+from parkstill_core.status import Probabilities, statuses_of
+from parkstill_core.status_csv import Report
+from parkstill_core.student import Student
+from parkstill_learning.labels import CONFIDENT
+from parkstill_learning.teacher import Teacher, load_teacher
+from parkstill_server import clock
+from parkstill_server.backend import Backend
+from parkstill_server.cameras.cameras import Camera, camera_by_pk, lock_camera
+from parkstill_server.database import replacing
+from parkstill_server.jobs.leases import Lease
+from parkstill_server.occupancy.intake import Submission, record
+from parkstill_server.onboarding.frame_files import read_frame
+from parkstill_server.onboarding.progress import review
+from parkstill_server.onboarding.tables import LABEL_TYPE, Stage, frames, lookouts
+from parkstill_server.releases.releases import read_model
+
+# A turn is short, so that one camera's backlog does not starve the others.
+_TURN_SECONDS = 2
+_TURN_FRAMES = 50
+
+
+class Labeller:
+    """Keeps its models between turns."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._judges: LRUCache[tuple[int, str | None], Judge] = LRUCache(256)
+
+    def __call__(self, lease: Lease) -> None:
+        with self._backend.database.read() as connection:
+            camera = camera_by_pk(connection, lease.camera_pk)
+            waiting = connection.execute(
+                select(*frames.c["id", "key", "captured_at"])
+                .where(frames.c.camera_pk == camera.pk, frames.c.stage == Stage.WAITING)
+                .order_by(frames.c.captured_at)
+                .limit(_TURN_FRAMES)
+            ).all()
+        if waiting and camera.layout_version:
+            self._label(lease, camera, camera.layout_version, [tuple(row) for row in waiting])
+        with self._backend.database.write() as connection:
+            review(connection, camera.pk, self._backend.settings)
+
+    def _label(
+        self, lease: Lease, camera: Camera, version: int, waiting: list[tuple[int, str, int]]
+    ) -> None:
+        live = camera.state == CameraState.LIVE
+        judge = self._judge(camera, live)
+        with self._backend.database.read() as connection:
+            layout = self._backend.layouts.layout(connection, camera.pk, version)
+            lookout = _recall_lookout(connection, camera.pk, version, layout)
+        deadline = time.monotonic() + _TURN_SECONDS
+        sight: Sight | None = None
+        results: dict[int, dict[str, Any]] = {}
+        reports = []
+        for frame_id, key, captured_at in waiting:
+            if time.monotonic() > deadline:
+                break
+            results[frame_id] = {"stage": Stage.UNUSABLE}
+            frame = self._pixels(camera, key)
+            if frame is None:
+                continue
+            moment = clock.moment(captured_at)
+            sight = lookout.inspect(frame, moment)
+            if sight.fault:
+                occupied = np.full(len(layout.spaces), np.nan, np.float32)
+            else:
+                occupied = np.where(sight.hidden, np.float32("nan"), judge(frame, sight.layout))
+                results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(occupied, sight)
+            statuses = dict(zip(layout.space_ids, statuses_of(occupied), strict=True))
+            reports.append(Report(moment, statuses, version))
+
+        # The labels, their reports and the lookout's memory are stored together or not at all.
+        with self._backend.database.write() as connection:
+            lock_camera(connection, camera.pk)
+            lease.confirm(connection)
+            for frame_id, values in results.items():
+                connection.execute(
+                    update(frames)
+                    .where(frames.c.id == frame_id)
+                    .values(layout_version=version, **values)
+                )
+            if sight:
+                # A frame too late for the history is still worth its labels.
+                record(
+                    connection, self._backend.layouts, [Submission(camera, [r]) for r in reports]
+                )
+                memory = {
+                    "camera_pk": camera.pk,
+                    "layout_version": version,
+                    "memory": lookout.save(),
+                    "fault": sight.fault.model_dump() if sight.fault else None,
+                }
+                connection.execute(replacing(connection, lookouts), memory)
+
+    def _pixels(self, camera: Camera, key: str) -> Pixels | None:
+        try:
+            return decode_image(read_frame(self._backend.store, camera.pk, key))
+        except ImageError as error:
+            structlog.get_logger().warning("frame lost", camera=camera.id, reason=str(error))
+            return None
+
+    def _judge(self, camera: Camera, live: bool) -> Judge:
+        key = (camera.pk, camera.model_sha256 if live else None)
+        if key not in self._judges:
+            self._judges[key] = (
+                Student(read_model(self._backend.store, camera)).judge
+                if live
+                else self._teacher.for_camera()
+            )
+        return self._judges[key]
+
+    @cached_property
+    def _teacher(self) -> Teacher:
+        settings = self._backend.settings
+        return load_teacher(settings.teacher, backbone_dir=settings.backbone_dir)
+
+
+def _recall_lookout(
+    connection: Connection, camera_pk: int, version: int, layout: Layout
+) -> Lookout:
+    memory = select(lookouts.c.memory).where(
+        lookouts.c.camera_pk == camera_pk, lookouts.c.layout_version == version
+    )
+    return Lookout(layout, connection.scalar(memory))
+
+
+def _labels(occupied: Probabilities, sight: Sight) -> dict[str, Any]:
+    return {
+        "stage": Stage.LABELLED,
+        "labels": occupied.astype(LABEL_TYPE).tobytes(),
+        "shift": sight.shift,
+        "confident_occupied": int((occupied > CONFIDENT).sum()),
+        "confident_empty": int((occupied < 1 - CONFIDENT).sum()),
+    }

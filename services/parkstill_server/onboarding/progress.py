@@ -1,0 +1,110 @@
+"""How far a camera's onboarding has come, and when it is time to train."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, func, select
+
+from parkstill_core.protocol import CameraState
+from parkstill_server import clock
+from parkstill_server.cameras.cameras import Camera, change_camera, lock_camera
+from parkstill_server.onboarding.tables import Stage, frames
+from parkstill_server.onboarding.trainings import last_training
+from parkstill_server.settings import Settings
+
+
+class Progress(BaseModel):
+    days_labelled: int
+    frames_waiting: int
+    frames_labelled: int
+    frames_unusable: int = Field(description="Blind, moved or lost. They give no labels.")
+    confident_occupied: int
+    confident_empty: int
+
+
+class _Day(NamedTuple):
+    day: date
+    last_received_at: int
+    waiting: int
+    labelled: int
+    unusable: int
+    confident_occupied: int
+    confident_empty: int
+
+
+def progress_of(connection: Connection, camera: Camera) -> Progress:
+    days = _days(connection, camera)
+    return Progress(
+        days_labelled=sum(day.labelled > 0 for day in days),
+        frames_waiting=sum(day.waiting for day in days),
+        frames_labelled=sum(day.labelled for day in days),
+        frames_unusable=sum(day.unusable for day in days),
+        confident_occupied=sum(day.confident_occupied for day in days),
+        confident_empty=sum(day.confident_empty for day in days),
+    )
+
+
+def review(connection: Connection, camera_pk: int, settings: Settings) -> list[date]:
+    """Moves the camera between onboarding and training, and gives the days to train on, if any."""
+    camera = lock_camera(connection, camera_pk)
+    if camera.state not in (CameraState.ONBOARDING, CameraState.TRAINING):
+        change_camera(connection, camera_pk, review_at=None)
+        return []
+    days = _days(connection, camera)
+    review_at = _closing_time(days, camera, settings) if days else 0
+    is_open = review_at > clock.now()
+    ready = []
+    for day in days[:-1] if is_open else days:
+        if day.waiting:
+            break
+        if day.labelled:
+            ready.append(day.day)
+    last = last_training(connection, camera)
+    tried = last.days if last and clock.instant(last.finished_at) >= camera.onboarding_since else []
+    due = len(ready) >= camera.days and not set(ready) <= set(tried)
+    change_camera(
+        connection,
+        camera_pk,
+        state=CameraState.TRAINING if due else CameraState.ONBOARDING,
+        review_at=review_at if is_open else None,
+    )
+    return ready if due else []
+
+
+def reopen(connection: Connection, camera_pk: int) -> None:
+    """Starts the days afresh. The camera keeps its release until a new one passes the gate."""
+    camera = lock_camera(connection, camera_pk)
+    if camera.state != CameraState.NEEDS_LAYOUT:
+        change_camera(
+            connection, camera_pk, state=CameraState.ONBOARDING, onboarding_since=clock.now()
+        )
+
+
+def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:
+    """The newest day is over once its midnight has passed and uploads have gone quiet."""
+    midnight = datetime.combine(days[-1].day + timedelta(days=1), time(), camera.zone)
+    quiet = max(day.last_received_at for day in days) + round(settings.quiet_seconds * clock.SECOND)
+    return max(clock.instant(midnight), quiet)
+
+
+def _days(connection: Connection, camera: Camera) -> list[_Day]:
+    stages = (Stage.WAITING, Stage.LABELLED, Stage.UNUSABLE)
+    rows = connection.execute(
+        select(
+            frames.c.local_day,
+            func.max(frames.c.received_at),
+            *(func.count().filter(frames.c.stage == stage) for stage in stages),
+            func.sum(frames.c.confident_occupied),
+            func.sum(frames.c.confident_empty),
+        )
+        .where(
+            frames.c.camera_pk == camera.pk,
+            frames.c.received_at >= camera.onboarding_since,
+            frames.c.stage != Stage.RECEIVING,
+        )
+        .group_by(frames.c.local_day)
+        .order_by(frames.c.local_day)
+    )
+    return [_Day._make(row) for row in rows]

@@ -1,0 +1,65 @@
+"""Runs the API, with its jobs or their scheduler beside it."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+import structlog
+import uvicorn
+from fastapi import FastAPI
+from pydantic import SecretStr
+
+from parkstill_server.access.admin_token import FILE_NAME, create_admin_token, read_admin_token
+from parkstill_server.app import create_app
+from parkstill_server.backend import Backend
+from parkstill_server.jobs.embedded import embedded_workers
+from parkstill_server.monitoring.logs import configure_logs
+from parkstill_server.settings import Settings
+
+
+def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) -> None:
+    configure_logs(settings)
+    log = structlog.get_logger()
+    backend = Backend.prepared(settings)
+    if settings.admin_token is None:
+        if read_admin_token(settings.data_dir) is None:
+            create_admin_token(settings.data_dir)
+        log.info("the admin token is in a file", path=str(settings.data_dir / FILE_NAME))
+    # uvicorn's processes build their own apps, from the environment.
+    os.environ["PARKSTILL_DATA_DIR"] = str(settings.data_dir)
+    # uvicorn raises the signal again once it has stopped, which must unwind the stack below.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with ExitStack() as stack:
+        stack.callback(backend.close)
+        if jobs and settings.broker_url:
+            from parkstill_server.jobs.broker import scheduling
+
+            stack.enter_context(scheduling(backend))
+        elif jobs:
+            stack.enter_context(embedded_workers(settings))
+        log.info("serving", address=f"http://{host}:{port}")
+        uvicorn.run(
+            f"{__name__}:{app_from_environment.__name__}",
+            factory=True,
+            host=host,
+            port=port,
+            workers=processes,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            # Longer than an agent's usual interval, so that it keeps one connection.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=10,
+        )
+
+
+def app_from_environment() -> FastAPI:
+    settings = Settings.load()
+    configure_logs(settings)
+    token = settings.admin_token or SecretStr(read_admin_token(settings.data_dir) or "")
+    assert token, "`serve` makes the token before it starts a process"
+    app = create_app(Backend(settings), token.get_secret_value())
+    gc.freeze()  # Spares each full collection a walk through every imported module.
+    return app

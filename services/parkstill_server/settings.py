@@ -1,0 +1,52 @@
+"""The server's settings, read from `PARKSTILL_*` variables."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from parkstill_core.errors import InputError, first_problem
+from parkstill_learning.names import STUDENTS
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PARKSTILL_", env_ignore_empty=True)
+
+    data_dir: Path = Path("parkstill-data")
+    admin_token: SecretStr | None = None
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    storage_url: str | None = None
+
+    teacher: str = "default"
+    backbone_dir: Path | None = None
+    student: str = "default"
+    untrained_student: bool = False
+    quiet_seconds: float = Field(default=120, ge=0)
+
+    max_backlog: int = Field(default=2000, ge=1)
+    min_free_mb: int = Field(default=200, ge=0)
+    requests_per_minute: int = Field(default=30_000, ge=1)
+
+    frame_days_after_live: float = Field(default=30, ge=0)
+    frame_days: float = Field(default=60, gt=0)
+    report_days: float = Field(default=90, ge=2)
+
+    lease_seconds: float = Field(default=30, gt=0)
+    log_format: Literal["auto", "json", "text"] = "auto"
+
+    @field_validator("student")
+    @classmethod
+    def _is_known_student(cls, name: str) -> str:
+        if name not in STUDENTS:
+            raise ValueError(f"choose one of {', '.join(STUDENTS)}")
+        return name
+
+    @classmethod
+    def load(cls, **flags: Any) -> Self:
+        """The environment's settings, overridden by the flags that were given."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(f"setting {first_problem(error)}") from error

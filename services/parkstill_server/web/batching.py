@@ -1,0 +1,43 @@
+"""Lets requests that arrive together share one trip to the database, and one commit."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MAX_BATCH = 200
+
+
+class Batcher(Generic[Item, Result]):
+    """Nothing waits for a batch to fill: a batch is whatever came while the last one ran.
+
+    `work` runs in a thread, and gives each item a result or the exception to raise for it.
+    """
+
+    def __init__(self, work: Callable[[list[Item]], Sequence[Result | Exception]]) -> None:
+        self._work = work
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
+        self._runner: asyncio.Task[None] | None = None
+
+    async def submit(self, item: Item) -> Result:
+        answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, answer))
+        if self._runner is None or self._runner.done():
+            self._runner = asyncio.create_task(self._run())
+        return await answer
+
+    async def _run(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+            try:
+                results = await asyncio.to_thread(self._work, [item for item, _ in batch])
+            except Exception as error:
+                results = [error] * len(batch)
+            for (_, answer), result in zip(batch, results, strict=True):
+                if answer.cancelled():
+                    continue
+                if isinstance(result, Exception):
+                    answer.set_exception(result)
+                else:
+                    answer.set_result(result)
