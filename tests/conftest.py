@@ -1,4 +1,5 @@
 import os
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,23 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.services import running_postgres
+
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    """A drawn camera: its layout, and (time, JPEG, true statuses) for six frames on four days."""
+    from parkstill_cli.demo.simulation import SimulatedLot
+    from parkstill_core.images import encode_jpeg
+
+    lot = SimulatedLot(seed=1)
+    times = [datetime(2025, 3, day, hour) for day in range(3, 7) for hour in range(8, 20, 2)]
+    drawn = zip(times, lot.frames(times), strict=True)
+    return lot.layout, [(at, encode_jpeg(frame), truth) for at, (frame, truth) in drawn]

@@ -1,0 +1,67 @@
+"""The app inside the test's process, on each database. Jobs run when a test calls `work`."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from fastapi.testclient import TestClient
+
+from parkstill_core.layout import Layout
+from parkstill_server import clock
+from parkstill_server.app import create_app
+from parkstill_server.backend import Backend
+from parkstill_server.jobs.worker import Worker
+from parkstill_server.settings import Settings
+from tests.servers import ADMIN_TOKEN, Api
+
+
+def layout_of(*space_ids):
+    spaces = [
+        {"id": space_id, "points": [(x, 10), (x + 8, 10), (x + 8, 50), (x, 50)]}
+        for x, space_id in zip(range(0, 10**6, 8), space_ids, strict=False)
+    ]
+    return Layout(image_size=(max(640, 8 * len(spaces)), 480), spaces=spaces)
+
+
+def ago(**duration):
+    return (datetime.now(UTC) - timedelta(**duration)).isoformat(timespec="milliseconds")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def backend(request, tmp_path):
+    postgres = request.getfixturevalue("postgres") if request.param == "postgresql" else None
+    url = postgres.new_database() if postgres else None
+    backend = Backend.prepared(Settings(data_dir=tmp_path / "data", database_url=url))
+    yield backend
+    backend.close()
+    if postgres:
+        # At once, since files that have reached the disk are slow to delete.
+        postgres.drop_database(url)
+
+
+@pytest.fixture
+def api(backend):
+    with TestClient(create_app(backend, ADMIN_TOKEN)) as http:
+        yield Api(http)
+
+
+@pytest.fixture
+def work(backend):
+    """Runs the due jobs of a queue until none is left."""
+    worker = Worker(backend)
+
+    def run(queue="labelling"):
+        while worker.run_next(queue):
+            pass
+
+    return run
+
+
+@pytest.fixture
+def skip_ahead(monkeypatch):
+    """Moves the server's clock forward."""
+
+    def skip(**duration):
+        before, extra = clock.now, clock.span(timedelta(**duration))
+        monkeypatch.setattr(clock, "now", lambda: before() + extra)
+
+    return skip
