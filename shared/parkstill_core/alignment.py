@@ -1,5 +1,6 @@
 """Finding where a picture lies against another of the same scene, whatever the light."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ THUMB_WH = (256, 144)
 TILE_WH = (64, 48)
 _EDGE_FLOOR = 2.0  # Squared grey levels: weaker edges are mostly noise, and count for less.
 _KEEP_SHARE = 0.75  # Bays repeat, so a new offset must clearly beat the present one.
+_PEAK_RADIUS = 4
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -50,6 +52,8 @@ class Match:
     offset_xy: Floats
     score: float
     """A correlation: near 0 for another scene, and 1 for the same picture."""
+    is_sure: bool
+    """False where the offset is an unlikely one, and another fits nearly as well."""
 
 
 class Pattern:
@@ -59,36 +63,51 @@ class Pattern:
         height, width = field.shape[:2]
         window = np.sqrt(np.outer(np.hanning(height), np.hanning(width)), dtype=np.float32)
         self._window = np.dstack([window, window])
-        self._size_wh = np.array([width, height])
-        self._spectrum, self._norm = self._transform(field)
+        # With this side's mean taken off, the other's adds next to nothing to a score.
+        self._spectrum, self._norm = self._transform(
+            field - np.array(cv2.mean(field)[:2], np.float32)
+        )
 
-    def find(self, field: Floats, expected_xy: Floats, reach: int) -> Match:
-        """The best match, unless one within `reach` of the expected offset is nearly as good."""
+    def find(self, field: Floats, likely: Sequence[tuple[Floats, int]]) -> Match:
+        """The best match, unless one that is `likely` is nearly as good.
+
+        Each of `likely` is an offset and how far from it to look, the likeliest first.
+        """
         spectrum, norm = self._transform(field)
         product = cv2.mulSpectrums(spectrum, self._spectrum, 0, conjB=True)
         scores = cv2.extractChannel(cv2.idft(product), 0)
-        width, height = self._size_wh.tolist()
+        height, width = scores.shape
         _, best, _, (x, y) = cv2.minMaxLoc(scores)
-        left, top = (round(value) - reach for value in expected_xy.tolist())
-        near = _patch(scores, left, top, 2 * reach + 1)
-        _, nearby, _, (column, row) = cv2.minMaxLoc(near)
-        if nearby >= _KEEP_SHARE * best:
-            best, x, y = nearby, left + column, top + row
+        is_sure = True
+        for offset_xy, reach in likely:
+            left, top = (round(value) - reach for value in offset_xy.tolist())
+            _, near, _, (column, row) = cv2.minMaxLoc(_patch(scores, left, top, 2 * reach + 1))
+            if near == best:
+                break
+            around = _patch(scores, left + column - 1, top + row - 1, 3)
+            if near >= _KEEP_SHARE * best and near == around.max():
+                best, x, y = near, left + column, top + row
+                break
+        else:
+            others = np.roll(scores, (_PEAK_RADIUS - y, _PEAK_RADIUS - x), axis=(0, 1))
+            others[: 2 * _PEAK_RADIUS + 1, : 2 * _PEAK_RADIUS + 1] = 0
+            is_sure = bool(others.max() < _KEEP_SHARE * best)
         (_, above, _), (before, _, after), (_, below, _) = _patch(scores, x - 1, y - 1, 3).tolist()
         offset = [
             (x + width // 2) % width - width // 2 + _summit(before, best, after),
             (y + height // 2) % height - height // 2 + _summit(above, best, below),
         ]
-        return Match(np.array(offset, np.float32), best / (norm * self._norm * width * height))
+        score = best / (norm * self._norm * width * height)
+        return Match(np.array(offset, np.float32), score, is_sure)
 
     def _transform(self, field: Floats) -> tuple[Floats, float]:
-        centred = cv2.multiply(cv2.subtract(field, np.array(cv2.mean(field))), self._window)
-        return np.asarray(cv2.dft(centred), np.float32), cv2.norm(centred) + 1e-3
+        faded = field * self._window
+        return np.asarray(cv2.dft(faded), np.float32), cv2.norm(faded) + 1e-3
 
 
 def _patch(scores: cv2.typing.MatLike, left: int, top: int, side: int) -> cv2.typing.MatLike:
-    rows = scores.take(range(top, top + side), axis=0, mode="wrap")
-    return rows.take(range(left, left + side), axis=1, mode="wrap")
+    rows = scores.take(np.arange(top, top + side), axis=0, mode="wrap")
+    return rows.take(np.arange(left, left + side), axis=1, mode="wrap")
 
 
 def _summit(before: float, middle: float, after: float) -> float:

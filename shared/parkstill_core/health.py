@@ -25,10 +25,13 @@ from parkstill_core.protocol import Fault
 
 MIN_DETAIL = 0.1  # Grey levels, after noise is taken off.
 BLIND_SHARE = 0.5
+# Detail over contrast at twice its scale: under 0.23 in a blur, and 0.5 at a sharp edge.
+MIN_SHARPNESS = 0.27
 MIN_MATCH = 0.09
 MIN_TILE_MATCH = 0.15
 MAX_SHIFT = 0.1  # Of the frame's width or height.
 MAX_SLIP = 0.25  # Of a space's narrower side: how far a part of the view may be from the rest.
+_MAX_TILES = 6
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 # The reference is a mean of views, each taken this much longer after the last than the one before,
 # so it spans about a week. Then it is fixed, or a slow sag would be learnt as normal.
@@ -68,18 +71,13 @@ class Lookout:
 
     def __init__(self, layout: Layout, saved: bytes | None = None) -> None:
         """A `saved` state that cannot be read is ignored."""
-        self._layout = self._moved_layout = layout
+        self._layout = layout
         outlines = layout.polygons(THUMB_WH)
         self._boxes = np.array([[points.min(axis=0), points.max(axis=0)] for points in outlines])
         narrow = np.median((self._boxes[:, 1] - self._boxes[:, 0]).min(axis=1))
         self._slip = max(2, round(MAX_SLIP * float(narrow)))
-        corners = np.unique(self._boxes.mean(axis=1) // TILE_WH, axis=0).astype(int) * TILE_WH
-        self._tiles = [
-            np.s_[y : y + TILE_WH[1], x : x + TILE_WH[0]]
-            for x, y in corners.clip(0, np.subtract(THUMB_WH, TILE_WH))
-        ]
-        self._offset = np.zeros(2, np.float32)
-        self._shift = (0.0, 0.0)
+        self._tiles = _outer_tiles(self._boxes.mean(axis=1))
+        self._set_offset(np.zeros(2, np.float32))
         self._views, self._learnt_at = 0, 0.0
         self._reference = np.zeros((THUMB_WH[1], THUMB_WH[0], 2), np.float32)
         with suppress(struct.error, zlib.error, ValueError):
@@ -87,12 +85,15 @@ class Lookout:
 
     def inspect(self, frame: Pixels, at: datetime) -> Sight:
         thumb = thumbnail(frame)
-        detail = _detail(thumb)
-        blank = self._space_means(detail) < MIN_DETAIL
+        detail, broad = _contrasts(thumb)
+        details = self._space_means(detail)
+        blank = details < MIN_DETAIL
         if blank.mean() >= BLIND_SHARE:
             level = float(np.median(self._space_means(thumb)[blank]))
             look = "black" if level < 40 else "blinded by light" if level > 215 else "grey"
             return self._sight(Fault(code="blind", detail=f"the spaces are {look} or covered"))
+        if details.sum() < MIN_SHARPNESS * self._space_means(broad).sum():
+            return self._sight(Fault(code="blind", detail="the spaces are blurred or misted over"))
         field = edge_field(thumb)
         if self._views and (problem := self._follow(field)):
             return self._sight(Fault(code="moved", detail=f"{problem}: set the layout again"))
@@ -102,12 +103,10 @@ class Lookout:
             mean = cv2.addWeighted(self._reference, 1 - 1 / views, aligned, 1 / views, 0)
             self._set_reference(np.asarray(mean, np.float32))
             self._views, self._learnt_at = views, at.timestamp()
-        centres = self._boxes.mean(axis=1) + self._offset
-        outside = ((centres < 0) | (centres > THUMB_WH)).any(axis=1)
-        return self._sight(None, outside | (self._space_means(detail) < MIN_DETAIL))
+        return self._sight(None, self._outside | (self._space_means(detail) < MIN_DETAIL))
 
     def save(self) -> bytes:
-        """About 60 KB: edge directions at thumbnail size, not a picture."""
+        """About 70 KB: edge directions at thumbnail size, not a picture."""
         header = _HEADER.pack(_FORMAT, self._views, self._learnt_at, *self._offset)
         return header + zlib.compress((self._reference * 127).round().astype(np.int8).tobytes(), 1)
 
@@ -115,25 +114,26 @@ class Lookout:
         version, views, learnt_at, *offset = _HEADER.unpack_from(saved)
         if version == _FORMAT:
             levels = np.frombuffer(zlib.decompress(saved[_HEADER.size :]), np.int8)
-            self._set_reference(levels.reshape(self._reference.shape) / np.float32(127))
+            self._set_reference((levels.reshape(self._reference.shape) / 127).astype(np.float32))
             self._views, self._learnt_at = views, learnt_at
             self._set_offset(np.array(offset, np.float32))
 
     def _follow(self, field: Floats) -> str | None:
         """Takes up a shift of the whole view, or says why it cannot."""
-        match = self._whole.find(field, self._offset, reach=1)
-        if match.score < MIN_MATCH:
+        still = np.zeros(2, np.float32)
+        likely = [(self._offset, 1), (still, 1), (self._offset, self._slip)]
+        match = self._whole.find(field, likely)
+        if match.score < MIN_MATCH or not match.is_sure:
             return "the view is not the one that the layout was set on"
         if (abs(match.offset_xy) > np.multiply(THUMB_WH, MAX_SHIFT)).any():
             return "the camera has moved too far to follow"
-        aligned, still = moved_back(field, match.offset_xy.round()), np.zeros(2, np.float32)
+        aligned = moved_back(field, match.offset_xy.round())
         parts = [
-            pattern.find(aligned[tile], still, self._slip - 1)
+            pattern.find(aligned[tile], [(still, self._slip - 1)])
             for pattern, tile in zip(self._parts, self._tiles, strict=True)
         ]
         slips = [abs(part.offset_xy).max() for part in parts if part.score >= MIN_TILE_MATCH]
-        astray = sum(slip > self._slip - 0.5 for slip in slips)
-        if astray >= max(2, len(slips) / 4):
+        if sum(slip > self._slip - 0.5 for slip in slips) >= 2:
             return "the camera has turned or zoomed"
         if abs(match.offset_xy - self._offset).max() > _DEAD_BAND:
             at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
@@ -149,12 +149,15 @@ class Lookout:
         dx, dy = (offset / THUMB_WH * self._layout.image_size).round(1).tolist()
         self._offset, self._shift = offset, (dx, dy)
         self._moved_layout = shifted(self._layout, self._shift)
+        boxes = self._boxes + offset
+        self._outside = (abs(boxes.mean(axis=1) / THUMB_WH - 0.5) > 0.5).any(axis=1)
+        left, top = np.floor(boxes[:, 0]).clip(0, np.subtract(THUMB_WH, 1)).astype(int).T
+        right, bottom = np.ceil(boxes[:, 1]).clip(1, THUMB_WH).astype(int).T
+        self._sides = left, top, right, bottom
 
     def _space_means(self, image: Floats) -> NDArray[np.float64]:
         sums = cv2.integral(image, sdepth=cv2.CV_64F)
-        boxes = self._boxes + self._offset
-        left, top = np.floor(boxes[:, 0]).clip(0, np.subtract(THUMB_WH, 1)).astype(int).T
-        right, bottom = np.ceil(boxes[:, 1]).clip(1, THUMB_WH).astype(int).T
+        left, top, right, bottom = self._sides
         total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
         return np.asarray(total / ((right - left) * (bottom - top)), np.float64)
 
@@ -163,8 +166,19 @@ class Lookout:
         return Sight(fault, self._shift, self._moved_layout, hidden)
 
 
-def _detail(thumb: Floats) -> Floats:
-    """Contrast at the scale of a car or a line, less what the sensor's noise would give."""
-    soft = cv2.blur(thumb, (3, 3))
-    coarse = cv2.absdiff(soft, cv2.blur(thumb, (7, 7)))
-    return np.asarray(cv2.scaleAdd(cv2.absdiff(thumb, soft), -0.4, coarse), np.float32)
+def _contrasts(thumb: Floats) -> tuple[Floats, Floats]:
+    """At the scale of a car or a line, less what noise would give, and at twice that scale."""
+    fine, middle, wide = (cv2.blur(thumb, (side, side)) for side in (3, 7, 15))
+    detail = cv2.scaleAdd(cv2.absdiff(thumb, fine), -0.4, cv2.absdiff(fine, middle))
+    return np.asarray(detail, np.float32), np.asarray(cv2.absdiff(middle, wide), np.float32)
+
+
+def _outer_tiles(centres: NDArray[np.float64]) -> list[tuple[slice, slice]]:
+    """Tiles that hold spaces, spread as widely as can be: a turn or a zoom shows most there."""
+    corners = np.unique(centres // TILE_WH, axis=0).astype(int) * TILE_WH
+    corners = corners.clip(0, np.subtract(THUMB_WH, TILE_WH))
+    chosen = [corners[0]]
+    for _ in range(min(_MAX_TILES, len(corners)) - 1):
+        distances = np.linalg.norm(corners[:, None] - np.array(chosen), axis=2).min(axis=1)
+        chosen.append(corners[distances.argmax()])
+    return [np.s_[y : y + TILE_WH[1], x : x + TILE_WH[0]] for x, y in chosen]

@@ -24,6 +24,8 @@ Pixels: TypeAlias = NDArray[np.uint8]
 _UPRIGHT: dict[object, tuple[int, int]] = {
     2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1),
 }  # fmt: skip
+_MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")  # Those that begin a segment with a length.
+_START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 _STRAY_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(\w\w)")
 _MAX_STRAY_BYTES = 16
 
@@ -79,6 +81,8 @@ def _open(data: bytes) -> Image.Image:
 
 
 def _decode_jpeg(data: bytes) -> Pixels:
+    """Many cameras leave stray bytes between a JPEG's parts, and the picture is whole."""
+    data = _without_stray_header_bytes(data)
     decode = partial(simplejpeg.decode_jpeg, data, fastdct=True, fastupsample=True)
     try:
         frame: Pixels = decode()
@@ -89,15 +93,24 @@ def _decode_jpeg(data: bytes) -> Pixels:
     return frame
 
 
+def _without_stray_header_bytes(data: bytes) -> bytes:
+    segments, at = [data[:2]], 2
+    while (marker := _MARKER.search(data, at)) and marker[0] != _START_OF_SCAN:
+        at = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+        segments.append(data[marker.start() : at])
+    if marker is None or marker.start() == sum(map(len, segments)):
+        return data
+    return b"".join([*segments, data[marker.start() :]])
+
+
 def _is_only_padded(data: bytes, complaint: str) -> bool:
-    """Many cameras leave stray bytes between a JPEG's parts, and the picture is whole."""
     stray = _STRAY_BYTES.search(complaint)
-    end = data.rfind(b"\xff\xd9")
+    end = data.rfind(_END_OF_IMAGE)
     # Only the first complaint is told, so a missing end must be looked for here.
-    if stray is None or end < data.rfind(b"\xff\xda"):
+    if stray is None or end < data.rfind(_START_OF_SCAN):
         return False
-    count, marker = int(stray[1]), int(stray[2], 16)
-    if not 0xD0 <= marker <= 0xD9:  # In the header.
-        return True
     # Much left over after the last pixel means that the decoder lost its place, unless it is fill.
-    return count <= _MAX_STRAY_BYTES or (marker == 0xD9 and len(set(data[end - count : end])) == 1)
+    count = int(stray[1])
+    return count <= _MAX_STRAY_BYTES or (
+        stray[2] == "d9" and len(set(data[end - count : end])) == 1
+    )

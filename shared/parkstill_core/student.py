@@ -23,6 +23,8 @@ BASE_STUDENT = Path(__file__).parent / "models" / "base-student.onnx"
 METADATA_KEY = "parkstill"
 INPUT_NAME = "crops"
 OUTPUT_NAME = "occupied"
+# A larger batch is no faster, and ONNX Runtime keeps the memory that it took.
+_BATCH = 128
 
 
 class StudentCard(BaseModel):
@@ -51,8 +53,10 @@ class Student:
         self._try_out()
 
     def predict(self, crops_nhwc: Pixels) -> Probabilities:
-        occupied: Probabilities = self._session.run([OUTPUT_NAME], {INPUT_NAME: crops_nhwc})[0]
-        return occupied
+        batches = np.split(crops_nhwc, range(_BATCH, len(crops_nhwc), _BATCH))
+        return np.concatenate(
+            [self._session.run([OUTPUT_NAME], {INPUT_NAME: batch})[0] for batch in batches]
+        )
 
     def judge(self, frame: Pixels, layout: Layout) -> Probabilities:
         if self._cropper is None or self._cropper.layout is not layout:
@@ -65,7 +69,7 @@ class Student:
         crops_nhwc[0] = 0  # A flat crop finds a division by zero.
         for batch in (crops_nhwc, crops_nhwc[:1]):
             try:
-                occupied = np.asarray(self.predict(batch))
+                occupied = self.predict(batch)
             except Exception as error:  # ONNX Runtime's errors share no base class.
                 reason = " ".join(str(error).split())[:200]
                 raise ModelError(f"the model fails a trial run: {reason}") from error

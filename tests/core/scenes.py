@@ -76,9 +76,9 @@ def red_car_student(gain=0.3, card=None, last_step="Sigmoid", input_name=INPUT_N
     return model.SerializeToString()
 
 
-def write_video(path, frames, rate=5):
+def write_video(path, frames, rate=5, codec="h264", **options):
     with av.open(path, "w") as container:
-        stream = container.add_stream("h264", rate, options={"preset": "ultrafast"})
+        stream = container.add_stream(codec, rate, options={"preset": "ultrafast"} | options)
         stream.height, stream.width = frames[0].shape[:2]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))

@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import json
-import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -17,20 +16,6 @@ from parkstill_core.times import parse_time
 from tests.core.scenes import LAYOUT, red_car_student
 
 TOKEN = "token-of-the-camera"
-
-
-def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited too long"
-        time.sleep(0.01)
-    return result
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -20,7 +20,8 @@ from tests.core.scenes import (
     statuses_with,
     write_video,
 )
-from tests.edge.stand_ins import refusal, reports_in, wait_for
+from tests.edge.stand_ins import refusal, reports_in
+from tests.servers import wait_until
 
 ALL_UNKNOWN = dict.fromkeys(LAYOUT.space_ids, "unknown")
 
@@ -61,9 +62,9 @@ def test_frames_still_waiting_at_going_live_leave_as_reports(server, running, dr
     server.interfere = lambda name, _: name == "frames" and refusal(500, "not now")
     drop(0, {1}), drop(1, {2})
     with running():
-        wait_for(lambda: server.calls.count("frames") >= 2)
+        wait_until(lambda: server.calls.count("frames") >= 2)
         server.state = "live"
-        wait_for(lambda: len(server.reports) == 2)
+        wait_until(lambda: len(server.reports) == 2)
     assert server.history() == [statuses_with({1}), statuses_with({2})]
     assert "frames" not in server.calls[server.calls.index("statuses") :]
     assert b"JFIF" not in next(tmp_path.glob("*.sqlite")).read_bytes()
@@ -102,7 +103,7 @@ def test_it_starts_and_classifies_with_the_server_down(server, make_agent, runni
     assert said("2 occupied, 10 empty, 0 unknown")
     with running():
         server.down = False
-        wait_for(lambda: len(server.reports) == 3)
+        wait_until(lambda: len(server.reports) == 3)
     assert server.history() == [statuses_with(cars) for cars in ({}, {1}, {1, 2})]
 
 
@@ -121,7 +122,7 @@ def test_passing_trouble_loses_nothing(server, running, drop, trouble):
     server.interfere = lambda name, _: name == "statuses" and next(tries) < 2 and trouble
     drop(0, {3})
     with running():
-        wait_for(server.statuses)
+        wait_until(server.statuses)
     assert (server.history(), server.health["set_aside"]) == ([statuses_with({3})], 0)
 
 
@@ -162,9 +163,9 @@ def test_a_refused_report_is_set_aside_and_its_batch_is_not(server, make_agent, 
 def test_an_overflow_drops_the_oldest_and_reports_the_gap(server, running, camera):
     server.state, server.down = "onboarding", True
     with running(source=camera.url, interval=0.02, upload_interval=0, outbox_mb=0.1):
-        wait_for(lambda: camera.requests > 10)
+        wait_until(lambda: camera.requests > 10)
         server.down = False
-        wait_for(lambda: server.frames)
+        wait_until(lambda: server.frames)
     assert server.health["dropped"] > 0
     assert "the outbox overflowed" in server.faults["gap"]
     assert server.frames[0][1] != camera.picture(1)
@@ -173,16 +174,16 @@ def test_an_overflow_drops_the_oldest_and_reports_the_gap(server, running, camer
 def test_a_camera_uploads_at_its_own_slower_pace(server, running, camera):
     server.state = "onboarding"
     with running(source=camera.url, interval=0.01):
-        wait_for(lambda: camera.requests > 5 and server.frames)
+        wait_until(lambda: camera.requests > 5 and server.frames)
     assert len(server.frames) == 1
 
 
 def test_a_wrong_clock_is_mended_even_in_what_was_queued(server, running, camera):
     server.state, server.down, server.clock_ahead = "onboarding", True, -86400
     with running(source=camera.url, interval=0.01):
-        wait_for(lambda: camera.requests > 1)
+        wait_until(lambda: camera.requests > 1)
         server.down = False
-        ((captured_at, _),) = wait_for(lambda: server.frames)
+        ((captured_at, _),) = wait_until(lambda: server.frames)
     assert abs(captured_at + timedelta(days=1) - datetime.now(UTC)) < timedelta(minutes=5)
     assert "clock" in server.faults
 
@@ -201,13 +202,13 @@ def test_a_bad_model_leaves_the_old_one_running(server, running, drop, model, sh
     good = server.model
     with running():
         drop(0)
-        wait_for(server.statuses)
+        wait_until(server.statuses)
         server.release(model, sha256)
-        assert cause in wait_for(lambda: server.faults.get("model"))
+        assert cause in wait_until(lambda: server.faults.get("model"))
         drop(1, {4})
-        wait_for(lambda: server.statuses() == statuses_with({4}))
+        wait_until(lambda: server.statuses() == statuses_with({4}))
         server.release(good)
-        wait_for(lambda: not server.faults)
+        wait_until(lambda: not server.faults)
 
 
 def test_with_no_sound_model_at_all_every_space_is_unknown(server, make_agent, drop):
@@ -221,37 +222,37 @@ def test_with_no_sound_model_at_all_every_space_is_unknown(server, make_agent, d
 def test_release_rollback_layout_and_reopening_reach_the_agent(server, running, drop):
     def polled():
         polls = server.calls.count("assignment")
-        wait_for(lambda: server.calls.count("assignment") > polls + 1)
+        wait_until(lambda: server.calls.count("assignment") > polls + 1)
 
     first = server.model
     with running():
         server.release(red_car_student(-0.3))
         polled()
         drop(0, {1})
-        wait_for(lambda: server.statuses() == statuses_with(set(range(12)) - {1}))
+        wait_until(lambda: server.statuses() == statuses_with(set(range(12)) - {1}))
         server.release(first)
         polled()
         drop(1, {1})
-        wait_for(lambda: server.statuses() == statuses_with({1}))
+        wait_until(lambda: server.statuses() == statuses_with({1}))
         server.layout = LAYOUT.model_copy(update={"spaces": LAYOUT.spaces[:2]})
         server.layout_version = 2
         polled()
         drop(2, {1})
-        wait_for(lambda: server.reports[-1].layout_version == 2)
+        wait_until(lambda: server.reports[-1].layout_version == 2)
         assert server.reports[-1].statuses == {"A0": "empty", "A1": "occupied"}
         server.state = "onboarding"
         polled()
         drop(3)
-        wait_for(lambda: server.frames)
+        wait_until(lambda: server.frames)
 
 
 def test_a_covered_camera_gives_unknown_and_a_reason(server, running, drop):
     with running():
         drop(0, {1}), drop(1, image=encode_jpeg(np.zeros((360, 640, 3), np.uint8)))
-        wait_for(lambda: server.statuses() == ALL_UNKNOWN)
-        assert "black" in wait_for(lambda: server.faults.get("blind"))
+        wait_until(lambda: server.statuses() == ALL_UNKNOWN)
+        assert "black" in wait_until(lambda: server.faults.get("blind"))
         drop(2, {2})
-        wait_for(lambda: server.statuses() == statuses_with({2}) and not server.faults)
+        wait_until(lambda: server.statuses() == statuses_with({2}) and not server.faults)
 
 
 def test_a_camera_moved_while_the_agent_was_off_is_noticed(server, make_agent, drop):
@@ -271,12 +272,12 @@ def test_a_camera_moved_while_the_agent_was_off_is_noticed(server, make_agent, d
 def test_a_failing_camera_gives_unknown_until_it_recovers(server, running, camera, picture, reason):
     sound = camera.picture
     with running(source=camera.url, interval=0.02, frozen_after=0.1):
-        wait_for(lambda: server.statuses() == statuses_with({1, 2}))
+        wait_until(lambda: server.statuses() == statuses_with({1, 2}))
         camera.picture = lambda _: picture
-        wait_for(lambda: server.statuses() == ALL_UNKNOWN)
-        assert reason in wait_for(lambda: server.faults.get("source"))
+        wait_until(lambda: server.statuses() == ALL_UNKNOWN)
+        assert reason in wait_until(lambda: server.faults.get("source"))
         camera.picture = sound
-        wait_for(lambda: server.statuses() == statuses_with({1, 2}) and not server.faults)
+        wait_until(lambda: server.statuses() == statuses_with({1, 2}) and not server.faults)
 
 
 def test_falling_confidence_is_reported_with_no_image(server, make_agent, drop):

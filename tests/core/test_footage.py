@@ -1,0 +1,66 @@
+from datetime import datetime
+
+import pytest
+
+from parkstill_core.errors import InputError
+from parkstill_core.footage import read_footage
+from parkstill_core.times import parse_time, time_in_name
+from tests.core.scenes import draw_lot, write_video
+
+
+@pytest.mark.parametrize(
+    ("name", "moment"),
+    [
+        ("2012-09-28_10_01_08", "2012-09-28T10:01:08"),
+        ("2015-11-12_0947", "2015-11-12T09:47"),
+        ("cam_01_20260301083000123_TIMING", "2026-03-01T08:30:00.123"),
+        ("20260301T083000Z", "2026-03-01T08:30Z"),
+        ("snap-1772353800", "2026-03-01T08:30Z"),
+        ("20269999_0000", None),
+        ("IMG_0042", None),
+    ],
+)
+def test_the_time_in_a_name(name, moment):
+    assert time_in_name(name) == (moment and datetime.fromisoformat(moment))
+
+
+def test_a_plus_lost_in_a_query_string_is_put_back():
+    assert parse_time("2026-03-01T09:30:00 01:00") == parse_time("2026-03-01T08:30:00Z")
+
+
+@pytest.mark.parametrize("text", ["", "yesterday", "0001-01-01", "2026-13-01T00:00"])
+def test_a_bad_time_is_refused(text):
+    with pytest.raises(InputError, match="time"):
+        parse_time(text)
+
+
+def test_a_folder_is_read_in_order_of_capture(tmp_path):
+    wanted = ["b/z-2026-03-01_0800.JPG", "a-2026-03-01_0900.png"]
+    for name in [*wanted, ".cache/2026-01-01_0000.jpg", "._a.jpg", "notes.txt", "x.jpg/y.txt"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert [shot.content for shot in read_footage(tmp_path)] == [tmp_path / n for n in wanted]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "h264"])
+def test_a_video_is_timed_from_its_name_and_can_be_thinned(tmp_path, suffix):
+    frames = [draw_lot({index}) for index in range(11)]
+    video = write_video(tmp_path / f"2026-03-01_080000.{suffix}", frames)
+    assert len(list(read_footage(video))) == 11
+    shots = list(read_footage(video, video_interval=1))
+    assert [(shot.name.partition("#")[2], shot.captured_at.second) for shot in shots] == [
+        ("0", 0),
+        ("5", 1),
+        ("10", 2),
+    ]
+    assert abs(shots[1].pixels().astype(int) - frames[5]).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("gone", "not exist"), ("empty", "no JPEG"), ("x.mp4", "not a readable")]
+)
+def test_footage_that_is_none(tmp_path, name, cause):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "x.mp4").write_text("not a video")
+    with pytest.raises(InputError, match=cause):
+        list(read_footage(tmp_path / name))

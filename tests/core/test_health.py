@@ -1,0 +1,149 @@
+from datetime import datetime, timedelta
+from itertools import permutations
+
+import cv2
+import numpy as np
+import pytest
+
+from parkstill_core.footage import folder_shots
+from parkstill_core.health import Lookout
+from parkstill_core.images import decode_image
+from parkstill_core.layout import read_layout
+from parkstill_learning.datasets import read_datasets
+from tests.core.scenes import LAYOUT, SIZE_WH, draw_lot, with_noise
+
+START = datetime(2026, 3, 1, 8)
+LATER = START + timedelta(hours=1)
+LOT = draw_lot({0, 3, 4, 9}, seed=1)
+
+
+@pytest.fixture
+def lookout():
+    lookout = Lookout(LAYOUT)
+    lookout.inspect(draw_lot({1, 3, 8}), START)
+    return lookout
+
+
+def moved(frame, dx=0, dy=0, turn=0, zoom=1):
+    matrix = cv2.getRotationMatrix2D((320, 180), turn, zoom)
+    matrix[:, 2] += dx, dy
+    return cv2.warpAffine(frame, matrix, SIZE_WH, borderMode=cv2.BORDER_REPLICATE)
+
+
+def with_clock(frame):
+    return cv2.putText(frame.copy(), "2026-03-01 08:00", (5, 25), 0, 0.8, (255, 255, 255), 2)
+
+
+HARMLESS = {
+    "full": draw_lot(range(12)),
+    "empty and noiseless": draw_lot(noise=0),
+    "every car one bay along": draw_lot({2, 4, 9}),
+    "dusk": with_noise(LOT * 0.15, 1),
+    "a shadow": with_noise(LOT * np.where(np.tri(360, 640, 100), 0.4, 1)[..., None], 1),
+    "infrared": 255 - LOT[..., [1, 1, 1]].copy(),
+    "4K": cv2.resize(LOT, (3840, 2160)),
+    "squeezed": cv2.resize(LOT, (320, 320), interpolation=cv2.INTER_AREA),
+}
+
+
+@pytest.mark.parametrize("frame", HARMLESS.values(), ids=HARMLESS)
+def test_what_is_no_fault(lookout, frame):
+    sight = lookout.inspect(frame, LATER)
+    assert (sight.fault, sight.shift, sight.hidden.any()) == (None, (0, 0), False)
+    assert sight.layout is LAYOUT
+
+
+def test_a_lot_whose_cars_come_and_go_at_random_never_seems_to_move():
+    random = np.random.default_rng(0)
+    for _ in range(12):
+        lookout = Lookout(LAYOUT)
+        for hours in random.integers(0, 200, 5).tolist():
+            cars = np.flatnonzero(random.random(12) < random.random())
+            sight = lookout.inspect(draw_lot(cars, hours), START + timedelta(hours=hours))
+            assert (sight.fault, sight.shift) == (None, (0, 0))
+
+
+BLIND = {
+    "black": (with_noise(LOT * 0.0 + 12, 4), "black"),
+    "grey": (np.full_like(LOT, 128), "grey"),
+    "white": (with_noise(LOT * 0.2 + 250, 1), "blinded"),
+    "cloth": (with_noise(LOT * 0.0 + np.linspace(50, 150, 640)[:, None], 2), "covered"),
+    "misted": (cv2.GaussianBlur(LOT, (0, 0), 14), "misted"),
+}
+
+
+@pytest.mark.parametrize(("frame", "reason"), BLIND.values(), ids=BLIND)
+def test_a_blind_frame_is_known_with_or_without_a_reference(lookout, frame, reason):
+    for one in (lookout, Lookout(LAYOUT)):
+        sight = one.inspect(with_clock(frame), LATER)
+        assert (sight.fault.code, sight.hidden.all()) == ("blind", True)
+        assert reason in sight.fault.detail
+        assert one.inspect(LOT, LATER).fault is None
+
+
+def test_only_the_covered_spaces_are_hidden(lookout):
+    frame = LOT.copy()
+    frame[:, :170] = 20
+    sight = lookout.inspect(frame, LATER)
+    assert (sight.fault, np.flatnonzero(sight.hidden).tolist()) == (None, [0, 6])
+
+
+@pytest.mark.parametrize("shift", [(4, 0), (-9, 6), (14, -12)])
+def test_a_shift_is_followed_there_and_back(lookout, shift):
+    sight = lookout.inspect(moved(LOT, *shift), LATER)
+    assert sight.fault is None
+    assert sight.shift == pytest.approx(shift, abs=1.5)
+    assert sight.layout.spaces[0].polygon == pytest.approx(LAYOUT.spaces[0].polygon + sight.shift)
+    assert lookout.inspect(moved(draw_lot({5}), *shift), LATER).layout is sight.layout
+    assert lookout.inspect(LOT, LATER).layout is LAYOUT
+
+
+@pytest.mark.parametrize(
+    "move", [{"dx": 50}, {"dx": 120}, {"dy": 70}, {"turn": 8}, {"zoom": 1.2}], ids=str
+)
+def test_a_larger_move_is_a_fault_that_is_never_learnt(lookout, move):
+    for day in range(4):
+        sight = lookout.inspect(moved(LOT, **move), LATER + timedelta(days=day))
+        assert sight.fault.code == "moved"
+
+
+def test_what_it_has_learnt_survives_saving(lookout):
+    shift = lookout.inspect(moved(LOT, 10, 5), LATER).shift
+    restored = Lookout(LAYOUT, lookout.save())
+    assert restored.save() == lookout.save()
+    assert restored.inspect(moved(LOT, 10, 5), LATER).shift == shift
+    assert restored.inspect(moved(LOT, turn=8), LATER).fault
+
+
+def test_a_state_that_cannot_be_read_is_ignored(lookout):
+    saved = lookout.save()
+    for unreadable in (b"x", saved[:500], b"\2" + saved[1:]):
+        assert Lookout(LAYOUT, unreadable).save() == Lookout(LAYOUT).save()
+
+
+@pytest.mark.parametrize(
+    ("camera", "torn"),
+    [
+        ("pklot/pucpr", []),
+        ("pklot/ufpr05", ["2013-03-03_12_25_07.jpg", "2013-03-03_12_35_07.jpg"]),
+        ("cnr-ext/camera1", []),
+    ],
+)
+def test_real_frames_raise_no_false_alarm(data, camera, torn):
+    lookout = Lookout(read_layout(data / camera / "layout.json"))
+    shots = folder_shots(data / camera)
+    assert [s.name for s in shots if lookout.inspect(s.pixels(), s.captured_at).fault] == torn
+
+
+def test_a_camera_that_really_moved_is_followed_or_given_up(data):
+    def centres(layout):
+        return np.array([space.polygon.mean(axis=0) for space in layout.spaces])
+
+    (camera,) = read_datasets([data / "as-published" / "pklot-moved"])
+    for before, after in permutations(camera.frames, 2):
+        lookout = Lookout(before.layout)
+        lookout.inspect(decode_image(before.read()), before.local_time)
+        sight = lookout.inspect(decode_image(after.read()), after.local_time)
+        # The publishers redrew the spaces after each move, each time a little differently.
+        error = np.linalg.norm(centres(sight.layout) - centres(after.layout), axis=1)
+        assert sight.fault.code == "moved" if sight.fault else np.median(error) < 20

@@ -1,0 +1,109 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageOps
+
+from parkstill_core.errors import ImageError, InputError, TooLargeError
+from parkstill_core.images import MAX_IMAGE_BYTES, decode_image
+from tests.core.scenes import draw_lot, lot_jpeg
+
+JPEG = lot_jpeg({0, 7})
+SCAN = JPEG.index(b"\xff\xda")
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def claiming(width, height):
+    at = JPEG.index(b"\xff\xc0") + 5
+    return JPEG[:at] + struct.pack(">HH", height, width) + JPEG[at + 4 :]
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        ("JPEG", "RGB", {"progressive": True}),
+        ("JPEG", "L", {}),
+        ("JPEG", "CMYK", {}),
+        ("PNG", "RGBA", {}),
+        ("PNG", "P", {"transparency": bytes(range(256))}),
+        ("WEBP", "RGB", {}),
+        ("BMP", "RGB", {}),
+    ],
+)
+def test_every_format_gives_rgb(kind, mode, options):
+    image = Image.fromarray(draw_lot({0})).convert(mode)
+    frame = decode_image(saved(image, kind, **options))
+    assert (frame.shape, frame.dtype, frame.flags.c_contiguous) == ((360, 640, 3), np.uint8, True)
+    assert np.abs(frame - np.asarray(image.convert("RGB"), int)).mean() < 4
+
+
+def test_sixteen_bit_grey_is_scaled_and_not_clipped():
+    image = Image.fromarray(np.full((20, 20), 100 * 256, np.uint16))
+    assert (decode_image(saved(image, "PNG")) == 100).all()
+
+
+@pytest.mark.parametrize("orientation", range(9))
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_exif_turns_the_picture_as_a_viewer_would(orientation, kind):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    data = saved(Image.fromarray(draw_lot({0})[:180, :240]), kind, exif=exif)
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))), int)
+    assert np.abs(decode_image(data) - expected).mean() < 2
+
+
+PADDED = {
+    "in the header": JPEG[:SCAN] + b"\0\1\2" + JPEG[SCAN:],
+    "a little before the end": JPEG[:-2] + bytes(range(1, 13)) + JPEG[-2:],
+    "fill before the end": JPEG[:-2] + bytes(3000) + JPEG[-2:],
+    "after the end": JPEG + b"camera's own notes",
+}
+
+
+@pytest.mark.parametrize("data", PADDED.values(), ids=PADDED)
+def test_stray_bytes_are_harmless(data):
+    assert np.array_equal(decode_image(data), decode_image(JPEG))
+
+
+BAD = {
+    "empty": (b"", ImageError, "empty"),
+    "json": (b' {"error": "busy"}', ImageError, "JSON"),
+    "html": (b"<html>", ImageError, "HTML"),
+    "cut short": (JPEG[:-500], ImageError, "truncated"),
+    "cut short and closed": (JPEG[:9000] + b"\xff\xd9", ImageError, "truncated"),
+    "padded and cut short": (PADDED["in the header"][:-500], ImageError, "truncated"),
+    "a stretch repeated": (JPEG[:9000] + JPEG[5000:], ImageError, "corrupt"),
+    "png cut short": (saved(Image.fromarray(draw_lot()), "PNG")[:9000], ImageError, "truncated"),
+    "tiny": (saved(Image.new("RGB", (1, 1)), "PNG"), ImageError, "too small"),
+    "heavy": (JPEG + bytes(MAX_IMAGE_BYTES), TooLargeError, "20 MB"),
+    "wide": (claiming(8000, 6000), TooLargeError, "pixels"),
+    "vast": (claiming(60000, 60000), TooLargeError, "pixels"),
+}
+
+
+@pytest.mark.parametrize(("data", "kind", "cause"), BAD.values(), ids=BAD)
+def test_a_bad_image_is_refused_with_its_cause(data, kind, cause):
+    with pytest.raises(kind, match=cause):
+        decode_image(data)
+
+
+@given(st.integers(0, len(JPEG) - 3), st.sampled_from([JPEG, PADDED["in the header"]]))
+def test_no_truncation_decodes(length, data):
+    with pytest.raises(ImageError):
+        decode_image(data[:length])
+
+
+@given(st.integers(0, 700), st.binary(min_size=1, max_size=4))
+def test_a_damaged_header_gives_pixels_or_a_refusal(at, rubbish):
+    try:
+        assert decode_image(JPEG[:at] + rubbish + JPEG[at + len(rubbish) :]).shape[2] == 3
+    except InputError as error:
+        assert "\n" not in str(error)

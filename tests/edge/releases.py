@@ -1,0 +1,16 @@
+"""Giving a camera on the real server a student without training one."""
+
+from contextlib import closing
+
+from parkstill_server.backend import Backend
+from parkstill_server.cameras.cameras import get_camera
+from parkstill_server.releases.releases import add_release, go_live, store_model
+from parkstill_server.settings import Settings
+
+
+def release(data_dir, camera, model):
+    backend = Backend(Settings(data_dir=data_dir))
+    with closing(backend), backend.database.write() as connection:
+        pk = get_camera(connection, camera).pk
+        sha256 = store_model(backend.store, pk, model)
+        go_live(connection, pk, add_release(connection, pk, sha256, len(model)))
