@@ -88,3 +88,13 @@ def migrate(data_dir: DataDir = None) -> None:
     from parkstill_server.settings import Settings
 
     Backend.prepared(Settings.load(data_dir=data_dir)).close()
+
+
+@app.command(rich_help_panel=PANEL)
+def check(data_dir: DataDir = None) -> None:
+    """Try the database, the store and the broker. It serves as a worker's health check."""
+    from parkstill_server.monitoring.check import check_parts
+    from parkstill_server.settings import Settings
+
+    for part in check_parts(Settings.load(data_dir=data_dir)):
+        print(f"{part}: ok")

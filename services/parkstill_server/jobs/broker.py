@@ -4,6 +4,7 @@ The worker that gets one asks the database what is due. So a message may be lost
 with no harm, and any number of schedulers may run.
 """
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -12,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from celery import Celery
 from celery.signals import setup_logging
-from kombu.exceptions import ChannelError
+from kombu.exceptions import ChannelError, OperationalError
 
-from parkstill_core.errors import InputError
+from parkstill_core.errors import InputError, ParkstillError
 from parkstill_server.backend import Backend
 from parkstill_server.jobs.due import QUEUES, due_jobs
 from parkstill_server.jobs.ticking import ticking
@@ -50,9 +51,18 @@ def scheduling(backend: Backend) -> AbstractContextManager[None]:
     return ticking(schedule, seconds=1)
 
 
+def reach_broker(settings: Settings) -> None:
+    try:
+        with _celery(settings).connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except OperationalError as error:
+        raise ParkstillError(f"cannot reach the broker: {error}") from error
+
+
 def run_celery_worker(settings: Settings, queues: Sequence[str], concurrency: int) -> None:
     app = _celery(settings)
     Backend.prepared(settings).close()
+    os.nice(5)  # Where the API shares the machine, requests come first.
 
     @cache
     def worker() -> "Worker":
