@@ -6,15 +6,19 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from parkstill_server.access import routes as access
+from parkstill_server.access import sign_in_routes
 from parkstill_server.access.guards import Doorkeeper
 from parkstill_server.backend import Backend
 from parkstill_server.cameras import routes as cameras
+from parkstill_server.dashboard.pages import add_pages
 from parkstill_server.lots import routes as lots
 from parkstill_server.monitoring import routes as monitoring
 from parkstill_server.occupancy import routes as occupancy
 from parkstill_server.occupancy.intake import accept_submissions
+from parkstill_server.onboarding import frame_routes
 from parkstill_server.onboarding import routes as onboarding
 from parkstill_server.releases import routes as releases
+from parkstill_server.spaces import routes as spaces
 from parkstill_server.web.batching import Batcher
 from parkstill_server.web.bodies import BodyLimit
 from parkstill_server.web.refusals import REFUSALS, add_refusals
@@ -35,6 +39,11 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
     # Routes are tried in order, so the busiest come first.
     for subject in (occupancy, cameras, onboarding, releases, lots, access, monitoring):
         app.include_router(subject.router)
+    for subject in (spaces,):
+        app.include_router(subject.router)
+    app.include_router(frame_routes.router)
+    app.include_router(sign_in_routes.router)
+    add_pages(app)
     app.add_middleware(BodyLimit)
     add_refusals(app)
     return app

@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
 from parkstill_server import clock
+from parkstill_server.access.sign_ins import COOKIE, CSRF_HEADER, SignIns, check_csrf_token
 from parkstill_server.access.tokens import Caller, digest_of, find_callers
 from parkstill_server.backend import Backend
 from parkstill_server.cameras.cameras import Camera, get_camera
@@ -25,11 +26,18 @@ class Doorkeeper:
         self._backend = backend
         self._admin_digest = digest_of(admin_token)
         self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers)
+        self.sign_ins = SignIns(backend.database, self._admin_digest)
         self._minute = 0
         self._calls: Counter[str] = Counter()
 
     async def identify(self, token: str) -> Caller:
-        digest = digest_of(token)
+        return await self._identify_digest(digest_of(token))
+
+    async def identify_cookie(self, cookie: str) -> Caller:
+        digest = await asyncio.to_thread(self.sign_ins.token_digest, cookie)
+        return await self._identify_digest(digest)
+
+    async def _identify_digest(self, digest: str) -> Caller:
         if hmac.compare_digest(digest, self._admin_digest):
             return Caller("admin")
         caller = await self._lookups.submit(digest)
@@ -57,11 +65,17 @@ class Doorkeeper:
             raise BusyError(f"this token made over {limit} requests in a minute")
 
 
-class _Identify(HTTPBearer):
-    """Takes the token from a Bearer header, or as the password of Basic authentication."""
+class Identify(HTTPBearer):
+    """Takes a Bearer token, the password of Basic authentication, or the dashboard's cookie."""
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
+        doorkeeper: Doorkeeper = request.app.state.doorkeeper
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if not scheme and (cookie := request.cookies.get(COOKIE)):
+            caller = await doorkeeper.identify_cookie(cookie)
+            if request.method not in ("GET", "HEAD"):
+                check_csrf_token(cookie, request.headers.get(CSRF_HEADER, ""))
+            return caller
         if scheme.lower() == "basic":
             try:
                 token = base64.b64decode(token).decode().partition(":")[2]
@@ -69,11 +83,10 @@ class _Identify(HTTPBearer):
                 raise UnauthenticatedError("the Basic credentials are malformed") from error
         elif scheme.lower() != "bearer":
             raise UnauthenticatedError("no token: send the header Authorization: Bearer TOKEN")
-        doorkeeper: Doorkeeper = request.app.state.doorkeeper
         return await doorkeeper.identify(token.strip())
 
 
-Identified = Annotated[Caller, Depends(_Identify(scheme_name="Token"))]
+Identified = Annotated[Caller, Depends(Identify(scheme_name="Token"))]
 
 
 async def _admin(caller: Identified) -> None:
@@ -81,7 +94,7 @@ async def _admin(caller: Identified) -> None:
         raise ForbiddenError(f"this needs the admin token, not a {caller.role}'s token")
 
 
-async def _reader(caller: Identified) -> None:
+async def require_reader(caller: Identified) -> None:
     if caller.role == "camera":
         raise ForbiddenError("this needs a reader's key or the admin token, not a camera's token")
 
@@ -96,6 +109,6 @@ async def _own_camera(request: Request, camera_id: Id, caller: Identified) -> Ca
 
 
 ADMIN = Depends(_admin)
-READER = Depends(_reader)
+READER = Depends(require_reader)
 OwnCamera = Annotated[Camera, Depends(_own_camera)]
 """The camera in the path, for its own token or the admin's."""

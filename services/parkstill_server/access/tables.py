@@ -11,3 +11,13 @@ tokens = Table(
     Column("reader", Text, unique=True),
     Column("created_at", Instant, nullable=False),
 )
+
+# A browser that has signed in.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    # Null for the admin. Revoking a reader's key ends its sign-ins.
+    Column("reader_digest", Text, ForeignKey("tokens.digest", ondelete="CASCADE"), index=True),
+    Column("expires_at", Instant, nullable=False, index=True),
+)

@@ -8,6 +8,7 @@ cameras = Table(
     Column("pk", Integer, primary_key=True),
     # A deleted camera keeps its row for the lot's history, and gives up its id.
     Column("id", Text, unique=True),
+    Column("former_id", Text),
     Column("deleted_at", Instant),
     Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
     Column("state", Text, nullable=False, index=True),
@@ -18,6 +19,8 @@ cameras = Table(
     Column("onboarding_since", Instant, nullable=False),
     # When the newest day will be over if no later frame comes.
     Column("review_at", Instant, index=True),
+    # Set while a training that an operator asked for is due: the state to return to.
+    Column("retraining_from", Text),
     Column("live_since", Instant),
     Column("first_report_at", Instant),
     Column("last_contact_at", Instant),

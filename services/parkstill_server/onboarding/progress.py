@@ -10,6 +10,8 @@ from sqlalchemy import Connection, func, select
 from parkstill_core.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.cameras import Camera, change_camera, lock_camera
+from parkstill_server.cameras.tables import cameras
+from parkstill_server.errors import ConflictError
 from parkstill_server.onboarding.tables import Stage, frames
 from parkstill_server.onboarding.trainings import last_training
 from parkstill_server.settings import Settings
@@ -53,6 +55,12 @@ def review(connection: Connection, camera_pk: int, settings: Settings) -> list[d
         change_camera(connection, camera_pk, review_at=None)
         return []
     days = _days(connection, camera)
+    if _retraining_from(connection, camera_pk):
+        change_camera(connection, camera_pk, review_at=None)
+        if labelled := [day.day for day in days if day.labelled]:
+            return labelled
+        end_retraining(connection, camera_pk)  # Its frames expired while it waited.
+        return []
     review_at = _closing_time(days, camera, settings) if days else 0
     is_open = review_at > clock.now()
     ready = []
@@ -78,8 +86,36 @@ def reopen(connection: Connection, camera_pk: int) -> None:
     camera = lock_camera(connection, camera_pk)
     if camera.state != CameraState.NEEDS_LAYOUT:
         change_camera(
-            connection, camera_pk, state=CameraState.ONBOARDING, onboarding_since=clock.now()
+            connection,
+            camera_pk,
+            state=CameraState.ONBOARDING,
+            onboarding_since=clock.now(),
+            retraining_from=None,
         )
+
+
+def begin_retraining(connection: Connection, camera_pk: int) -> None:
+    """Trains on every day that has labels, without waiting for more."""
+    camera = lock_camera(connection, camera_pk)
+    if camera.state == CameraState.TRAINING:
+        raise ConflictError(f"camera {camera.id} is training already")
+    if (days := progress_of(connection, camera).days_labelled) < 2:
+        raise ConflictError(
+            f"training takes labelled frames of 2 days, and camera {camera.id} has {days} stored"
+        )
+    change_camera(connection, camera_pk, state=CameraState.TRAINING, retraining_from=camera.state)
+
+
+def end_retraining(connection: Connection, camera_pk: int) -> None:
+    """Puts the camera back as it was, so that a live one stays live whatever the gate says."""
+    if state := _retraining_from(connection, camera_pk):
+        change_camera(connection, camera_pk, state=state, retraining_from=None)
+
+
+def _retraining_from(connection: Connection, camera_pk: int) -> str | None:
+    query = select(cameras.c.retraining_from).where(cameras.c.pk == camera_pk)
+    state: str | None = connection.scalar(query)
+    return state
 
 
 def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:

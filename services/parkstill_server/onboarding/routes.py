@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
@@ -9,7 +9,7 @@ from parkstill_core.errors import ImageError
 from parkstill_core.times import parse_time, to_utc
 from parkstill_server import clock
 from parkstill_server.access.guards import ADMIN, OwnCamera
-from parkstill_server.onboarding.progress import reopen
+from parkstill_server.onboarding.progress import begin_retraining, reopen
 from parkstill_server.onboarding.uploads import store_frame
 from parkstill_server.web.bodies import takes
 from parkstill_server.web.fields import Moment
@@ -43,6 +43,16 @@ def reopen_onboarding(backend: Held, camera: OwnCamera) -> None:
     """Collects new days for a new student, as after a change of season."""
     with backend.database.write() as connection:
         reopen(connection, camera.pk)
+
+
+@router.post("/retrain", status_code=202, dependencies=[ADMIN], response_class=Response)
+def retrain(backend: Held, camera: OwnCamera) -> None:
+    """Trains now on the stored labels and their corrections.
+
+    A live camera sends frames until the gate has answered, and keeps its release on a refusal.
+    """
+    with backend.database.write() as connection:
+        begin_retraining(connection, camera.pk)
 
 
 async def _read_image(request: Request) -> bytes:

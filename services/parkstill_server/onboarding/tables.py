@@ -42,6 +42,8 @@ frames = Table(
     # The pseudo-labels: each space's chance of being occupied, in the layout's order.
     Column("labels", LargeBinary),
     Column("layout_version", Integer),
+    # An operator's statuses by space id, which training takes in place of those labels.
+    Column("corrections", JSON(none_as_null=True)),
     # How far the picture had shifted from the layout.
     Column("shift", JSON(none_as_null=True)),
     Column("confident_occupied", Integer, nullable=False, default=0),

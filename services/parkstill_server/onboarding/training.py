@@ -3,7 +3,6 @@
 from datetime import date
 from functools import cache, partial
 
-import numpy as np
 import structlog
 from sqlalchemy import Connection, select
 
@@ -15,9 +14,10 @@ from parkstill_server import clock
 from parkstill_server.backend import Backend
 from parkstill_server.cameras.cameras import Camera, camera_by_pk, lock_camera
 from parkstill_server.jobs.leases import Lease
+from parkstill_server.onboarding.corrections import corrected_labels
 from parkstill_server.onboarding.frame_files import read_frame
-from parkstill_server.onboarding.progress import review
-from parkstill_server.onboarding.tables import LABEL_TYPE, Stage, frames
+from parkstill_server.onboarding.progress import end_retraining, review
+from parkstill_server.onboarding.tables import Stage, frames
 from parkstill_server.onboarding.trainings import add_training
 from parkstill_server.releases.releases import add_release, go_live, read_model, store_model
 
@@ -38,6 +38,7 @@ def train_camera(backend: Backend, lease: Lease) -> None:
         labelled,
         student=settings.student,
         untrained=settings.untrained_student,
+        backbone_dir=settings.backbone_dir,
         previous=read_model(backend.store, camera) if camera.release else None,
     )
 
@@ -46,6 +47,7 @@ def train_camera(backend: Backend, lease: Lease) -> None:
         lease.confirm(connection)
         if now.state == CameraState.LIVE or now.onboarding_since != camera.onboarding_since:
             return  # An operator chose a release, or started again, meanwhile.
+        end_retraining(connection, camera.pk)
         release = None
         if result.model:
             # Stored under the camera's lock, so that a deletion cannot leave the file behind.
@@ -67,7 +69,7 @@ def _labelled_frames(
         return shifted(backend.layouts.layout(connection, camera.pk, version), shift)
 
     rows = connection.execute(
-        select(*frames.c["captured_at", "key", "labels", "layout_version", "shift"])
+        select(*frames.c["captured_at", "key", "labels", "corrections", "layout_version", "shift"])
         .where(
             frames.c.camera_pk == camera.pk,
             frames.c.stage == Stage.LABELLED,
@@ -79,8 +81,8 @@ def _labelled_frames(
     return [
         LabelledFrame(
             local_time=clock.moment(row.captured_at).astimezone(camera.zone).replace(tzinfo=None),
-            layout=layout_as_seen(row.layout_version, tuple(row.shift)),
-            occupied=np.frombuffer(row.labels, LABEL_TYPE).astype(np.float32),
+            layout=(layout := layout_as_seen(row.layout_version, tuple(row.shift))),
+            occupied=corrected_labels(row.labels, row.corrections, layout),
             read=partial(read_frame, backend.store, camera.pk, row.key),
         )
         for row in rows

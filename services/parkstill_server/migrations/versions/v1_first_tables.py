@@ -52,6 +52,7 @@ def upgrade() -> None:
         sa.Column("release", sa.Integer(), nullable=True),
         sa.Column("onboarding_since", sa.BigInteger(), nullable=False),
         sa.Column("review_at", sa.BigInteger(), nullable=True),
+        sa.Column("retraining_from", sa.Text(), nullable=True),
         sa.Column("live_since", sa.BigInteger(), nullable=True),
         sa.Column("first_report_at", sa.BigInteger(), nullable=True),
         sa.Column("last_contact_at", sa.BigInteger(), nullable=True),
@@ -90,6 +91,7 @@ def upgrade() -> None:
         sa.Column("stage", sa.Text(), nullable=False),
         sa.Column("labels", sa.LargeBinary(), nullable=True),
         sa.Column("layout_version", sa.Integer(), nullable=True),
+        sa.Column("corrections", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("shift", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("confident_occupied", sa.Integer(), nullable=False),
         sa.Column("confident_empty", sa.Integer(), nullable=False),
@@ -160,3 +162,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_trainings")),
     )
     op.create_index(op.f("ix_trainings_camera_pk"), "trainings", ["camera_pk"], unique=False)
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("reader_digest", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["reader_digest"],
+            ["tokens.digest"],
+            name=op.f("fk_sign_ins_reader_digest"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sign_ins")),
+    )
+    op.create_index(op.f("ix_sign_ins_expires_at"), "sign_ins", ["expires_at"], unique=False)
+    op.create_index(op.f("ix_sign_ins_reader_digest"), "sign_ins", ["reader_digest"], unique=False)
