@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from parkstill_core.console import run_command
+from parkstill_edge.pad import cli as pad
 
 app = typer.Typer(
     help="The Parkstill agent, which runs beside a camera.",
@@ -16,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(pad.app, name="pad")
 
 Server = Annotated[str | None, typer.Option(help="The server's address.", metavar="URL")]
 CameraId = Annotated[str | None, typer.Option(help="This camera's id on the server.", metavar="ID")]

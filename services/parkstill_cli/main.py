@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from parkstill_cli import demo_command, learning, operating, running
+from parkstill_cli import demo_command, learning, operating, pads, running
 from parkstill_core.console import run_command
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 for group in (demo_command, running, operating, learning):
     app.add_typer(group.app)
+app.add_typer(pads.app, name="pad")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Finding a landing pad on board a drone, and telling its autopilot."""

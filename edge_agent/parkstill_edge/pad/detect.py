@@ -1,0 +1,46 @@
+"""The body of `pad detect`: frames in, a CSV of boxes out."""
+
+import csv
+import sys
+from collections.abc import Iterable
+
+from parkstill_core.console import warn
+from parkstill_core.images import size_of
+from parkstill_core.pad import PadDetector
+from parkstill_core.pad_drawing import DrawPad
+from parkstill_core.pad_search import Box
+from parkstill_core.tables import as_text
+from parkstill_edge.pad.angles import FieldOfView
+from parkstill_edge.pad.frames import Frame
+from parkstill_edge.pad.mavlink import LandingTargetLink
+
+
+def print_pads(
+    frames: Iterable[Frame],
+    detector: PadDetector,
+    view: FieldOfView | None = None,
+    link: LandingTargetLink | None = None,
+    draw: DrawPad | None = None,
+) -> None:
+    """With a `view`, the rows also give the pad's angles, and `link` is sent them."""
+    columns = ["frame", *Box._fields, "confidence", *(["angle_x", "angle_y"] if view else [])]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    was_sent = True
+    for index, frame in enumerate(frames):
+        pad = detector.detect(frame.pixels)
+        row = [as_text(frame.shot.name)]
+        if pad:
+            row += [*(f"{edge:.1f}" for edge in pad.box), f"{pad.confidence:.4f}"]
+        if pad and view:
+            offset = view.offset_of(pad.box, size_of(frame.pixels))
+            row += [f"{offset.x:.5f}", f"{offset.y:.5f}"]
+            is_sent = link is None or link.send(offset, frame.taken_at)
+            if was_sent and not is_sent:
+                warn(f"{frame.shot.name} is older than --max-age: not sending until one is fresh")
+            was_sent = is_sent
+        if index == 0:
+            writer.writerow(columns)
+        writer.writerow(row + [""] * (len(columns) - len(row)))
+        sys.stdout.flush()  # A program that steers by these rows cannot wait for a full buffer.
+        if draw:
+            draw(frame.shot, frame.pixels, pad.box if pad else None)

@@ -1,0 +1,72 @@
+"""Frames for the pad detector, each with the earliest moment at which it can have been taken."""
+
+import threading
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import SecretStr, ValidationError, model_validator
+
+from parkstill_core.classify import readable_frames
+from parkstill_core.console import warn
+from parkstill_core.errors import InputError, first_problem
+from parkstill_core.footage import Shot
+from parkstill_core.images import Pixels
+from parkstill_edge.clock import Clock
+from parkstill_edge.settings import Settings
+from parkstill_edge.sources.camera import watch_camera
+from parkstill_edge.sources.capture import Outage
+from parkstill_edge.sources.choose import check_address, is_camera, open_camera
+
+
+@dataclass(frozen=True)
+class Frame:
+    shot: Shot
+    pixels: Pixels
+    taken_at: float
+    """By `time.monotonic()`. For a recording, when it was read."""
+
+
+class _CameraSettings(Settings):
+    source_timeout: float = 5  # A landing cannot wait as long as a car park.
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        """A pad needs neither a server nor a layout."""
+        return self
+
+
+def open_frames(address: str) -> Generator[Frame, None, None]:
+    """From an image, a folder, a video or a camera. A camera that is down is waited for."""
+    check_address(address)
+    return _live(address) if is_camera(address) else _recorded(Path(address))
+
+
+def _recorded(path: Path) -> Generator[Frame, None, None]:
+    for shot, pixels in readable_frames(path, "Detecting"):
+        yield Frame(shot, pixels, time.monotonic())
+
+
+def _live(address: str) -> Generator[Frame, None, None]:
+    try:
+        settings = _CameraSettings(source=SecretStr(address))
+    except ValidationError as error:
+        raise InputError(first_problem(error)) from None  # The cause would quote secrets.
+    source = watch_camera(lambda: open_camera(settings, 0), settings, 0, Clock(), threading.Event())
+    previous = None
+    # A frame is as old as the request for it, so a slow answer is stale when it comes.
+    taken_at = asked_at = time.monotonic()
+    with closing(source):
+        for index, capture in enumerate(source):
+            if isinstance(capture, Outage):
+                warn(f"no frames: {capture.reason}")
+            else:
+                # A camera that repeats a picture does not make it any newer.
+                if previous is None or not np.array_equal(previous, capture.pixels):
+                    previous, taken_at = capture.pixels, asked_at
+                yield Frame(replace(capture.shot, name=f"camera#{index}"), capture.pixels, taken_at)
+            asked_at = time.monotonic()

@@ -1,0 +1,1 @@
+"""Labelling, training, exporting and scoring landing pad models."""

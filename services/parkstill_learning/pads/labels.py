@@ -1,0 +1,45 @@
+"""A frame with its pad marked."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parkstill_core.console import track, warn
+from parkstill_core.errors import InputError
+from parkstill_core.footage import Shot
+from parkstill_core.images import Pixels
+from parkstill_core.pad_search import Box
+
+Outline: TypeAlias = NDArray[np.float64]
+"""(points, 2): x and y around the pad's mask, measured as a `Box` is. It may leave the frame."""
+
+
+@dataclass(frozen=True)
+class Label:
+    shot: Shot
+    flight: str
+    box: Box | None = None
+    """None where the frame shows no pad."""
+    outline: Outline | None = None
+
+
+def box_around(outline: Outline) -> Box:
+    return Box(*outline.min(0).tolist(), *outline.max(0).tolist())
+
+
+def with_frames(labels: Iterable[Label], description: str) -> Iterator[tuple[Label, Pixels]]:
+    """A frame that does not decode is named and skipped."""
+    for label in track(labels, description):
+        try:
+            yield label, label.shot.pixels()
+        except InputError as error:
+            warn(f"skipped {label.shot.name}: {error}")
+
+
+def some_frames(labels: Sequence[Label], count: int = 64) -> list[Pixels]:
+    """Spread evenly over the labels."""
+    spread = labels[:: -(-len(labels) // count)]
+    return [frame for _, frame in with_frames(spread, "Reading")]

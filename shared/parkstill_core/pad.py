@@ -1,0 +1,75 @@
+"""The landing pad detector, and the contract of a pad model's file.
+
+The graph takes `frames`, uint8 RGB of (1, height, width, 3), and gives `heat`, float32 of
+(1, height / 2, width / 2): the chance that each cell is on the pad. The metadata entry `parkstill`
+holds a `PadCard` as JSON.
+"""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from parkstill_core.errors import ImageError, ModelError, first_problem
+from parkstill_core.images import MIN_SIDE, Pixels
+from parkstill_core.pad_search import Heat, Pad, PadSearch
+from parkstill_core.runtime import open_session
+from parkstill_core.student import METADATA_KEY
+
+PAD_MODEL = Path(__file__).parent / "models" / "landing-pad.onnx"
+PAD_INPUT = "frames"
+PAD_OUTPUT = "heat"
+
+
+class PadCard(BaseModel):
+    format: Literal[1] = 1
+    kind: Literal["pad"]
+    architecture: str
+    side: int = Field(ge=32, le=2048)
+    multiple: int = Field(ge=2, le=2048)
+    second_look: bool
+    min_confidence: float = Field(ge=0, le=1)
+    trained_on: tuple[str, ...] = ()
+
+
+class PadDetector:
+    """Opening one makes a trial run, so a model that opens will also answer."""
+
+    def __init__(
+        self, model: Path | bytes = PAD_MODEL, min_confidence: float | None = None, threads: int = 1
+    ) -> None:
+        data = model if isinstance(model, bytes) else Path(model).read_bytes()
+        self._session = open_session(data, threads)
+        described = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
+        try:
+            card = self.card = PadCard.model_validate_json(described)
+        except ValidationError as error:
+            raise ModelError(
+                f"not a pad model of this version of Parkstill ({first_problem(error)})"
+            ) from error
+        self._least = card.min_confidence if min_confidence is None else min_confidence
+        self._search = PadSearch(self.heat_of, card.side, card.multiple, card.second_look)
+        try:
+            self.detect(np.zeros((MIN_SIDE, MIN_SIDE), np.uint8))
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise ModelError("the pad model fails a trial run: it gives no heat map") from error
+
+    def detect(self, frame: Pixels) -> Pad | None:
+        """The pad in a uint8 frame, grey (height, width) or RGB (height, width, 3), or None."""
+        pad = self._search.find(_as_rgb(frame))
+        return pad if pad and pad.confidence >= self._least else None
+
+    def heat_of(self, pixels: Pixels) -> Heat:
+        """For RGB pixels whose sides are multiples of the card's `multiple`."""
+        heat: Heat = self._session.run([PAD_OUTPUT], {PAD_INPUT: pixels[None]})[0][0]
+        return heat
+
+
+def _as_rgb(frame: Pixels) -> Pixels:
+    channels = frame.shape[2:]
+    if frame.dtype != np.uint8 or frame.ndim < 2 or channels not in ((), (1,), (3,), (4,)):
+        raise ImageError(f"a frame is uint8 grey or RGB, not {frame.dtype} of shape {frame.shape}")
+    if min(frame.shape[:2]) < MIN_SIDE:
+        raise ImageError(f"the frame is too small: {frame.shape[1]}x{frame.shape[0]} pixels")
+    return frame[..., :3] if channels in ((3,), (4,)) else np.dstack([frame] * 3)
