@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
+from parkstill_core.errors import InputError
 from parkstill_core.status import Status
 from parkstill_core.status_csv import Report
 from parkstill_core.times import format_time
@@ -33,7 +34,10 @@ class Item:
     body: bytes
 
     def report(self) -> Report:
-        version, statuses = json.loads(zlib.decompress(self.body))
+        try:
+            version, statuses = json.loads(zlib.decompress(self.body))
+        except zlib.error as error:
+            raise InputError("it was damaged on disk") from error
         return Report(self.at, {key: Status(name) for key, name in statuses.items()}, version)
 
 

@@ -66,7 +66,11 @@ class Sender:
     def _send_reports(self, items: list[Item], known: Known) -> None:
         reports, rows = [], 0
         for item in items:
-            report, known = known.shorten(item.report())
+            try:
+                report, known = known.shorten(item.report())
+            except InputError as error:
+                self._set_aside(item, error)
+                return
             reports.append(report)
             rows += len(report.statuses)
             # The server takes rows of one time for one report, so a repeat travels apart.

@@ -6,8 +6,8 @@ from parkstill_core.errors import ModelError
 from parkstill_core.protocol import Assignment
 from parkstill_edge.client import Client, LinkError
 from parkstill_edge.faults import Faults
-from parkstill_edge.orders import assigned, save_orders, saved_orders, verify_model
-from parkstill_edge.store import Store
+from parkstill_edge.orders import Orders, assigned, save_orders, saved_orders, verify_model
+from parkstill_edge.store import Store, StoreError
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ class Updater:
         self._faults = faults
         self._assignment: Assignment | None = None
         self._failures = self._polls_to_skip = 0
-        self.orders = saved_orders(store)
+        self.orders = self._saved = saved_orders(store)
 
     def poll(self) -> None:
         assignment = self._client.assignment()
@@ -35,14 +35,21 @@ class Updater:
         if assignment.layout_version != self.orders.layout_version:
             layout = None if assignment.layout_version is None else self._client.layout()
         orders = assigned(assignment, layout, self._model(assignment.model_sha256))
-        if orders == self.orders:
-            return
+        if orders != self.orders:
+            self._take_up(orders)
+        if self.orders is not self._saved:
+            try:
+                save_orders(self._store, assignment, self.orders)
+                self._saved = self.orders
+            except StoreError as error:  # On a full card the outbox must still drain.
+                self._faults.set("storage", str(error))
+
+    def _take_up(self, orders: Orders) -> None:
         if orders.layout is not self.orders.layout and orders.layout:
             spaces = len(orders.layout.spaces)
             log.info("using layout %s, of %d spaces", orders.layout_version, spaces)
         if orders.model_sha256 != self.orders.model_sha256 and orders.model_sha256:
             log.info("using model %.12s", orders.model_sha256)
-        save_orders(self._store, assignment, orders)
         self.orders = orders
 
     def _model(self, sha256: str | None) -> bytes | None:

@@ -7,7 +7,7 @@ import time
 from parkstill_core.errors import ParkstillError
 from parkstill_core.protocol import AgentHealth
 from parkstill_edge.backoff import backoff_seconds
-from parkstill_edge.client import Client, LinkError
+from parkstill_edge.client import Client, LinkError, RefusedError
 from parkstill_edge.clock import Clock
 from parkstill_edge.faults import Faults
 from parkstill_edge.outbox import Outbox
@@ -94,7 +94,10 @@ class Uplink:
             faults=self._faults.current(), set_aside=losses.set_aside, dropped=losses.dropped
         )
         if health != self._health_sent:
-            self._client.send_health(health)
+            try:
+                self._client.send_health(health)
+            except RefusedError as error:  # Reports must not wait behind it.
+                log.warning("%s", error)
             self._health_sent = health
         return self._sender.send_next(self.updater.orders)
 

@@ -105,6 +105,8 @@ def _video_shots(path: Path, interval: float) -> Iterator[Shot]:
         with av.open(path) as container:
             if not container.streams.video:
                 raise InputError(f"{path} holds no video")
+            if time_in_name(path.stem) is None:  # A file is last written when its video ends.
+                start -= timedelta(seconds=(container.duration or 0) / av.time_base)
             # A bare H.264 file, as a Raspberry Pi camera writes, has no times of its own.
             rate = container.streams.video[0].guessed_rate or 25
             for index, frame in enumerate(container.decode(video=0)):

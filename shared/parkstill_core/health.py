@@ -27,7 +27,8 @@ MIN_DETAIL = 0.1  # Grey levels, after noise is taken off.
 BLIND_SHARE = 0.5
 # Detail over contrast at twice its scale: under 0.23 in a blur, and 0.5 at a sharp edge.
 MIN_SHARPNESS = 0.27
-MIN_MATCH = 0.09
+MIN_MATCH = 0.05  # Another scene scores up to about 0.04.
+GOOD_MATCH = 0.1
 MIN_TILE_MATCH = 0.15
 MAX_SHIFT = 0.1  # Of the frame's width or height.
 MAX_SLIP = 0.25  # Of a space's narrower side: how far a part of the view may be from the rest.
@@ -38,6 +39,7 @@ _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 _VIEWS = 64
 _VIEW_STEP_SECONDS = 300
 
+_ANOTHER_VIEW = "the view is not the one that the layout was set on"
 _FORMAT = 1
 _HEADER = struct.Struct("<BHdff")
 
@@ -124,7 +126,7 @@ class Lookout:
         likely = [(self._offset, 1), (still, 1), (self._offset, self._slip)]
         match = self._whole.find(field, likely)
         if match.score < MIN_MATCH or not match.is_sure:
-            return "the view is not the one that the layout was set on"
+            return _ANOTHER_VIEW
         if (abs(match.offset_xy) > np.multiply(THUMB_WH, MAX_SHIFT)).any():
             return "the camera has moved too far to follow"
         aligned = moved_back(field, match.offset_xy.round())
@@ -135,6 +137,10 @@ class Lookout:
         slips = [abs(part.offset_xy).max() for part in parts if part.score >= MIN_TILE_MATCH]
         if sum(slip > self._slip - 0.5 for slip in slips) >= 2:
             return "the camera has turned or zoomed"
+        # A full lot at dusk is only faintly like an empty one at noon, but is so in every part.
+        in_place = sum(abs(part.offset_xy).max() <= 1 for part in parts)
+        if match.score < GOOD_MATCH and 2 * in_place <= len(parts):
+            return _ANOTHER_VIEW
         if abs(match.offset_xy - self._offset).max() > _DEAD_BAND:
             at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
             self._set_offset(still if at_rest else match.offset_xy)

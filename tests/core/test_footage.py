@@ -56,6 +56,12 @@ def test_a_video_is_timed_from_its_name_and_can_be_thinned(tmp_path, suffix):
     assert abs(shots[1].pixels().astype(int) - frames[5]).mean() < 4
 
 
+def test_a_video_with_no_time_in_its_name_ends_when_it_was_written(tmp_path):
+    video = write_video(tmp_path / "lot.mp4", [draw_lot()] * 10, rate=1)
+    *_, last = read_footage(video)
+    assert video.stat().st_mtime - last.captured_at.timestamp() == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("name", "cause"), [("gone", "not exist"), ("empty", "no JPEG"), ("x.mp4", "not a readable")]
 )

@@ -51,7 +51,7 @@ def test_sixteen_bit_grey_is_scaled_and_not_clipped():
 
 
 @pytest.mark.parametrize("orientation", range(9))
-@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
 def test_exif_turns_the_picture_as_a_viewer_would(orientation, kind):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
@@ -64,6 +64,7 @@ PADDED = {
     "in the header": JPEG[:SCAN] + b"\0\1\2" + JPEG[SCAN:],
     "a little before the end": JPEG[:-2] + bytes(range(1, 13)) + JPEG[-2:],
     "fill before the end": JPEG[:-2] + bytes(3000) + JPEG[-2:],
+    "broken EXIF": JPEG[:2] + b"\xff\xe1\0\x14Exif\0\0II*\0\xff\xff\0\0junk" + JPEG[2:],
     "after the end": JPEG + b"camera's own notes",
 }
 

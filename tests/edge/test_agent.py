@@ -160,6 +160,19 @@ def test_a_refused_report_is_set_aside_and_its_batch_is_not(server, make_agent, 
         assert "not that one" in db.execute("SELECT reason FROM set_aside").fetchone()[0]
 
 
+def test_neither_a_damaged_report_nor_refused_health_jams_the_outbox(
+    server, make_agent, drop, tmp_path
+):
+    drop(0)
+    make_agent(once=True).run()
+    with closing(sqlite3.connect(next(tmp_path.glob("*.sqlite")))) as db, db:
+        db.execute("INSERT INTO outbox (kind, at, body) VALUES ('report', 0, x'00')")
+    server.interfere = lambda name, _: name == "health" and refusal(422, "too new")
+    drop(1, {1})
+    make_agent(once=True).run()
+    assert server.statuses() == statuses_with({1})
+
+
 def test_an_overflow_drops_the_oldest_and_reports_the_gap(server, running, camera):
     server.state, server.down = "onboarding", True
     with running(source=camera.url, interval=0.02, upload_interval=0, outbox_mb=0.1):

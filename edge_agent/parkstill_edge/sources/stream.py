@@ -74,8 +74,12 @@ class StreamCamera:
         with self._arrived:
             # Only what arrives from now on counts, or a stalled stream would give an old picture.
             keyframes, count = self._keyframes, self._packets
-            if self._keyframe_gap <= min(1.1 * self._interval, self._timeout / 2):
-                self._wait(lambda: self._keyframes > keyframes and bool(self._pending), deadline)
+            # Some cameras vary the gap between keyframes, so an overdue one is not waited for.
+            if self._keyframe_gap <= min(1.1 * self._interval, self._timeout / 3):
+                self._arrived.wait_for(
+                    lambda: self._ended or self._keyframes > keyframes, 2 * self._keyframe_gap
+                )
+            if self._keyframes > keyframes and self._pending and self._pending[0].is_keyframe:
                 packets: list[av.Packet[Any] | None] = [self._pending[0], None]
                 restart = self._skipped = True
             else:
