@@ -1,0 +1,178 @@
+"""10,000 simulated cameras report to PostgreSQL over HTTP, beside a row-per-space baseline.
+
+python -m benchmarks.city [--seconds 300]
+"""
+
+import argparse
+import asyncio
+import itertools
+import random
+import socket
+import sys
+import tempfile
+from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psutil
+import uvloop
+from sqlalchemy import insert, literal, select, text
+
+from benchmarks import city_baseline
+from benchmarks.load import connections, flat_out, paced, request, spread
+from parkstill_cli.demo.processes import free_port
+from parkstill_core.times import format_time
+from parkstill_server import clock
+from parkstill_server.access.tables import tokens
+from parkstill_server.access.tokens import digest_of
+from parkstill_server.backend import Backend
+from parkstill_server.cameras.tables import cameras, layouts
+from parkstill_server.lots.tables import lots
+from parkstill_server.settings import Settings
+from tests.city.conftest import parkstill
+from tests.server.conftest import layout_of
+from tests.servers import Process, running_server, wait_until
+from tests.services import running_postgres, running_redis
+
+CAMERAS, CAMERAS_PER_LOT, INTERVAL = 10_000, 5, 30
+SPACES = [str(number) for number in range(100)]
+CHANGING, SENDERS = 3, 64
+
+
+def add_city(server, backend):
+    """Adds one camera through the API and copies it. Camera n's token is `token-n`."""
+    server.add_camera("model", layout_of(*SPACES))
+    numbers = range(2, CAMERAS + 2)
+    live = {"state": "live", "days": 7, "layout_version": 1, "onboarding_since": clock.now()}
+    with backend.database.write() as connection:
+        names = {f"lot-{n % (CAMERAS // CAMERAS_PER_LOT)}" for n in numbers}
+        connection.execute(insert(lots), [{"id": n, "name": n, "timezone": "UTC"} for n in names])
+        connection.execute(
+            insert(cameras),
+            [{"pk": n, "id": f"c{n}", "lot_id": f"lot-{n % len(names)}", **live} for n in numbers],
+        )
+        copies = (
+            select(cameras.c.pk, *list(layouts.c)[1:])
+            .join(layouts, literal(True))
+            .where(cameras.c.pk > 1)
+        )
+        connection.execute(insert(layouts).from_select(layouts.c.keys(), copies))
+        connection.execute(
+            insert(tokens),
+            [{"digest": digest_of(f"token-{n}"), "camera_pk": n, "created_at": 0} for n in numbers],
+        )
+        connection.execute(text("ANALYZE"))
+    return numbers, sorted(names)
+
+
+def reports(numbers, prefix, stated):
+    """Each camera in turn. `stated` gives the number of spaces in each report of a round."""
+    chance, statuses = random.Random(0), ("occupied", "empty")
+    for count in stated:
+        bodies = [
+            "".join(
+                f"@,{space},{chance.choice(statuses)}\n" for space in chance.sample(SPACES, count)
+            )
+            for _ in range(50)
+        ]
+        for n in numbers:
+            rows = chance.choice(bodies).replace("@", format_time(datetime.now(UTC)))
+            body = f"observed_at,space_id,status\n{rows}".encode()
+            yield request("POST", f"/{prefix}/cameras/c{n}/statuses", f"token-{n}", body)
+
+
+async def hold(port, numbers, lot_ids, key, seconds):
+    chance = random.Random(1)
+    questions = (
+        request("GET", f"/v1/lots/{chance.choice(lot_ids)}/occupancy", key)
+        for _ in itertools.count()
+    )
+    # Like agents: every space at first, then the changes.
+    sent = reports(numbers, "v1", itertools.chain([len(SPACES)], itertools.repeat(CHANGING)))
+    async with connections(port, SENDERS) as send, connections(port, 8) as ask:
+        return await asyncio.gather(
+            paced(send, sent, CAMERAS / INTERVAL, seconds), paced(ask, questions, 20, seconds)
+        )
+
+
+async def most(port, messages, seconds):
+    async with connections(port, SENDERS) as send:
+        await flat_out(send, messages, SENDERS, 2)
+        return await flat_out(send, messages, SENDERS, seconds)
+
+
+def listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=300, help="how long to hold the load")
+    parser.add_argument("--burst", type=int, default=12, help="seconds for each top rate")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = stack.enter_context(running_postgres(fsync=True)).new_database()
+        settings = {
+            "database_url": url,
+            "broker_url": stack.enter_context(running_redis(folder))[1],
+        }
+        server = stack.enter_context(running_server(folder, "--processes=2", **settings))
+        stack.enter_context(parkstill("worker --concurrency=1", folder / "worker.log", **settings))
+        backend = stack.enter_context(closing(Backend(Settings(database_url=url))))
+        numbers, lot_ids = add_city(server, backend)
+        key = server.call("POST", "readers", json={"id": "planner"})["token"]
+
+        def ask(query):
+            with backend.database.read() as connection:
+                return connection.scalar(text(query))
+
+        assert (ask("SHOW fsync"), ask("SHOW synchronous_commit")) == ("on", "on")
+        empty_size = ask("SELECT pg_database_size(current_database())")
+        port = server.http.base_url.port
+        psutil.cpu_percent()
+        stored, answered = uvloop.run(hold(port, numbers, lot_ids, key, options.seconds))
+        print(f"{CAMERAS / INTERVAL:.0f} reports a second for {options.seconds} s")
+        print(f"  machine busy: {psutil.cpu_percent():.0f}%, the load's own share included")
+        print(f"  reports: {spread(stored)}\n  occupancy: {spread(answered)}")
+        assert ask("SELECT count(*) FROM reports") == len(stored)
+        ours = (ask("SELECT pg_database_size(current_database())") - empty_size) / len(stored)
+
+        with backend.database.write() as connection:
+            city_baseline.statuses.create(connection)
+            connection.execute(text(city_baseline.KEY))
+        plain_port = free_port()
+        plain = [
+            sys.executable,
+            "-m",
+            "uvicorn",
+            "--factory",
+            "benchmarks.city_baseline:create_app",
+        ]
+        plain += ["--workers=2", "--no-access-log", f"--port={plain_port}"]
+        log = folder / "plain.log"
+        stack.enter_context(Process(plain, log, PARKSTILL_DATABASE_URL=url))
+        wait_until(lambda: log.read_text().count("startup complete") == 2 and listening(plain_port))
+
+        rates = {}
+        for name, at, prefix, stated in (
+            ("baseline, batch insert", plain_port, "insert", len(SPACES)),
+            ("baseline, COPY", plain_port, "copy", len(SPACES)),
+            ("Parkstill, changes only", port, "v1", CHANGING),
+            ("Parkstill, every space", port, "v1", len(SPACES)),
+        ):
+            messages = reports(numbers, prefix, itertools.repeat(stated))
+            rates[name] = uvloop.run(most(at, messages, options.burst))
+            ratio = rates[name] / rates["baseline, batch insert"]
+            print(f"top rate, {name}: {rates[name]:,.0f} a second ({ratio:.1f}×)")
+
+        theirs = ask(
+            "SELECT pg_total_relation_size('plain_statuses') / count(*) FROM plain_statuses"
+        )
+        theirs *= len(SPACES)
+        print(f"disk a report: {ours:.0f} B, against {theirs:,} B ({theirs / ours:.0f}× less)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""Uploads and queries with the server idle and while a student trains, on a simulated lot.
+
+python -m benchmarks.responsiveness
+"""
+
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.load import spread
+from parkstill_cli.demo.replay import simulated_replay
+from tests.city.conftest import parkstill
+from tests.servers import running_server, wait_until
+from tests.services import running_postgres, running_redis
+
+
+def measure(server, frame, keep_going):
+    """The frames go to a camera with no layout, so that they add no labelling."""
+    calls = {
+        "upload": lambda: server.post_frame("other", frame).raise_for_status(),
+        "occupancy": server.counts,
+    }
+    delays = {name: [] for name in calls}
+    while keep_going():
+        for name, call in calls.items():
+            start = time.perf_counter()
+            call()
+            delays[name].append(time.perf_counter() - start)
+        time.sleep(0.03)
+    return delays
+
+
+def run(server, replay):
+    server.add_camera("cam", replay.layout, days=4)
+    server.add_camera("other")
+    frame = replay.days[0][0].data()
+    for shot in (shot for day in replay.days[:4] for shot in day):
+        server.post_frame("cam", shot.data(), shot.captured_at)
+    wait_until(lambda: server.camera("cam")["progress"]["frames_waiting"] == 0)
+    until = time.monotonic() + 6
+    idle = measure(server, frame, lambda: time.monotonic() < until)
+    server.post_frame("cam", frame, replay.days[4][0].captured_at)
+    wait_until(lambda: server.camera("cam")["state"] == "training")
+    training = measure(server, frame, lambda: server.camera("cam")["state"] == "training")
+    assert server.camera("cam")["state"] == "live"
+    for when, delays in (("idle", idle), ("training", training)):
+        for name, times in delays.items():
+            print(f"  {name}, {when}: {spread(times)}")
+
+
+def main():
+    replay = simulated_replay()
+    for deployment in ("embedded", "PostgreSQL and Celery"):
+        print(deployment)
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            settings = {"data_dir": folder}
+            if deployment != "embedded":
+                settings["database_url"] = stack.enter_context(
+                    running_postgres(True)
+                ).new_database()
+                settings["broker_url"] = stack.enter_context(running_redis(folder))[1]
+                stack.enter_context(parkstill("worker", folder / "worker.log", **settings))
+            run(stack.enter_context(running_server(folder, **settings)), replay)
+
+
+if __name__ == "__main__":
+    main()
