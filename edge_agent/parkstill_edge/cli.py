@@ -104,7 +104,7 @@ def classify(
     from parkstill_core.layout import read_layout
     from parkstill_core.student import BASE_STUDENT, Student
 
-    spaces = read_layout(layout)
+    spaces = read_layout(layout, frames)
     print_statuses(frames, spaces, Student((model or BASE_STUDENT).read_bytes()).judge, annotate)
 
 
@@ -148,7 +148,7 @@ def bench(
 
     if (frames is None) != (layout is None):
         raise InputError("give both FRAMES and --layout, or neither")
-    lot = (first_images(frames), read_layout(layout)) if frames and layout else drawn_lot()
+    lot = (first_images(frames), read_layout(layout, frames)) if frames and layout else drawn_lot()
     for line in bench_lines(*lot, Student((model or BASE_STUDENT).read_bytes()), runs):
         print(line)
 

@@ -17,6 +17,23 @@ class Client:
 
     def call(self, method: str, *path: str, json: object = None, **params: Any) -> Any:
         """The answer's JSON. `path` is what follows /v1, a segment at a time."""
+        answer = self._send(method, path, json, params, "application/json")
+        return None if answer.status_code == httpx.codes.NO_CONTENT else answer.json()
+
+    def export(self, *path: str, **params: Any) -> bytes:
+        """A whole table, as CSV."""
+        return self._send("GET", path, None, params | {"format": "csv"}, "text/csv").content
+
+    def every(self, *path: str) -> list[dict[str, Any]]:
+        """All the pages of a list."""
+        items: list[dict[str, Any]] = []
+        while page := self.call("GET", *path, after=items[-1]["id"] if items else None):
+            items += page
+        return items
+
+    def _send(
+        self, method: str, path: tuple[str, ...], json: object, params: dict[str, Any], kind: str
+    ) -> httpx.Response:
         url = "/".join([self.server, "v1", *(quote(segment, safe="") for segment in path)])
         given = {name: value for name, value in params.items() if value is not None}
         try:
@@ -28,19 +45,13 @@ class Client:
                 f"cannot reach {self.server} ({error}): start `parkstill serve`, or give --server"
             ) from error
         if answer.status_code == httpx.codes.NO_CONTENT:
-            return None
-        if answer.headers.get("content-type") != "application/json":
+            return answer
+        expected = "application/json" if answer.is_error else kind
+        if answer.headers.get("content-type", "").partition(";")[0] != expected:
             raise ParkstillError(f"{url} answered {answer.status_code}, and not as Parkstill does")
         if answer.is_error:
             raise ParkstillError(answer.json()["detail"])
-        return answer.json()
-
-    def every(self, *path: str) -> list[dict[str, Any]]:
-        """All the pages of a list."""
-        items: list[dict[str, Any]] = []
-        while page := self.call("GET", *path, after=items[-1]["id"] if items else None):
-            items += page
-        return items
+        return answer
 
 
 def connect(server: str, token: str | None, data_dir: Path | None) -> Client:

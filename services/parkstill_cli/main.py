@@ -4,7 +4,16 @@ import sys
 
 import typer
 
-from parkstill_cli import demo_command, learning, operating, pads, running
+from parkstill_cli import (
+    demo_command,
+    layout_files,
+    learning,
+    lots,
+    operating,
+    pads,
+    running,
+    spaces,
+)
 from parkstill_core.console import run_command
 
 app = typer.Typer(
@@ -13,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (demo_command, running, operating, learning):
+for group in (demo_command, running, lots, operating, spaces, layout_files, learning):
     app.add_typer(group.app)
 app.add_typer(pads.app, name="pad")
 

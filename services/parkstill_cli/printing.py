@@ -51,6 +51,8 @@ def print_camera(camera: Mapping[str, Any], releases: Sequence[Mapping[str, Any]
 def _cell(value: object) -> str:
     if value is None:
         return "-"
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
     text = f"{value:.2f}" if isinstance(value, float) else str(value)
     # Text from a device must not carry escape sequences to the operator's terminal.
     return "".join(character if character.isprintable() else " " for character in text)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from parkstill_core.errors import InputError, first_problem
@@ -33,6 +33,9 @@ class Settings(BaseSettings):
     frame_days: float = Field(default=60, gt=0)
     report_days: float = Field(default=90, ge=2)
 
+    webhook_url: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
+
     lease_seconds: float = Field(default=30, gt=0)
     log_format: Literal["auto", "json", "text"] = "auto"
 
@@ -42,6 +45,11 @@ class Settings(BaseSettings):
         if name not in STUDENTS:
             raise ValueError(f"choose one of {', '.join(STUDENTS)}")
         return name
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _is_web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        return url and SecretStr(str(HttpUrl(url.get_secret_value())))
 
     @classmethod
     def load(cls, **flags: Any) -> Self:

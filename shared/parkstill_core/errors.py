@@ -23,6 +23,10 @@ class LayoutError(InputError):
     pass
 
 
+class PictureSizeError(LayoutError):
+    """The file would do, if the size of the picture that it was drawn on were given."""
+
+
 class TableError(InputError):
     pass
 

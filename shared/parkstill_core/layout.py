@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,13 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import from_json
 
-from parkstill_core.errors import LayoutError, first_problem
+from parkstill_core.errors import LayoutError, PictureSizeError, TableError, first_problem
+from parkstill_core.layout_formats.cnrpark import read_slot_table
+from parkstill_core.layout_formats.coco import read_coco_drawing
+from parkstill_core.layout_formats.pklot import read_pklot_xml
+from parkstill_core.layout_formats.polygons import read_labelme, read_ultralytics
 
 MAX_SPACES = 2000
 MAX_POINTS = 32
@@ -95,13 +100,74 @@ class Layout(BaseModel):
         return [space.polygon * scale for space in self.spaces]
 
 
-def read_layout(path: Path) -> Layout:
+def parse_layout(
+    data: bytes,
+    size_wh: tuple[int, int] | None = None,
+    image_name: str | None = None,
+) -> Layout:
+    """A layout from a file of any supported kind, which its content tells.
+
+    `size_wh` counts where the file states no size, and `image_name` picks one image of COCO's.
+    """
     try:
-        return Layout.model_validate_json(path.read_text("utf-8-sig"))
+        text = data.decode("utf-8-sig").strip()
+        if text.startswith(("{", "[")):
+            document = _parse_json(text)
+            if isinstance(document, list):
+                drawing = read_ultralytics(document)
+            elif "spaces" not in document and "shapes" in document:
+                drawing = read_labelme(document)
+            elif "spaces" not in document and "annotations" in document:
+                drawing = read_coco_drawing(document, image_name)
+            else:
+                return Layout.model_validate(document)
+        elif text.startswith("<"):
+            drawing = read_pklot_xml(text)
+        else:
+            drawing = read_slot_table(data)
+        if not drawing.outlines:
+            raise LayoutError("it holds no spaces")
+        size = drawing.stated_wh or size_wh or drawing.usual_wh
+        if size is None:
+            raise PictureSizeError("it does not state the picture size that it was drawn on")
+        spaces = [{"id": space_id, "points": points} for space_id, points in drawing.outlines]
+        return Layout.model_validate({"image_size": size, "spaces": spaces})
     except UnicodeDecodeError as error:
-        raise LayoutError(f"layout {path} is not UTF-8 text") from error
+        raise LayoutError("it is not UTF-8 text") from error
+    except TableError as error:
+        raise LayoutError(f"it is not JSON or XML, and as a table of slots: {error}") from error
     except ValidationError as error:
-        raise LayoutError(f"layout {path}: {first_problem(error)}") from error
+        raise LayoutError(first_problem(error)) from error
+
+
+def read_layout(
+    path: Path,
+    frames: Path | None = None,
+    size_wh: tuple[int, int] | None = None,
+    image_name: str | None = None,
+) -> Layout:
+    """Where the picture's size is not known otherwise, it is that of the first of `frames`."""
+    try:
+        return parse_layout(path.read_bytes(), size_wh, image_name)
+    except PictureSizeError as error:
+        if frames is None:
+            raise PictureSizeError(
+                f"layout {path}: {error}. Give it with --image-size WIDTHxHEIGHT, "
+                "to `parkstill layout convert` if this command lacks that option"
+            ) from error
+    except LayoutError as error:
+        raise LayoutError(f"layout {path}: {error}") from error
+    from parkstill_core.footage import read_footage  # Brings in OpenCV, which few callers need.
+
+    height, width = next(read_footage(frames)).pixels().shape[:2]
+    return read_layout(path, size_wh=(width, height))
+
+
+def _parse_json(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError as error:
+        raise LayoutError(f"it is not valid JSON: {error}") from error
 
 
 def _cross(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -19,7 +19,8 @@ OF_OWN_CAMERA = {
 
 
 def for_readers(route):
-    return bool(re.match(r"GET (/v1/lots|/metrics$)", route))
+    subjects = "lots|occupancy|near|overview|events|alerts|feeds"
+    return bool(re.match(rf"GET (/v1/({subjects})|/metrics$)", route))
 
 
 def test_every_route_refuses_whoever_it_is_not_for(api):
@@ -42,6 +43,7 @@ def test_every_route_refuses_whoever_it_is_not_for(api):
     wrong = []
     for route in sorted(routes - OPEN):
         method, path = re.sub(r"{\w+}", "x", route).split()
+        path = path.replace("/v1/events", "/v1/events?seconds=0")
         for who, (headers, allowed, refusal) in callers.items():
             status = api.http.request(method, path, headers=headers).status_code
             if status in (401, 403) if allowed(route) else status != refusal:

@@ -38,6 +38,12 @@ SUMMARIES = select(
 ).where(cameras.c.deleted_at.is_(None))
 
 
+def faults_of(health: AgentHealth, found_here: object) -> list[Fault]:
+    """The agent's faults, and the one that the server found in its frames, each code once."""
+    own = [Fault.model_validate(found_here)] if found_here else []
+    return list({fault.code: fault for fault in own + health.faults}.values())
+
+
 def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
     row = connection.execute(
         SUMMARIES.add_columns(cameras.c.agent_health, lookouts.c.fault)
@@ -45,14 +51,11 @@ def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
         .where(cameras.c.pk == camera.pk)
     ).one()
     health = AgentHealth.model_validate(row.agent_health or {})
-    faults = {fault.code: fault for fault in health.faults}
-    if row.fault:
-        faults.setdefault(row.fault["code"], Fault.model_validate(row.fault))
     return CameraOverview(
         **CameraSummary.model_validate(row._asdict()).model_dump(),
         progress=progress_of(connection, camera),
         last_training=last_training(connection, camera),
-        faults=list(faults.values()),
+        faults=faults_of(health, row.fault),
         set_aside=health.set_aside,
         dropped=health.dropped,
         failing_jobs=failures_of(connection, camera.pk),

@@ -13,8 +13,8 @@ from parkstill_server.storage import camera_folder
 
 def delete_camera(backend: Backend, camera_pk: int) -> None:
     with backend.database.write() as connection:
-        lock_camera(connection, camera_pk)
-        change_camera(connection, camera_pk, id=None, deleted_at=clock.now(), review_at=None)
+        names = {"id": None, "former_id": lock_camera(connection, camera_pk).id}
+        change_camera(connection, camera_pk, deleted_at=clock.now(), review_at=None, **names)
         for table in (tokens, lookouts, jobs):
             connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
     # The frames' rows stay until upkeep has deleted their files again, which covers a crash

@@ -1,8 +1,10 @@
-"""The job that sums closed days and deletes what is past its time."""
+"""The job that raises alerts, sums closed days and deletes what is past its time."""
 
 import time
 
 from parkstill_server import clock
+from parkstill_server.alerts.log import log_alerts
+from parkstill_server.alerts.webhook import deliver_an_alert
 from parkstill_server.backend import Backend
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
 from parkstill_server.onboarding.frame_files import delete_expired_frames
@@ -14,8 +16,10 @@ def keep_up(backend: Backend) -> int:
     """Works for one turn, and gives how long to rest before the next."""
     deadline = time.monotonic() + _TURN_SECONDS
     summed_before = clock.now() - round(backend.settings.report_days * clock.DAY)
+    log_alerts(backend.database, to_webhook=backend.settings.webhook_url is not None)
     while (
-        delete_expired_frames(backend)
+        deliver_an_alert(backend.database, backend.settings)
+        or delete_expired_frames(backend)
         or sum_a_day(backend.database)
         or seal_a_day(backend.database, summed_before)
     ):

@@ -5,19 +5,19 @@ from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, Field, field_validator, model_validator
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
-from parkstill_server.database import replacing
+from parkstill_server.database import upsert
 from parkstill_server.errors import NotFoundError
 from parkstill_server.lots.tables import lots
-from parkstill_server.web.fields import Name, Page
+from parkstill_server.web.fields import Latitude, Longitude, Name, Page
 
 
 class LotDetails(BaseModel):
-    name: Name
+    name: Name = Field(examples=["Station square"])
     timezone: str = Field(examples=["Europe/Rome"], description="Days are counted in this zone.")
-    latitude: float | None = Field(default=None, ge=-90, le=90)
-    longitude: float | None = Field(default=None, ge=-180, le=180)
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
 
     @field_validator("timezone")
     @classmethod
@@ -34,28 +34,43 @@ class LotDetails(BaseModel):
 
 
 class Lot(LotDetails):
-    id: str
+    id: str = Field(examples=["station"])
+    published: bool = Field(description="Anyone may read it, with no key.")
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
 
+_LOTS = select(*lots.c[tuple(Lot.model_fields)])
+
+
 def save_lot(connection: Connection, lot_id: str, details: LotDetails) -> Lot:
-    lot = Lot(id=lot_id, **details.model_dump())
-    connection.execute(replacing(connection, lots), lot.model_dump())
-    return lot
+    values = details.model_dump()
+    insert = upsert(connection, lots).values(id=lot_id, **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+    return get_lot(connection, lot_id)
+
+
+def publish_lot(connection: Connection, lot_id: str, published: bool) -> Lot:
+    connection.execute(update(lots).where(lots.c.id == lot_id).values(published=published))
+    return get_lot(connection, lot_id)
 
 
 def get_lot(connection: Connection, lot_id: str) -> Lot:
-    row = connection.execute(select(lots).where(lots.c.id == lot_id)).first()
+    row = connection.execute(_LOTS.where(lots.c.id == lot_id)).first()
     if row is None:
         raise NotFoundError(f"there is no lot {lot_id!r}")
     return Lot.model_construct(**row._asdict())
 
 
-def list_lots(connection: Connection, page: Page) -> list[Lot]:
-    rows = connection.execute(page.of(select(lots), lots.c.id))
+def list_lots(
+    connection: Connection, page: Page, only_published: bool = False, only_located: bool = False
+) -> list[Lot]:
+    query = _LOTS.where(lots.c.published) if only_published else _LOTS
+    if only_located:
+        query = query.where(lots.c.latitude.is_not(None))
+    rows = connection.execute(page.of(query, lots.c.id))
     return [Lot.model_construct(**row._asdict()) for row in rows]
 
 

@@ -1,7 +1,7 @@
 """Turns a query's start, end and step into the edges of its buckets."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,7 +10,7 @@ from parkstill_core.errors import InputError
 from parkstill_core.times import parse_time, to_utc
 from parkstill_server import clock
 from parkstill_server.occupancy.rollups import QUARTER
-from parkstill_server.occupancy.totals import Instants
+from parkstill_server.occupancy.watches import Instants
 
 MAX_BUCKETS = 40_000
 MAX_DAYS = 3660
@@ -31,20 +31,51 @@ _UNITS = {
 _STEP = re.compile(r"(?:pt|p(?!\d+m))?([0-9]{0,9}) ?([a-z]*?)s?")
 
 
+def instant_of(text: str, zone: ZoneInfo) -> int:
+    return clock.instant(to_utc(parse_time(text), zone))
+
+
+def check_range(start: int, end: int, max_days: int) -> None:
+    if start >= end:
+        raise InputError("start must be before end")
+    # One of the days may last 25 hours.
+    if end - start > max_days * clock.DAY + clock.HOUR:
+        raise InputError(f"the range is over {max_days} days")
+
+
+def time_range(
+    start: str | None, end: str | None, zone: ZoneInfo, days: int, max_days: int
+) -> tuple[int, int]:
+    """By default until now, from the local midnight `days` days before."""
+    last = instant_of(end, zone) if end else clock.now()
+    day = clock.moment(last).astimezone(zone).date() - timedelta(days=days)
+    first = instant_of(start, zone) if start else clock.instant(datetime.combine(day, time(), zone))
+    check_range(first, last, max_days)
+    return first, last
+
+
+def local_quarters(start: int, end: int, zone: ZoneInfo) -> tuple[Instants, Instants]:
+    """The edges of a range's quarter hours, and what the lot's clocks read as each begins."""
+    edges = np.r_[start, np.arange(start - start % QUARTER + QUARTER, end, QUARTER), end]
+    offsets = [
+        zone.utcoffset(datetime.fromtimestamp(second, zone)) or timedelta()
+        for second in (edges[:-1] // clock.SECOND).tolist()
+    ]
+    spans = {offset: clock.span(offset) for offset in set(offsets)}
+    return edges, edges[:-1] + [spans[offset] for offset in offsets]
+
+
 def bucket_edges(start: str | None, end: str | None, step: str, zone: ZoneInfo) -> Instants:
     """By default the last 24 hours, from a local hour's start. The last bucket may be short."""
     length = _parse_step(step)
-    last = clock.instant(to_utc(parse_time(end), zone)) if end else clock.now()
+    last = instant_of(end, zone) if end else clock.now()
     if start:
-        first = clock.instant(to_utc(parse_time(start), zone))
+        first = instant_of(start, zone)
     else:
         day_before = clock.moment(last - clock.DAY).astimezone(zone)
         hour = 0 if length % clock.DAY == 0 else day_before.hour
         first = clock.instant(day_before.replace(hour=hour, minute=0, second=0, microsecond=0))
-    if first >= last:
-        raise InputError("start must be before end")
-    if last - first > MAX_DAYS * clock.DAY:
-        raise InputError(f"the range is over {MAX_DAYS} days")
+    check_range(first, last, MAX_DAYS)
     if last - first > MAX_BUCKETS * length:
         raise InputError(
             f"that is over {MAX_BUCKETS} buckets: use a longer step or a shorter range"

@@ -5,7 +5,7 @@ read from one row.
 """
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -112,6 +112,12 @@ class Entry(NamedTuple):
         counts = np.bincount(self.cells() & STATUS_BITS, minlength=3).tolist()
         row: dict[str, object] = dict(zip(ENTRY_COLUMNS.keys(), self, strict=True))
         return row | {"camera_pk": camera_pk, "occupied": counts[OCCUPIED], "empty": counts[EMPTY]}
+
+
+def unpack_statuses(packed: Sequence[bytes], spaces: int) -> Cells:
+    """(reports, spaces) of status codes, for reports of one layout."""
+    pairs = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), (spaces + 1) // 2)
+    return np.hstack([pairs, pairs >> 4])[:, :spaces] & np.uint8(STATUS_BITS)
 
 
 def _pack(cells: Cells) -> bytes:

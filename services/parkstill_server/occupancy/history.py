@@ -3,14 +3,32 @@
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from parkstill_server.occupancy.rollups import lot_totals
-from parkstill_server.occupancy.totals import Instants
+from parkstill_server.occupancy.totals import Totals
+from parkstill_server.occupancy.watches import Instants
+from parkstill_server.web.answers import example
+
+Rate = Annotated[
+    float | None, Field(description="Occupied time over known time. Null if none is known.")
+]
+Coverage = Annotated[float, Field(description="Known time over all the time of open spaces.")]
 
 
+@example(
+    start="2026-03-02T08:00:00Z",
+    end="2026-03-02T09:00:00Z",
+    capacity=40,
+    occupied=27,
+    empty=3,
+    unknown=10,
+    occupancy_rate=0.9,
+    coverage=0.75,
+)
 class Bucket(TypedDict):
     """Counts are mean numbers of spaces: occupied + empty + unknown = capacity."""
 
@@ -20,10 +38,8 @@ class Bucket(TypedDict):
     occupied: float
     empty: float
     unknown: float
-    occupancy_rate: Annotated[
-        float | None, Field(description="Occupied time over known time. Null if none is known.")
-    ]
-    coverage: Annotated[float, Field(description="Known time over all time.")]
+    occupancy_rate: Rate
+    coverage: Coverage
 
 
 class History(TypedDict):
@@ -31,14 +47,19 @@ class History(TypedDict):
     buckets: list[Bucket]
 
 
+def rates_of(totals: Totals) -> tuple[NDArray[np.object_], NDArray[np.float64]]:
+    """Each bucket's occupancy rate, which is None where nothing is known, and its coverage."""
+    known = totals[0] + totals[1]
+    rates = (totals[0] / known.clip(1)).round(6).astype(object)
+    rates[known == 0] = None
+    return rates, (known / totals[2].clip(1)).round(6)
+
+
 def history_of(connection: Connection, lot_id: str, edges: Instants) -> History:
     totals = lot_totals(connection, lot_id, edges)
     occupied, empty, capacity = (totals / np.diff(edges)).round(6)
     unknown = (capacity - occupied - empty).clip(0).round(6)
-    known = totals[0] + totals[1]
-    rates = (totals[0] / known.clip(1)).round(6).astype(object)
-    rates[known == 0] = None
-    coverage = (known / totals[2].clip(1)).round(6)
+    rates, coverage = rates_of(totals)
     stamps = np.datetime_as_string(edges.astype("datetime64[ms]"), timezone="UTC")
     times = np.char.replace(stamps, ".000Z", "Z")
     columns = (times[:-1], times[1:], capacity, occupied, empty, unknown, rates, coverage)

@@ -1,100 +1,193 @@
-"""What is known of a lot's spaces now."""
+"""What is known of lots' spaces at one moment."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, Field
-from sqlalchemy import Connection, bindparam, select
+from pydantic import Field
+from sqlalchemy import Connection, Row, bindparam, exists, select
+from typing_extensions import TypedDict
 
-from parkstill_core.status import Status
 from parkstill_server import clock
 from parkstill_server.cameras.layouts import LayoutCache
-from parkstill_server.cameras.tables import cameras
+from parkstill_server.cameras.tables import cameras, layouts
 from parkstill_server.lots.lots import get_lot
-from parkstill_server.occupancy.entries import (
-    ENTRY_COLUMNS,
-    IS_LATEST,
-    STATUSES,
-    Cells,
-    Entry,
-    Positions,
-)
+from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Cells, Entry
+from parkstill_server.occupancy.roster import LotCamera, Roster
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.web.fields import Moment
+from parkstill_server.spaces.rules import rules_of
+from parkstill_server.spaces.tables import closures, shares
+from parkstill_server.web.answers import example
 
-_VIEWS = (
-    select(*ENTRY_COLUMNS, cameras.c.pk, cameras.c.id, cameras.c.layout_version.label("current"))
-    .outerjoin_from(cameras, reports, IS_LATEST)
-    .where(
-        cameras.c.lot_id == bindparam("lot_id"),
-        cameras.c.deleted_at.is_(None),
-        cameras.c.layout_version.is_not(None),
+State = Literal["unknown", "empty", "occupied", "closed"]
+# By code. Where two cameras share a space the higher wins, so a car that either sees counts.
+STATES: tuple[State, ...] = ("unknown", "empty", "occupied", "closed")
+CLOSED = STATES.index("closed")
+COUNTS_EXAMPLE = {"capacity": 40, "occupied": 31, "empty": 7, "unknown": 2, "closed": 4}
+
+SIGHTING_COLUMNS = (*ENTRY_COLUMNS, reports.c.occupied, reports.c.empty)
+# Most lots have no rules, and asking here spares them two more statements.
+_HAS_RULES = exists().where(shares.c.lot_id == cameras.c.lot_id) | exists().where(
+    closures.c.lot_id == cameras.c.lot_id, closures.c.ends_at > bindparam("since")
+)
+_LATEST = (
+    select(*SIGHTING_COLUMNS, *cameras.c["pk", "id"], *layouts.c["version", "capacity"])
+    .add_columns(cameras.c.lot_id, _HAS_RULES)
+    .join_from(
+        cameras,
+        layouts,
+        (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == cameras.c.layout_version),
     )
+    .outerjoin(reports, IS_LATEST)
+    .where(cameras.c.deleted_at.is_(None))
     .order_by(cameras.c.id)
 )
+_OF_LOT = _LATEST.where(cameras.c.lot_id == bindparam("lot"))
+_OF_LOTS = _LATEST.where(cameras.c.lot_id.in_(bindparam("lots")))
+
+UpdatedAt = Annotated[datetime | None, Field(description="When the newest status was captured.")]
 
 
-class Occupancy(BaseModel):
-    """Always: occupied + empty + unknown = capacity."""
-
-    lot: str
-    capacity: int
+class Counts(TypedDict):
+    capacity: Annotated[int, Field(description="Open spaces: occupied + empty + unknown.")]
     occupied: int
     empty: int
     unknown: int
-    updated_at: Moment | None = Field(description="When the newest status was captured.")
+    closed: int
 
 
-class SpaceStatus(BaseModel):
-    camera: str
-    space_id: str
-    status: Status
-    observed_at: Moment | None
+@example(lot="station", updated_at="2026-03-02T08:30:00Z", **COUNTS_EXAMPLE)
+class Occupancy(Counts):
+    lot: str
+    updated_at: UpdatedAt
 
 
-class _View(NamedTuple):
-    camera_id: str
-    positions: Positions
-    codes: Cells
-    observed_at: int | None
+class Sighting(NamedTuple):
+    """A camera's newest report."""
+
+    entry: Entry
+    occupied: int
+    empty: int
+
+    @classmethod
+    def of_row(cls, row: Row[*tuple[Any, ...]]) -> Self:
+        """From a row that starts with `SIGHTING_COLUMNS`."""
+        return cls(Entry.of_row(row), *row[len(Entry._fields) : len(SIGHTING_COLUMNS)])
 
 
-def occupancy_of(connection: Connection, layouts: LayoutCache, lot_id: str) -> Occupancy:
-    views = _views(connection, layouts, lot_id)
-    counts = sum((np.bincount(view.codes, minlength=3) for view in views), np.zeros(3, int))
-    return Occupancy(
-        lot=lot_id,
-        capacity=counts.sum(),
-        updated_at=max((view.observed_at for view in views if view.observed_at), default=None),
-        **dict(zip(STATUSES, counts.tolist(), strict=True)),
-    )
+@dataclass
+class Snapshot:
+    roster: Roster
+    at: int
+    sightings: Mapping[int, Sighting]
+
+    @property
+    def updated_at(self) -> datetime | None:
+        times = [sighting.entry.observed_at for sighting in self.sightings.values()]
+        return clock.moment(max(times)) if times else None
+
+    def observed_at(self, camera: LotCamera) -> int | None:
+        sighting = self.sightings.get(camera.pk)
+        return sighting.entry.observed_at if sighting else None
+
+    def counts(self) -> Counts:
+        holding = self.holding()
+        if self.roster.rules.apply_in(self.at, self.at + 1) or any(
+            sighting.entry.layout_version != camera.version for camera, sighting in holding
+        ):
+            return count_codes(self.codes())
+        occupied = sum(sighting.occupied for _, sighting in holding)
+        empty = sum(sighting.empty for _, sighting in holding)
+        capacity = sum(camera.capacity for camera in self.roster.cameras)
+        return _counts(capacity - occupied - empty, empty, occupied, 0)
+
+    def codes(self) -> Cells:
+        """For each physical space, by its number in the roster."""
+        roster = self.roster
+        codes = np.zeros(len(roster.places), np.uint8)
+        for camera, sighting in self.holding():
+            own = roster.positions(camera, sighting.entry.layout_version)
+            seen, columns = (
+                sighting.entry.statuses(own, roster.positions(camera)),
+                roster.columns(camera),
+            )
+            codes[columns] = np.maximum(codes[columns], seen)
+        for closed in roster.rules.closed_in(self.at, self.at + 1):
+            codes[roster.rules.places_closed(closed, roster.places)] = CLOSED
+        return codes
+
+    def statuses(self) -> dict[str, State]:
+        states = [STATES[code] for code in self.codes().tolist()]
+        return dict(zip(self.roster.places, states, strict=True))
+
+    def holding(self) -> list[tuple[LotCamera, Sighting]]:
+        return [
+            (camera, sighting)
+            for camera in self.roster.cameras
+            if (sighting := self.sightings.get(camera.pk)) and self.at < sighting.entry.expires_at
+        ]
 
 
-def spaces_of(connection: Connection, layouts: LayoutCache, lot_id: str) -> list[SpaceStatus]:
-    return [
-        SpaceStatus(
-            camera=view.camera_id,
-            space_id=space_id,
-            status=STATUSES[code],
-            observed_at=view.observed_at,
-        )
-        for view in _views(connection, layouts, lot_id)
-        for space_id, code in zip(view.positions, view.codes.tolist(), strict=True)
-    ]
+def snapshots_of(
+    connection: Connection, cache: LayoutCache, lot_ids: Sequence[str]
+) -> dict[str, Snapshot]:
+    """Each lot now. Its roster's rules reach a day back."""
+    now = clock.now()
+    since = now - clock.DAY
+    # A list is expanded anew on each call, which the commonest query can do without.
+    if len(lot_ids) == 1:
+        rows = connection.execute(_OF_LOT, {"lot": lot_ids[0], "since": since})
+    else:
+        rows = connection.execute(_OF_LOTS, {"lots": lot_ids, "since": since})
+    found: dict[str, list[LotCamera]] = defaultdict(list)
+    sightings: dict[str, dict[int, Sighting]] = defaultdict(dict)
+    ruled = set()
+    for row in rows.all():
+        *fields, lot_id, has_rules = row[len(SIGHTING_COLUMNS) :]
+        found[lot_id].append(camera := LotCamera(*fields))
+        if row[0] is not None:
+            sightings[lot_id][camera.pk] = Sighting.of_row(row)
+        if has_rules:
+            ruled.add(lot_id)
+    rules = rules_of(connection, list(ruled), since)
+    return {
+        id_: Snapshot(Roster(connection, cache, id_, found[id_], rules[id_]), now, sightings[id_])
+        for id_ in lot_ids
+    }
 
 
-def _views(connection: Connection, layouts: LayoutCache, lot_id: str) -> list[_View]:
-    """Each camera's current spaces, as its newest report has them while that holds."""
-    views = []
-    for row in connection.execute(_VIEWS, {"lot_id": lot_id}).all():
-        positions = layouts.positions(connection, row.pk, row.current)
-        entry = Entry.of_row(row)
-        if row.observed_at is not None and clock.now() < entry.expires_at:
-            own = layouts.positions(connection, row.pk, entry.layout_version)
-            codes = entry.statuses(own, positions)
-        else:
-            codes = np.zeros(len(positions), np.uint8)
-        views.append(_View(row.id, positions, codes, row.observed_at))
-    if not views:
+def snapshot_of(connection: Connection, cache: LayoutCache, lot_id: str) -> Snapshot:
+    snapshot = snapshots_of(connection, cache, [lot_id])[lot_id]
+    if not snapshot.roster.cameras:
         get_lot(connection, lot_id)
-    return views
+    return snapshot
+
+
+def occupancy_of(snapshot: Snapshot) -> Occupancy:
+    return {"lot": snapshot.roster.lot_id, **snapshot.counts(), "updated_at": snapshot.updated_at}
+
+
+def count_codes(codes: Cells) -> Counts:
+    return _counts(*np.bincount(codes, minlength=len(STATES)).tolist())
+
+
+def add_counts(parts: Sequence[Counts]) -> Counts:
+    return _counts(*(sum(part[state] for part in parts) for state in STATES))
+
+
+def rate_of(counts: Counts) -> float | None:
+    known = counts["occupied"] + counts["empty"]
+    return round(counts["occupied"] / known, 3) if known else None
+
+
+def _counts(unknown: int, empty: int, occupied: int, closed: int) -> Counts:
+    return {
+        "capacity": occupied + empty + unknown,
+        "occupied": occupied,
+        "empty": empty,
+        "unknown": unknown,
+        "closed": closed,
+    }

@@ -4,14 +4,16 @@ Quarter hours, because every time zone's hours begin on one.
 """
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from parkstill_server import clock
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.database import Database
 from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import reports, rollups
-from parkstill_server.occupancy.totals import Instants, LotReports, Totals
+from parkstill_server.occupancy.totals import LotReports, Totals
+from parkstill_server.occupancy.watches import Instants
+from parkstill_server.spaces.rules import NEVER
 
 QUARTER = 15 * clock.MINUTE
 _DAY_EDGES = np.arange(0, clock.DAY + 1, QUARTER)
@@ -31,11 +33,7 @@ def lot_totals(connection: Connection, lot_id: str, edges: Instants) -> Totals:
         row
         for row in connection.execute(
             select(*rollups.c["day", "totals", "sealed"])
-            .where(
-                rollups.c.lot_id == lot_id,
-                rollups.c.day.between(start // clock.DAY, (end - 1) // clock.DAY),
-                rollups.c.summed_at.is_not(None),
-            )
+            .where(_days_of(lot_id, start, end), rollups.c.summed_at.is_not(None))
             .order_by(rollups.c.day)
         )
         if row.sealed or row.day not in split_days
@@ -101,14 +99,39 @@ def seal_a_day(database: Database, summed_before: int) -> bool:
     return found is not None
 
 
+def lock_lot(connection: Connection, lot_id: str) -> None:
+    """Locks the lot's cameras, which keeps out both its reports and the summing of its days."""
+    of_lot = select(cameras.c.pk).where(cameras.c.lot_id == lot_id).order_by(cameras.c.pk)
+    connection.execute(of_lot.with_for_update(key_share=True))
+
+
+def forget_totals(connection: Connection, lot_id: str, start: int = 0, end: int = NEVER) -> None:
+    """Has the days of a range summed again, except sealed ones. The caller holds `lock_lot`."""
+    connection.execute(
+        update(rollups)
+        .where(_days_of(lot_id, start, end), ~rollups.c.sealed)
+        .values(totals=None, summed_at=None)
+    )
+
+
+def last_sealed_day(connection: Connection, lot_id: str, start: int, end: int) -> int | None:
+    query = select(func.max(rollups.c.day)).where(_days_of(lot_id, start, end), rollups.c.sealed)
+    day: int | None = connection.scalar(query)
+    return day
+
+
+def _days_of(lot_id: str, start: int, end: int) -> ColumnElement[bool]:
+    days = rollups.c.day.between(start // clock.DAY, (end - 1) // clock.DAY)
+    return (rollups.c.lot_id == lot_id) & days
+
+
 def _lock_a_day(connection: Connection, due: ColumnElement[bool]) -> tuple[str, int] | None:
     """A due day, with its lot's cameras locked so that no report slips in meanwhile."""
     query = select(rollups.c.lot_id, rollups.c.day).where(~rollups.c.sealed, due).limit(1)
     lot_id = connection.scalar(query)
     if lot_id is None:
         return None
-    of_lot = select(cameras.c.pk).where(cameras.c.lot_id == lot_id).order_by(cameras.c.pk)
-    connection.execute(of_lot.with_for_update(key_share=True))
+    lock_lot(connection, lot_id)
     row = connection.execute(query.where(rollups.c.lot_id == lot_id)).first()
     return (lot_id, row.day) if row else None
 

@@ -3,26 +3,26 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from parkstill_core.errors import TooLargeError
 from parkstill_core.protocol import MAX_REPORTS_PER_REQUEST
 from parkstill_core.status_csv import read_reports
-from parkstill_server.access.guards import READER, OwnCamera
+from parkstill_server.access.guards import OwnCamera
 from parkstill_server.lots.lots import get_lot
+from parkstill_server.lots.publishing import OPEN_LOT
 from parkstill_server.occupancy.buckets import bucket_edges
-from parkstill_server.occupancy.history import History, history_of
+from parkstill_server.occupancy.history import Bucket, History, history_of
 from parkstill_server.occupancy.intake import Submission
-from parkstill_server.occupancy.present import Occupancy, SpaceStatus, occupancy_of, spaces_of
+from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshot_of
+from parkstill_server.web.answers import ALSO_CSV, Reply, as_json
 from parkstill_server.web.bodies import read_csv_body, takes
-from parkstill_server.web.fields import Id
+from parkstill_server.web.fields import Id, When
 from parkstill_server.web.state import Held
 
 router = APIRouter(prefix="/v1", tags=["Occupancy"])
 
 # Smaller bodies are parsed in less time than it takes to hand them to a thread.
 _PARSE_IN_THREAD_BYTES = 32_000
-When = Annotated[str | None, Query(description="ISO 8601. With no offset, the lot's local time.")]
 
 
 class Stored(BaseModel):
@@ -43,29 +43,26 @@ async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
     return Stored(reports=len(reports))
 
 
-@router.get("/lots/{lot_id}/occupancy", dependencies=[READER])
-def occupancy(backend: Held, lot_id: Id) -> Occupancy:
+@router.get("/lots/{lot_id}/occupancy", dependencies=[OPEN_LOT], response_model=Occupancy)
+def occupancy(backend: Held, lot_id: Id) -> Response:
+    """How many of the lot's spaces are occupied, empty, unknown and closed now."""
     with backend.database.read() as connection:
-        return occupancy_of(connection, backend.layouts, lot_id)
+        return as_json(occupancy_of(snapshot_of(connection, backend.layouts, lot_id)))
 
 
-@router.get("/lots/{lot_id}/spaces", dependencies=[READER])
-def spaces(backend: Held, lot_id: Id) -> list[SpaceStatus]:
-    with backend.database.read() as connection:
-        return spaces_of(connection, backend.layouts, lot_id)
-
-
-@router.get("/lots/{lot_id}/history", dependencies=[READER], response_model=History)
+@router.get(
+    "/lots/{lot_id}/history", dependencies=[OPEN_LOT], response_model=History, responses=ALSO_CSV
+)
 def history(
     backend: Held,
+    reply: Reply,
     lot_id: Id,
     start: When = None,
     end: When = None,
     step: Annotated[str, Query(description="Seconds, or like 15m, 1h and 1d.")] = "1h",
 ) -> Response:
+    """Occupancy at any step, by default over the last day. At most 40,000 buckets."""
     with backend.database.read() as connection:
         edges = bucket_edges(start, end, step, get_lot(connection, lot_id).zone)
-        # Validating a year of buckets would take longer than working them out.
-        return Response(
-            to_json(history_of(connection, lot_id, edges)), media_type="application/json"
-        )
+        found = history_of(connection, lot_id, edges)
+    return reply.summary(f"{lot_id}-history", Bucket, found["buckets"], found)

@@ -1,79 +1,65 @@
 """How long a lot's spaces were occupied and empty, worked out from its reports."""
 
-from collections import defaultdict
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from parkstill_server import clock
-from parkstill_server.cameras.tables import cameras, layouts
-from parkstill_server.occupancy.staleness import LONGEST_LIFE
+from parkstill_server.occupancy.changes import Changes, changes_of
+from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.occupancy.watches import Instants, Watch, watches_of
+from parkstill_server.spaces.rules import NEVER, rules_of
 
-Instants: TypeAlias = NDArray[np.int64]
 Totals: TypeAlias = NDArray[np.int64]
 """(3, buckets) of spaces × milliseconds: occupied, empty and capacity."""
 
-_NEVER = 2**62
-
 
 class LotReports:
-    """Reads a lot's cameras once, for any number of spans of time."""
+    """Reads a lot's cameras and rules once, for any number of spans of time."""
 
     def __init__(self, connection: Connection, lot_id: str) -> None:
         self._connection = connection
-        self._since: dict[int, list[int]] = defaultdict(list)
-        self._capacities: dict[int, list[int]] = defaultdict(lambda: [0])
-        self._until: dict[int, int] = {}
-        for row in connection.execute(
-            select(
-                *cameras.c["pk", "first_report_at", "deleted_at"],
-                *layouts.c["version", "created_at", "capacity"],
-            )
-            .join_from(cameras, layouts)
-            .where(cameras.c.lot_id == lot_id)
-            .order_by(layouts.c.version)
-        ):
-            # A replay dates from before the camera was added, and counts from its first report.
-            replayed = row.version == 1 and row.first_report_at is not None
-            since = min(row.created_at, row.first_report_at) if replayed else row.created_at
-            self._since[row.pk].append(since)
-            self._capacities[row.pk].append(row.capacity)
-            self._until[row.pk] = row.deleted_at or _NEVER
+        self._watches = watches_of(connection, lot_id)
+        self._rules = rules_of(connection, [lot_id], -NEVER)[lot_id]
+
+    def changes(self, start: int, end: int) -> Changes:
+        return changes_of(self._connection, self._watches, self._rules, start, end)
 
     def totals(self, edges: Instants) -> Totals:
         """For the buckets between consecutive `edges`."""
+        start, end = int(edges[0]), int(edges[-1])
+        if self._rules.apply_in(start, end):
+            return totals_of(self.changes(start, end), edges)
         totals = np.zeros((3, len(edges) - 1), np.int64)
-        for camera_pk in self._until:
-            totals += self._camera_totals(camera_pk, edges)
+        for watch in self._watches:
+            totals += self._camera_totals(watch, edges)
         return totals
 
-    def _camera_totals(self, camera_pk: int, edges: Instants) -> Totals:
-        rows = self._connection.execute(
-            select(*reports.c["observed_at", "life_seconds", "layout_version", "occupied", "empty"])
-            .where(
-                reports.c.camera_pk == camera_pk,
-                reports.c.observed_at.between(int(edges[0]) - LONGEST_LIFE, int(edges[-1])),
-            )
-            .order_by(reports.c.observed_at)
-        )
-        # The first row stands for the time before any report, and expired long ago.
-        columns = zip((-_NEVER, 0, 0, 0, 0), *rows, strict=True)
-        observed, life, version, occupied, empty = np.array(list(columns), np.int64)
-        since, until = self._since[camera_pk], self._until[camera_pk]
-        expires = np.minimum(observed + life * clock.SECOND, clock.now())
-
-        # Nothing changes between two neighbouring points.
-        points = np.concatenate([edges, observed, expires, since, [until]])
-        points = np.sort(points.clip(edges[0], edges[-1]))
-        starts = points[:-1]
-        report = np.searchsorted(observed, starts, "right") - 1
-        known = starts < expires[report]
-        in_force = np.where(known, version[report], np.searchsorted(since, starts, "right"))
-        capacity = np.array(self._capacities[camera_pk])[in_force]
-        spaces = np.stack([occupied[report] * known, empty[report] * known, capacity])
-        pieces = spaces * np.diff(points) * (starts < until)
-        totals: Totals = np.add.reduceat(pieces, np.searchsorted(starts, edges[:-1]), axis=1)
+    def _camera_totals(self, watch: Watch, edges: Instants) -> Totals:
+        """From each report's counts, without looking at single spaces."""
+        pieces = watch.pieces(self._connection, edges, reports.c.occupied, reports.c.empty)
+        known = np.array(pieces.columns, np.int64)[:, pieces.report]
+        spaces = np.vstack([known, np.array(watch.capacities)[pieces.version]])
+        firsts = np.searchsorted(pieces.points[:-1], edges[:-1])
+        totals: Totals = np.add.reduceat(spaces * np.diff(pieces.points), firsts, axis=1)
         return totals
+
+
+def totals_of(changes: Changes, edges: Instants) -> Totals:
+    """For the buckets between consecutive `edges`, which lie in the range of `changes`."""
+    order = np.argsort(changes.at)
+    at, times = changes.at[order] - edges[0], edges - edges[0]
+    steps = _counted(changes.after[order]) - _counted(changes.before[order])
+    # By time t, a step of one space at time s has added t - s.
+    passed = np.searchsorted(at, times)
+    level, moment = (
+        np.pad(each, ((0, 0), (1, 0))).cumsum(1)[:, passed] for each in (steps, steps * at)
+    )
+    totals: Totals = np.diff(level * times - moment)
+    return totals
+
+
+def _counted(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.stack([codes == OCCUPIED, codes == EMPTY, codes <= OCCUPIED]).astype(np.int64)

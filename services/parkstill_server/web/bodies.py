@@ -11,7 +11,9 @@ from parkstill_core.images import MAX_IMAGE_BYTES
 from parkstill_core.protocol import MAX_CSV_BYTES
 
 MAX_JSON_BYTES = 2 * 2**20
-_LIMITS = {"frames": MAX_IMAGE_BYTES, "statuses": MAX_CSV_BYTES}
+# LabelMe keeps the picture in its file, and COCO many pictures' spaces.
+MAX_LAYOUT_FILE_BYTES = 16 * 2**20
+_LIMITS = {"frames": MAX_IMAGE_BYTES, "statuses": MAX_CSV_BYTES, "convert": MAX_LAYOUT_FILE_BYTES}
 
 
 class BodyLimit:

@@ -25,6 +25,8 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text(), nullable=False),
         sa.Column("latitude", sa.Double(), nullable=True),
         sa.Column("longitude", sa.Double(), nullable=True),
+        sa.Column("published", sa.Boolean(), nullable=False),
+        sa.Column("uuid", sa.Uuid(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_lots")),
     )
     op.create_table(
@@ -41,9 +43,29 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "alerts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("lot", sa.Text(), nullable=False),
+        sa.Column("camera", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("standing", sa.Boolean(), nullable=False),
+        sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("not_before", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["lot"], ["lots.id"], name=op.f("fk_alerts_lot")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alerts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_alerts_delivery"), "alerts", ["delivery"], unique=False)
+    op.create_index(op.f("ix_alerts_standing"), "alerts", ["standing"], unique=False)
+    op.create_table(
         "cameras",
         sa.Column("pk", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=True),
+        sa.Column("former_id", sa.Text(), nullable=True),
         sa.Column("deleted_at", sa.BigInteger(), nullable=True),
         sa.Column("lot_id", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -65,6 +87,18 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cameras_review_at"), "cameras", ["review_at"], unique=False)
     op.create_index(op.f("ix_cameras_state"), "cameras", ["state"], unique=False)
     op.create_table(
+        "closures",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("lot_id", sa.Text(), nullable=False),
+        sa.Column("spaces", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("starts_at", sa.BigInteger(), nullable=False),
+        sa.Column("ends_at", sa.BigInteger(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["lot_id"], ["lots.id"], name=op.f("fk_closures_lot_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_closures")),
+    )
+    op.create_index(op.f("ix_closures_lot_id"), "closures", ["lot_id"], unique=False)
+    op.create_table(
         "rollups",
         sa.Column("lot_id", sa.Text(), nullable=False),
         sa.Column("day", sa.Integer(), nullable=False),
@@ -79,6 +113,24 @@ def upgrade() -> None:
         "rollups",
         ["sealed", "summed_at", "day"],
         unique=False,
+    )
+    op.create_table(
+        "shares",
+        sa.Column("lot_id", sa.Text(), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("same_as", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["lot_id"], ["lots.id"], name=op.f("fk_shares_lot_id")),
+        sa.PrimaryKeyConstraint("lot_id", "space", name=op.f("pk_shares")),
+    )
+    op.create_table(
+        "space_settings",
+        sa.Column("lot_id", sa.Text(), nullable=False),
+        sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=True),
+        sa.Column("latitude", sa.Double(), nullable=True),
+        sa.Column("longitude", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["lot_id"], ["lots.id"], name=op.f("fk_space_settings_lot_id")),
+        sa.PrimaryKeyConstraint("lot_id", "space", name=op.f("pk_space_settings")),
     )
     op.create_table(
         "frames",

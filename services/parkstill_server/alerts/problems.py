@@ -1,0 +1,85 @@
+"""What is wrong with cameras now."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, func, select
+from typing_extensions import TypedDict
+
+from parkstill_core.protocol import AgentHealth
+from parkstill_core.times import format_time
+from parkstill_server import clock
+from parkstill_server.cameras.overview import faults_of
+from parkstill_server.cameras.tables import cameras
+from parkstill_server.jobs.leases import STOPPED
+from parkstill_server.jobs.tables import jobs
+from parkstill_server.occupancy.entries import IS_LATEST
+from parkstill_server.occupancy.tables import reports
+from parkstill_server.onboarding.tables import lookouts, trainings
+from parkstill_server.web.answers import example
+
+# Steps of setting a camera up, which nobody needs to be woken for.
+SETTING_UP = {
+    "needs_layout": "it has no layout yet",
+    "no_reports": "it has sent no status yet",
+}
+
+_later = trainings.alias()
+# A refusal is over once a later training passes, or an operator puts a release live.
+_STANDING_REFUSAL = (
+    (trainings.c.camera_pk == cameras.c.pk)
+    & ~trainings.c.passed
+    & (trainings.c.finished_at >= func.coalesce(cameras.c.live_since, 0))
+    & ~exists().where(_later.c.camera_pk == trainings.c.camera_pk, _later.c.id > trainings.c.id)
+)
+_HEALTH = (
+    select(
+        *cameras.c["id", "lot_id", "layout_version", "first_report_at", "agent_health"],
+        *reports.c["observed_at", "life_seconds"],
+        lookouts.c.fault,
+        trainings.c.gate["reason"].as_string().label("refusal"),
+        exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
+    )
+    .outerjoin_from(cameras, reports, IS_LATEST)
+    .outerjoin(lookouts, lookouts.c.camera_pk == cameras.c.pk)
+    .outerjoin(trainings, _STANDING_REFUSAL)
+    .where(cameras.c.deleted_at.is_(None))
+    .order_by(cameras.c.id)
+)
+
+
+@example(camera="gate", code="silent", detail="no status since 2026-03-02T08:30:00Z")
+class Problem(TypedDict):
+    camera: str
+    code: str
+    detail: str
+
+
+def problems_of(
+    connection: Connection, lot_ids: Sequence[str] | None = None
+) -> dict[str, list[Problem]]:
+    """By lot, for those lots or for all. A lot with none is left out."""
+    query = _HEALTH if lot_ids is None else _HEALTH.where(cameras.c.lot_id.in_(lot_ids))
+    found: dict[str, list[Problem]] = defaultdict(list)
+    for row in connection.execute(query):
+        for code, detail in dict(_problems(row)).items():
+            found[row.lot_id].append({"camera": row.id, "code": code, "detail": detail})
+    return dict(found)
+
+
+def _problems(row: Row[*tuple[Any, ...]]) -> Iterator[tuple[str, str]]:
+    if row.first_report_at is None:
+        code = "no_reports" if row.layout_version else "needs_layout"
+        yield code, SETTING_UP[code]
+    elif row.observed_at is None:
+        yield "silent", "no status for longer than reports are kept"
+    elif row.observed_at + row.life_seconds * clock.SECOND <= clock.now():
+        yield "silent", f"no status since {format_time(clock.moment(row.observed_at))}"
+    if row.agent_health or row.fault:
+        for fault in faults_of(AgentHealth.model_validate(row.agent_health or {}), row.fault):
+            yield fault.code, fault.detail
+    if row.refusal is not None:
+        yield "refused", row.refusal
+    if row.job_stopped:
+        yield "job_stopped", "a job failed too often, and waits for an operator to retry it"

@@ -1,0 +1,77 @@
+"""Posts alerts to the address in the settings, and to no other."""
+
+import hashlib
+import hmac
+
+import httpx
+import structlog
+from pydantic_core import to_json
+from sqlalchemy import exists, select, update
+
+from parkstill_server import clock
+from parkstill_server.alerts.log import Delivery, Notice, notice_of
+from parkstill_server.alerts.tables import alerts
+from parkstill_server.database import Database
+from parkstill_server.settings import Settings
+
+# With waits that double from a minute to an hour, this is about a day.
+MAX_ATTEMPTS = 30
+_TIMEOUT_SECONDS = 5
+
+_earlier = alerts.alias()
+_IS_PENDING = alerts.c.delivery == Delivery.PENDING
+# A recovery must not overtake its alert. Other cameras' alerts need not wait for either.
+_IS_NEXT = ~exists().where(
+    _earlier.c.delivery == Delivery.PENDING,
+    _earlier.c.camera == alerts.c.camera,
+    _earlier.c.id < alerts.c.id,
+)
+
+
+def deliver_an_alert(database: Database, settings: Settings) -> bool:
+    """False if none was due, or if the receiver failed, which ends the turn."""
+    if settings.webhook_url is None:
+        return False
+    due = select(alerts).where(_IS_PENDING, _IS_NEXT, alerts.c.not_before <= clock.now())
+    with database.read() as connection:
+        row = connection.execute(due.order_by(alerts.c.attempts, alerts.c.id).limit(1)).first()
+    if row is None:
+        return False
+    failure = _post(settings.webhook_url.get_secret_value(), settings, notice_of(row))
+    attempts, delivery = row.attempts + 1, Delivery.DELIVERED
+    if failure:
+        delivery = Delivery.PENDING if attempts < MAX_ATTEMPTS else Delivery.FAILED
+        structlog.get_logger().warning(
+            "webhook failed", alert=row.id, attempt=attempts, reason=failure
+        )
+    retry_at = clock.now() + min(clock.MINUTE * 2**row.attempts, clock.HOUR)
+    with database.write() as connection:
+        connection.execute(
+            update(alerts)
+            .where(alerts.c.id == row.id)
+            .values(delivery=delivery, attempts=attempts, not_before=retry_at)
+        )
+    return not failure
+
+
+def _post(url: str, settings: Settings, notice: Notice) -> str | None:
+    """Why it failed, if it did. The reason never quotes the address, which may hold a secret."""
+    summary = "Camera {camera} in lot {lot}: {code} {event}".format_map(notice)
+    body = to_json({**notice, "text": summary})
+    headers = {"Content-Type": "application/json"}
+    if settings.webhook_secret:
+        key = settings.webhook_secret.get_secret_value().encode()
+        headers["Parkstill-Signature"] = f"sha256={hmac.new(key, body, hashlib.sha256).hexdigest()}"
+    try:
+        # Streamed, so that the answer's body is never read.
+        with httpx.stream(
+            "POST",
+            url,
+            content=body,
+            headers=headers,
+            timeout=_TIMEOUT_SECONDS,
+            follow_redirects=False,
+        ) as answer:
+            return None if answer.is_success else f"it answered {answer.status_code}"
+    except httpx.HTTPError as error:
+        return type(error).__name__

@@ -1,0 +1,1 @@
+"""Occupancy in formats that other systems read."""

@@ -1,0 +1,25 @@
+"""Lots and spaces as GeoJSON (RFC 7946)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from parkstill_server.web.answers import Rows
+
+MEDIA_TYPE = "application/geo+json"
+
+
+def point_of(row: Mapping[str, Any]) -> dict[str, Any] | None:
+    if row["latitude"] is None:
+        return None
+    return {"type": "Point", "coordinates": (row["longitude"], row["latitude"])}
+
+
+def feature_collection(rows: Rows) -> dict[str, Any]:
+    """A row with no coordinates is a feature with no geometry."""
+    return {
+        "type": "FeatureCollection",
+        "features": [
+            {"type": "Feature", "id": row["id"], "geometry": point_of(row), "properties": row}
+            for row in rows
+        ],
+    }

@@ -1,0 +1,1 @@
+"""Answers for planners: the city now, and a lot over time."""

@@ -1,0 +1,83 @@
+"""The event stream. Each process looks at the database, so it sees what any other stored.
+
+Looking also catches what no request announces: a status that expires, or a closure that begins.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from typing import NamedTuple
+
+from cachetools import TTLCache
+from pydantic_core import to_json
+from sqlalchemy.exc import SQLAlchemyError
+from sse_starlette import ServerSentEvent
+
+from parkstill_server.backend import Backend
+from parkstill_server.lots.lots import get_lot, list_lots
+from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshots_of
+from parkstill_server.web.fields import Page
+
+_LOOK_SECONDS = 1
+_WAKE_SECONDS = 0.25
+
+
+class _Look(NamedTuple):
+    lots: Mapping[str, Occupancy] = {}
+    published: frozenset[str] = frozenset()
+    statuses: Mapping[str, str] = {}
+    """Only where the look is at one lot."""
+
+
+class LiveEvents:
+    """All the streams of a lot, or of the city, share one look a second."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._looks: TTLCache[str | None, asyncio.Task[_Look]] = TTLCache(10_000, _LOOK_SECONDS)
+
+    async def stream(
+        self, lot_id: str | None, only_published: bool, seconds: float
+    ) -> AsyncIterator[ServerSentEvent]:
+        deadline = time.monotonic() + seconds
+        sent = _Look()
+        while True:
+            try:
+                look = await self._look(lot_id)
+            except SQLAlchemyError:
+                return  # The client's next try gets a 503 that says why.
+            if look is not sent:
+                if only_published and lot_id and lot_id not in look.published:
+                    return
+                for id_, occupancy in look.lots.items():
+                    may_see = id_ in look.published or not only_published
+                    newly_published = only_published and id_ not in sent.published
+                    if may_see and (newly_published or occupancy != sent.lots.get(id_)):
+                        yield _event("occupancy", occupancy)
+                gone = dict.fromkeys(sent.statuses.keys() - look.statuses.keys())
+                if changed := gone | dict(look.statuses.items() - sent.statuses.items()):
+                    yield _event("spaces", {"lot": lot_id, "statuses": changed})
+                sent = look
+            if time.monotonic() >= deadline:
+                return
+            await asyncio.sleep(_WAKE_SECONDS)
+
+    async def _look(self, lot_id: str | None) -> _Look:
+        look = self._looks.get(lot_id)
+        if look is None:
+            look = self._looks[lot_id] = asyncio.create_task(asyncio.to_thread(self._read, lot_id))
+        return await asyncio.shield(look)  # One client's leaving must not cancel it for the rest.
+
+    def _read(self, lot_id: str | None) -> _Look:
+        with self._backend.database.read() as connection:
+            lots = [get_lot(connection, lot_id)] if lot_id else list_lots(connection, Page())
+            snapshots = snapshots_of(connection, self._backend.layouts, [lot.id for lot in lots])
+            return _Look(
+                {id_: occupancy_of(snapshot) for id_, snapshot in snapshots.items()},
+                frozenset(lot.id for lot in lots if lot.published),
+                snapshots[lot_id].statuses() if lot_id else {},
+            )
+
+
+def _event(name: str, data: object) -> ServerSentEvent:
+    return ServerSentEvent(to_json(data).decode(), event=name)

@@ -1,0 +1,112 @@
+"""A page of lots, each with its counts, its last day and anything wrong."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import BigInteger, Connection, bindparam, literal_column, select, true, union_all
+
+from parkstill_server import clock
+from parkstill_server.alerts.problems import Problem, problems_of
+from parkstill_server.cameras.layouts import LayoutCache
+from parkstill_server.cameras.tables import cameras
+from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
+from parkstill_server.lots.lots import list_lots
+from parkstill_server.occupancy.present import (
+    SIGHTING_COLUMNS,
+    Sighting,
+    Snapshot,
+    rate_of,
+    snapshots_of,
+)
+from parkstill_server.occupancy.tables import reports
+from parkstill_server.web.answers import example
+from parkstill_server.web.fields import Page
+
+# A trend is a sample an hour: one look-up in an index each, however often a camera reports.
+_AGES = [hours * clock.HOUR for hours in range(23, 0, -1)]
+_ages = union_all(*(select(literal_column(str(age), BigInteger).label("age")) for age in _AGES))
+_AGE = _ages.subquery().c.age
+_before = reports.alias()
+_NEWEST_THEN = (
+    select(_before.c.observed_at)
+    .where(
+        _before.c.camera_pk == cameras.c.pk,
+        _before.c.observed_at <= bindparam("now", type_=BigInteger) - _AGE,
+    )
+    .order_by(_before.c.observed_at.desc())
+    .limit(1)
+    .correlate(cameras, _AGE.table)
+    .scalar_subquery()
+)
+# Materialized, or the planner may scan each camera's reports and test every one.
+_KEYS = (
+    select(cameras.c.lot_id, cameras.c.pk, _AGE, _NEWEST_THEN.label("at"))
+    .join_from(cameras, _AGE.table, true())
+    .where(cameras.c.lot_id.in_(bindparam("lots")))
+    .cte()
+    .prefix_with("MATERIALIZED")
+)
+_SAMPLES = select(*SIGHTING_COLUMNS, *_KEYS.c["lot_id", "age", "pk"]).outerjoin_from(
+    _KEYS, reports, (reports.c.camera_pk == _KEYS.c.pk) & (reports.c.observed_at == _KEYS.c.at)
+)
+
+
+@example(
+    **LOT_EXAMPLE,
+    timezone="Europe/Rome",
+    published=False,
+    cameras=2,
+    trend=[None] * 21 + [0.4, 0.65, 0.816],
+    problems=[{"camera": "roof", "code": "moved", "detail": "set the layout again"}],
+)
+class LotOverview(LotNow):
+    timezone: str
+    published: bool
+    cameras: Annotated[int, Field(description="Those that have a layout.")]
+    trend: Annotated[
+        list[float | None],
+        Field(description="The occupancy rate at 23 hours ago, at 22, and so on until now."),
+    ]
+    problems: list[Problem]
+
+
+def overview_of(
+    connection: Connection, layouts: LayoutCache, page: Page, search: str, troubled: bool
+) -> list[LotOverview]:
+    # Searched here, since SQLite knows the case of ASCII letters only.
+    lots = list_lots(connection, Page(page.after) if search or troubled else page)
+    wanted = search.strip().casefold()
+    lots = [lot for lot in lots if wanted in lot.name.casefold() or wanted in lot.id.casefold()]
+    problems = problems_of(connection, [lot.id for lot in lots])
+    lots = [lot for lot in lots if lot.id in problems or not troubled][: page.limit]
+    snapshots = snapshots_of(connection, layouts, [lot.id for lot in lots])
+    trends = _trends(connection, snapshots)
+    return [
+        {
+            **lot_now(lot, snapshots[lot.id]),
+            "timezone": lot.timezone,
+            "published": lot.published,
+            "cameras": len(snapshots[lot.id].roster.cameras),
+            "trend": trends[lot.id],
+            "problems": problems.get(lot.id, []),
+        }
+        for lot in lots
+    ]
+
+
+def _trends(
+    connection: Connection, snapshots: Mapping[str, Snapshot]
+) -> dict[str, list[float | None]]:
+    now = clock.now()
+    seen: dict[tuple[str, int], dict[int, Sighting]] = defaultdict(dict)
+    for row in connection.execute(_SAMPLES, {"lots": list(snapshots), "now": now}).all():
+        if row[0] is not None:
+            lot_id, age, camera_pk = row[len(SIGHTING_COLUMNS) :]
+            seen[lot_id, age][camera_pk] = Sighting.of_row(row)
+    trends = {}
+    for lot_id, present in snapshots.items():
+        past = [Snapshot(present.roster, now - age, seen[lot_id, age]) for age in _AGES]
+        trends[lot_id] = [rate_of(snapshot.counts()) for snapshot in (*past, present)]
+    return trends

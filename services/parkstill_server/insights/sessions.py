@@ -1,0 +1,136 @@
+"""Parking sessions: unbroken runs of `occupied` in one physical space."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from sqlalchemy import Connection
+from typing_extensions import TypedDict
+
+from parkstill_core.errors import InputError
+from parkstill_server import clock
+from parkstill_server.occupancy.changes import Changes
+from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
+from parkstill_server.occupancy.present import CLOSED
+from parkstill_server.occupancy.totals import LotReports
+from parkstill_server.occupancy.watches import Instants
+from parkstill_server.spaces.settings import Kind
+from parkstill_server.web.answers import example
+from parkstill_server.web.fields import Page
+
+# Cutting stays at the range's end would leave only the short ones complete.
+FOLLOWED = 2 * clock.DAY
+ONGOING = -1
+MAX_SESSION_DAYS = 31
+
+Began = Literal["arrival", "outage", "closure"]
+Ended = Literal["departure", "outage", "closure", "ongoing"]
+_BEGAN: dict[int, Began] = {EMPTY: "arrival", CLOSED: "closure"}
+_ENDED: dict[int, Ended] = {EMPTY: "departure", CLOSED: "closure", ONGOING: "ongoing"}
+
+
+@example(
+    id="1772440200000:gate:A1",
+    space="gate:A1",
+    kind="standard",
+    start="2026-03-02T08:30:00Z",
+    end="2026-03-02T10:05:00Z",
+    minutes=95,
+    began="arrival",
+    ended="outage",
+    complete=False,
+)
+class Session(TypedDict):
+    id: str
+    space: str
+    kind: str
+    start: datetime
+    end: datetime
+    minutes: float
+    began: Annotated[Began, Field(description="Unless `arrival`, the car was there already.")]
+    ended: Annotated[Ended, Field(description="Unless `departure`, the car was still there.")]
+    complete: Annotated[bool, Field(description="If not, the true stay was longer.")]
+
+
+@dataclass(frozen=True)
+class Stays:
+    """The sessions that began in a range, by start and then by space."""
+
+    changes: Changes
+    place: NDArray[np.int64]
+    start: Instants
+    end: Instants
+    before: NDArray[np.int64]
+    after: NDArray[np.int64]
+
+    @classmethod
+    def between(cls, connection: Connection, lot_id: str, start: int, end: int) -> Self:
+        horizon = max(min(end + FOLLOWED, clock.now()), start)
+        # From a moment earlier, to tell an arrival at the start from a car that was there.
+        changes = LotReports(connection, lot_id).changes(start - 1, horizon)
+        firsts = np.flatnonzero(
+            (changes.after == OCCUPIED) & (changes.at >= start) & (changes.at < end)
+        )
+        ranks = np.argsort(np.argsort(np.array(changes.places, object)))
+        firsts = firsts[np.lexsort((ranks[changes.place[firsts]], changes.at[firsts]))]
+        ends = changes.at[firsts + 1]
+        after = np.where(ends == horizon, ONGOING, changes.after[firsts + 1])
+        return cls(
+            changes, changes.place[firsts], changes.at[firsts], ends, changes.before[firsts], after
+        )
+
+    @property
+    def minutes(self) -> NDArray[np.float64]:
+        return (self.end - self.start) / clock.MINUTE
+
+    @property
+    def arrived(self) -> NDArray[np.bool_]:
+        return np.equal(self.before, EMPTY)
+
+    @property
+    def complete(self) -> NDArray[np.bool_]:
+        return self.arrived & np.equal(self.after, EMPTY)
+
+    @property
+    def cut_by_outage(self) -> NDArray[np.bool_]:
+        return ~(np.isin(self.before, list(_BEGAN)) & np.isin(self.after, list(_ENDED)))
+
+    def sessions(self, page: Page, kinds: Mapping[str, str]) -> list[Session]:
+        places, first = self.changes.places, 0
+        if page.after is not None:
+            first = bisect_right(
+                range(len(self.start)),
+                _position(str(page.after)),
+                key=lambda n: (int(self.start[n]), places[int(self.place[n])]),
+            )
+        part = slice(first, page.limit and first + page.limit)
+        columns = (self.place, self.start, self.end, self.before, self.after, self.complete)
+        return [
+            {
+                "id": f"{start}:{places[place]}",
+                "space": places[place],
+                "kind": kinds.get(places[place], Kind.STANDARD.value),
+                "start": clock.moment(start),
+                "end": clock.moment(end),
+                "minutes": round((end - start) / clock.MINUTE, 3),
+                "began": _BEGAN.get(before, "outage"),
+                "ended": _ENDED.get(after, "outage"),
+                "complete": complete,
+            }
+            for place, start, end, before, after, complete in zip(
+                *(column[part].tolist() for column in columns), strict=True
+            )
+        ]
+
+
+def _position(session_id: str) -> tuple[int, str]:
+    match = re.fullmatch(r"([0-9]{1,15}):(.+)", session_id)
+    if not match:
+        raise InputError(f"after: {session_id[:40]!r} is not a session's id")
+    return int(match[1]), match[2]

@@ -1,0 +1,131 @@
+"""Every change of each physical space in a range of time, worked out from the reports.
+
+Each camera and each closure casts a vote on a space while it has something to say. The votes are
+fields of one integer, so a running sum gives every space's tally, however many cameras share it.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, select
+
+from parkstill_server import clock
+from parkstill_server.cameras.tables import layouts
+from parkstill_server.occupancy.entries import EMPTY, OCCUPIED, UNKNOWN, unpack_statuses
+from parkstill_server.occupancy.present import CLOSED
+from parkstill_server.occupancy.roster import number_spaces
+from parkstill_server.occupancy.tables import reports
+from parkstill_server.occupancy.watches import Instants, Pieces, Watch
+from parkstill_server.spaces.rules import Rules
+
+ABSENT = CLOSED + 1
+"""The code of a space that is in no layout."""
+
+_FIELD = 2**12
+_EXISTS, _IS_EMPTY, _IS_OCCUPIED, _IS_CLOSED = (_FIELD**power for power in range(4))
+_VOTE_BY_CODE = np.array([_EXISTS, _EXISTS + _IS_EMPTY, _EXISTS + _IS_OCCUPIED, 0, 0])
+# Bounds the memory that a busy camera's month takes.
+_REPORTS_AT_ONCE = 20_000
+
+_Votes: TypeAlias = NDArray[np.int64]
+"""(3, n): a space's number, a time, and how its tally changes then."""
+
+
+class Changes(NamedTuple):
+    """By space and then by time. Every space is absent before the range and at its end."""
+
+    places: Sequence[str]
+    place: NDArray[np.int64]
+    at: Instants
+    before: NDArray[np.int64]
+    after: NDArray[np.int64]
+    interval: float | None
+    """The median seconds between reports, of the slowest camera."""
+
+
+def changes_of(
+    connection: Connection, watches: Sequence[Watch], rules: Rules, start: int, end: int
+) -> Changes:
+    places: dict[str, int] = {}
+    votes = [np.zeros((3, 0), np.int64)]
+    intervals = []
+    for watch in watches:
+        gaps = []
+        for window in _windows(connection, watch, start, end):
+            pieces = watch.pieces(connection, np.array(window), reports.c.cells)
+            votes += _camera_votes(connection, watch, pieces, rules, places)
+            gaps += np.diff(pieces.observed).tolist()
+        if gaps:
+            intervals.append(float(np.median(gaps)) / clock.SECOND)
+    for closed in rules.closed_in(start, end):
+        numbers = np.array(rules.places_closed(closed, places), np.int64)
+        for at, vote in (max(closed.start, start), _IS_CLOSED), (min(closed.end, end), -_IS_CLOSED):
+            votes.append(
+                np.stack([numbers, np.full_like(numbers, at), np.full_like(numbers, vote)])
+            )
+
+    cast = np.hstack(votes)
+    place, at, vote = cast[:, np.lexsort((cast[1], cast[0]))]
+    # Every vote is withdrawn by the end, so the sum is zero again before the next space.
+    settled = (np.diff(place, append=-1) != 0) | (np.diff(at, append=0) != 0)
+    place, at, tally = place[settled], at[settled], vote.cumsum()[settled]
+    after = np.select(
+        [tally % _FIELD == 0, tally >= _IS_CLOSED, tally >= _IS_OCCUPIED, tally >= _IS_EMPTY],
+        [ABSENT, CLOSED, OCCUPIED, EMPTY],
+        UNKNOWN,
+    )
+    before = np.roll(after, 1)
+    real = before != after
+    interval = max(intervals, default=None)
+    return Changes(list(places), place[real], at[real], before[real], after[real], interval)
+
+
+def _windows(
+    connection: Connection, watch: Watch, start: int, end: int
+) -> Iterator[tuple[int, int]]:
+    while start < end:
+        cut = connection.scalar(
+            select(reports.c.observed_at)
+            .where(reports.c.camera_pk == watch.camera_pk)
+            .where(reports.c.observed_at.between(start, end))
+            .order_by(reports.c.observed_at)
+            .offset(_REPORTS_AT_ONCE)
+            .limit(1)
+        )
+        yield start, cut or end
+        start = cut or end
+
+
+def _camera_votes(
+    connection: Connection, watch: Watch, pieces: Pieces, rules: Rules, places: dict[str, int]
+) -> Iterator[_Votes]:
+    # Most reports repeat the one before, and need no unpacking.
+    distinct: dict[bytes, int] = {}
+    contents = np.array([distinct.setdefault(cells, len(distinct)) for cells in pieces.columns[0]])
+    packed = list(distinct)
+    lasts = np.diff(pieces.points) > 0
+    starts, content = pieces.points[:-1][lasts], contents[pieces.report[lasts]]
+    version = pieces.version[lasts]
+    is_new = (np.diff(content, prepend=-1) != 0) | (np.diff(version, prepend=-1) != 0)
+    times = np.append(starts[is_new], pieces.points[-1])
+    content, version = content[is_new], version[is_new]
+
+    for first, last in pairwise([*np.flatnonzero(np.diff(version, prepend=-1)), len(version)]):
+        if not version[first]:
+            continue
+        space_ids = connection.execute(
+            select(layouts.c.space_ids).where(
+                layouts.c.camera_pk == watch.camera_pk, layouts.c.version == int(version[first])
+            )
+        ).scalar_one()
+        own = content[first:last]
+        codes = np.full((len(own) + 2, len(space_ids)), UNKNOWN, np.uint8)
+        codes[[0, -1]] = ABSENT
+        codes[1:-1][own > 0] = unpack_statuses([packed[n] for n in own[own > 0]], len(space_ids))
+        step, space = np.divmod(np.flatnonzero(codes[1:] != codes[:-1]), len(space_ids))
+        vote = _VOTE_BY_CODE[codes[step + 1, space]] - _VOTE_BY_CODE[codes[step, space]]
+        numbers = number_spaces(watch.camera_id, space_ids, rules, places)
+        yield np.stack([numbers[space], times[first + step], vote])

@@ -1,0 +1,1 @@
+"""What operators say of a lot's spaces: kinds, coordinates, closures and which are shared."""

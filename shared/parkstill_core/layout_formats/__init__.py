@@ -1,0 +1,1 @@
+"""Readers for the layout files that other tools write."""
