@@ -19,7 +19,9 @@ def demo(
     ),
     stay: Annotated[
         bool | None,
-        typer.Option(help="Keep serving at the end.", show_default="when run in a terminal"),
+        typer.Option(
+            help="Keep the dashboard running at the end.", show_default="when run in a terminal"
+        ),
     ] = None,
 ) -> None:
     """Take a camera from its first upload to a live student, on a fast clock."""

@@ -21,6 +21,7 @@ _USUAL_DAYS = 7
 class Replay:
     """Whole days of frames that end by yesterday, timed by the camera's clock, taken as UTC."""
 
+    lot_name: str
     description: str
     layout: Layout
     days: list[list[Shot]]
@@ -41,7 +42,8 @@ def simulated_replay() -> Replay:
         Shot("simulated.jpg", moment, encode_jpeg(frame))
         for moment, (frame, _) in zip(times, lot.frames(times), strict=True)
     )
-    return Replay("a SIMULATED lot, drawn by this program", lot.layout, _by_day(shots))
+    description = "a SIMULATED lot, drawn by this program"
+    return Replay("Simulated lot", description, lot.layout, _by_day(shots))
 
 
 def recorded_replay(frames: Path, layout: Path) -> Replay:
@@ -63,7 +65,7 @@ def recorded_replay(frames: Path, layout: Path) -> Replay:
         ]
         for day in days
     ]
-    return Replay(f"{frames}, with its last day moved to yesterday", spaces, days)
+    return Replay("Replayed lot", f"{frames}, with its last day moved to yesterday", spaces, days)
 
 
 def _by_day(shots: Iterator[Shot]) -> list[list[Shot]]:

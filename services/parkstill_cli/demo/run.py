@@ -20,6 +20,7 @@ from parkstill_core.footage import Shot
 from parkstill_core.images import encode_jpeg
 from parkstill_core.status import Status
 from parkstill_core.status_csv import Report, write_reports
+from parkstill_server.access.admin_token import FILE_NAME
 
 NAME = "demo"
 _MARKER = "made-by-parkstill-demo"
@@ -112,13 +113,18 @@ class _Demo:
         )
         key = self._api.call("POST", "readers", json={"id": "planner"})["token"]
         if not stay:
-            self._stage("To query it, start the server again:")
+            self._stage("To query it and see its dashboard, start the server again:")
             self._say(f"{sys.argv[0]} serve --data-dir {self._out / 'server'} --port {self._port}")
         self._stage("A planner asks:")
         for query in ("occupancy", "history?step=1h"):
             self._say(
                 f"curl -H 'Authorization: Bearer {key}' '{self._api.server}/v1/lots/{NAME}/{query}'"
             )
+        self._stage(f"The dashboard: {self._api.server}/#/lots/{NAME}")
+        self._say(f"sign in as a planner with the key {key}")
+        self._say(
+            f"or, to see the camera too, with the token in {self._out / 'server' / FILE_NAME}"
+        )
         if stay:
             self._stage("Serving until Ctrl-C.")
             with suppress(KeyboardInterrupt):
@@ -133,7 +139,8 @@ class _Demo:
         def answering() -> Client | None:
             with suppress(ParkstillError):
                 api = connect(address, None, data_dir)
-                api.call("PUT", "lots", NAME, json={"name": "Demo lot", "timezone": "UTC"})
+                lot = {"name": self._replay.lot_name, "timezone": "UTC"}
+                api.call("PUT", "lots", NAME, json=lot)
                 return api
             return None
 

@@ -1,0 +1,39 @@
+// Builds elements. A string child is always text, so no name can become markup.
+
+/** el("a.button.primary", { href, onclick }, ...children). False and null are left out. */
+export function el(selector, ...rest) {
+  return build((tag) => document.createElement(tag), selector, rest);
+}
+
+export function svg(selector, ...rest) {
+  const create = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  return build(create, selector, rest);
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter(isPresent));
+  return node;
+}
+
+export function setAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    // The page's policy forbids the style attribute, but not setting a property.
+    else if (name.startsWith("--")) node.style.setProperty(name, value);
+    else if (name.startsWith("aria-") && typeof value === "boolean") node.setAttribute(name, value);
+    else if (isPresent(value)) node.setAttribute(name, value === true ? "" : value);
+    else node.removeAttribute(name);
+  }
+}
+
+function build(create, selector, rest) {
+  const [tag, ...classes] = selector.split(".");
+  const node = create(tag);
+  node.classList.add(...classes.filter(Boolean));
+  if (rest[0]?.constructor === Object) setAttributes(node, rest.shift());
+  return fill(node, rest);
+}
+
+function isPresent(value) {
+  return value !== false && value !== null && value !== undefined;
+}

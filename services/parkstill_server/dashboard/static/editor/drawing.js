@@ -1,0 +1,187 @@
+// The layout being drawn, and every change that can be made to it.
+
+import { distance, isConvex, orderCorners, splitRow } from "./rows.js";
+
+const MOST_STEPS = 200;
+// Corners this close, in the picture's pixels, are one corner that neighbours share.
+const SAME_CORNER = 0.5;
+
+/** A change replaces `spaces` or `draft` and never alters them, so undoing keeps old ones. */
+export class Drawing extends EventTarget {
+  /** select, row or space. */
+  tool = "select";
+  spaces = [];
+  /** The corners placed so far, of a row or a space that is not yet added. */
+  draft = [];
+  selected = new Set();
+  row = { count: 10, prefix: "A", first: 1 };
+  #past = [];
+  #future = [];
+
+  constructor(size, layout) {
+    super();
+    this.size = size;
+    if (layout) this.spaces = this.#fitted(layout);
+    this.saved = this.spaces;
+  }
+
+  get layout() {
+    const rounded = (point) => point.map((value) => Math.round(value * 10) / 10);
+    const spaces = this.spaces.map(({ id, points }) => ({ id, points: points.map(rounded) }));
+    return { image_size: this.size, spaces };
+  }
+
+  get hasRowOutline() {
+    return this.tool === "row" && this.draft.length === 4;
+  }
+
+  /** The spaces that the draft would add. */
+  get preview() {
+    if (this.tool === "space") {
+      const id = this.#freeIds("", 1, 1)[0];
+      return this.draft.length >= 3 ? [{ id, points: this.draft }] : [];
+    }
+    if (!this.hasRowOutline || !isConvex(this.draft)) return [];
+    const ids = this.#freeIds(this.row.prefix, this.row.first, this.row.count);
+    return splitRow(this.draft, this.row.count).map((points, at) => ({ id: ids[at], points }));
+  }
+
+  /** The corners that can be dragged now. */
+  get handles() {
+    if (this.tool !== "select") return this.draft;
+    return this.spaces.filter(({ id }) => this.selected.has(id)).flatMap(({ points }) => points);
+  }
+
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+
+  update(changes) {
+    Object.assign(this, changes);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** Begins a step that can be undone. A whole drag is one step. */
+  remember() {
+    this.#past = [...this.#past.slice(1 - MOST_STEPS), this.#snapshot()];
+    this.#future = [];
+  }
+
+  change(changes) {
+    this.remember();
+    this.update(changes);
+  }
+
+  undo() {
+    this.#travel(this.#past, this.#future);
+  }
+
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
+
+  placeCorner(point) {
+    if (this.hasRowOutline) return;
+    const draft = [...this.draft, this.inside(point)];
+    this.change({ draft: this.tool === "row" && draft.length === 4 ? orderCorners(draft) : draft });
+  }
+
+  addDraft() {
+    const added = this.preview;
+    if (added.length === 0) return;
+    const row = this.tool === "row" ? nextRow(this.row) : this.row;
+    this.change({ spaces: [...this.spaces, ...added], draft: [], row });
+  }
+
+  /** Neighbours that share the corner follow it, unless it moves `alone`. */
+  moveCorner(from, to, alone) {
+    const target = this.inside(to);
+    const moved = (points) =>
+      points.map((point) =>
+        point === from || (!alone && distance(point, from) < SAME_CORNER) ? target : point,
+      );
+    if (this.tool !== "select") this.update({ draft: moved(this.draft) });
+    else
+      this.#reshape((space) =>
+        alone && !this.selected.has(space.id) ? space.points : moved(space.points),
+      );
+    return target;
+  }
+
+  /** Stops at the picture's edge, so that no space is squeezed. */
+  moveSelection(step) {
+    const [dx, dy] = step.map((wanted, axis) =>
+      this.handles.reduce(
+        (allowed, point) => clamp(allowed, -point[axis], this.size[axis] - point[axis]),
+        wanted,
+      ),
+    );
+    this.#reshape(({ id, points }) =>
+      this.selected.has(id) ? points.map(([x, y]) => [x + dx, y + dy]) : points,
+    );
+  }
+
+  deleteSelection() {
+    if (this.selected.size === 0) return;
+    const spaces = this.spaces.filter(({ id }) => !this.selected.has(id));
+    this.change({ spaces, selected: new Set() });
+  }
+
+  rename(from, to) {
+    if (to === from) return;
+    if (this.spaces.some(({ id }) => id === to)) throw new Error(`there is already a space ${to}`);
+    const spaces = this.spaces.map((space) => (space.id === from ? { ...space, id: to } : space));
+    this.change({ spaces, selected: new Set([to]) });
+  }
+
+  replace(layout) {
+    this.change({ spaces: this.#fitted(layout), draft: [], selected: new Set() });
+  }
+
+  inside(point) {
+    return point.map((value, axis) => clamp(value, 0, this.size[axis]));
+  }
+
+  #reshape(pointsOf) {
+    this.update({ spaces: this.spaces.map((space) => ({ ...space, points: pointsOf(space) })) });
+  }
+
+  #fitted({ image_size: size, spaces }) {
+    const scaled = (point) => point.map((value, axis) => (value * this.size[axis]) / size[axis]);
+    return spaces.map(({ id, points }) => ({ id, points: points.map(scaled) }));
+  }
+
+  #freeIds(prefix, first, count) {
+    const taken = new Set(this.spaces.map(({ id }) => id));
+    const ids = [];
+    for (let number = first; ids.length < count; number++) {
+      if (!taken.has(`${prefix}${number}`)) ids.push(`${prefix}${number}`);
+    }
+    return ids;
+  }
+
+  #snapshot() {
+    const { tool, spaces, draft, selected, row } = this;
+    return { tool, spaces, draft, selected, row };
+  }
+
+  #travel(from, to) {
+    if (from.length === 0) return;
+    to.push(this.#snapshot());
+    this.update(from.pop());
+  }
+}
+
+export function clamp(value, low, high) {
+  return Math.max(low, Math.min(high, value));
+}
+
+/** Row A is followed by row B. Any other prefix stays, and its numbers go on. */
+function nextRow(row) {
+  if (!/^[A-Y]$/.test(row.prefix)) return row;
+  return { ...row, prefix: String.fromCharCode(row.prefix.charCodeAt(0) + 1) };
+}

@@ -1,0 +1,53 @@
+// Numbers and times, as people read them.
+
+const NOTHING = "–";
+const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const RELATIVE = new Intl.RelativeTimeFormat("en");
+const STYLES = {
+  moment: { weekday: "short", day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" },
+  time: { hour: "2-digit", minute: "2-digit" },
+  weekday: { weekday: "short", day: "numeric" },
+  day: { day: "numeric", month: "short" },
+  month: { month: "short" },
+  date: { day: "numeric", month: "short", year: "numeric" },
+};
+const formatters = new Map();
+
+export const number = (value) => (value === null ? NOTHING : NUMBER.format(value));
+export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const words = (code) => capitalised(code.replaceAll("_", " "));
+
+export function percent(share, digits = 0) {
+  return share === null ? NOTHING : `${(share * 100).toFixed(digits)}%`;
+}
+
+export function duration(minutes) {
+  if (minutes === null) return NOTHING;
+  if (minutes < 60) return `${Math.round(minutes)} min`;
+  return minutes < 48 * 60 ? `${number(minutes / 60)} h` : `${number(minutes / 1440)} d`;
+}
+
+/** In the browser's own zone unless one is given. */
+export function when(time, timeZone, style = "moment") {
+  const key = `${timeZone} ${style}`;
+  if (!formatters.has(key)) {
+    formatters.set(key, new Intl.DateTimeFormat("en-GB", { timeZone, ...STYLES[style] }));
+  }
+  return time === null ? NOTHING : formatters.get(key).format(new Date(time));
+}
+
+export function ago(time) {
+  if (time === null) return "never";
+  const minutes = (Date.now() - new Date(time)) / 60_000;
+  if (minutes < 1) return "just now";
+  if (minutes < 90) return RELATIVE.format(-Math.floor(minutes), "minute");
+  if (minutes < 48 * 60) return RELATIVE.format(-Math.round(minutes / 60), "hour");
+  return RELATIVE.format(-Math.round(minutes / 1440), "day");
+}
+
+/** The midnight that began a day, with no offset, which the API reads as the lot's time. */
+export function midnight(daysAgo, timeZone) {
+  const today = new Date().toLocaleDateString("sv", { timeZone });
+  return new Date(Date.parse(today) - daysAgo * 86_400_000).toISOString().slice(0, 19);
+}

@@ -1,0 +1,48 @@
+import { get } from "../../api.js";
+import { el, fill } from "../../dom.js";
+import { linkButton } from "../../parts/buttons.js";
+import { stateBadge } from "../../parts/camera_state.js";
+import { card, heading } from "../../parts/cards.js";
+import { panel, redraw } from "../../parts/panel.js";
+import { doubtsCard } from "./doubts.js";
+import { gateCard } from "./gate.js";
+import { healthCard, healthNotices } from "./health.js";
+import { progressSummary } from "./progress.js";
+import { releasesCard } from "./releases.js";
+import { settingsCard } from "./settings.js";
+import { teacherView } from "./teacher_view.js";
+
+export default async function cameraPage({ id, signal }) {
+  const path = `cameras/${id}`;
+  const lot = await get(`lots/${(await get(path)).lot}`);
+  const polling = { signal, seconds: 3 };
+  const status = el("span");
+  // Filled in place, so that the pictures between them stay as they are.
+  const [verdicts, controls] = [el("div.stack"), el("div.pair")];
+
+  const load = () =>
+    Promise.all([path, `${path}/releases`, `lots/${lot.id}/problems`].map((each) => get(each)));
+  function draw([camera, releases, problemsOfLot]) {
+    const problems = problemsOfLot.filter((problem) => problem.camera === id);
+    fill(status, stateBadge(camera));
+    redraw(verdicts, [healthCard(camera, problems), gateCard(camera, lot)]);
+    redraw(controls, [
+      releasesCard(camera, releases, lot, summary.refresh),
+      settingsCard(camera, summary.refresh),
+    ]);
+    return [healthNotices(camera, problems, lot, summary.refresh), progressSummary(camera)];
+  }
+  const view = card({ title: "The teacher's view" }, teacherView(id, lot, polling));
+  const summary = panel(load, draw, polling);
+  const top = heading({
+    title: id,
+    status,
+    trail: [
+      ["Cameras", "#/cameras"],
+      [lot.name, `#/lots/${lot.id}`],
+    ],
+    actions: linkButton("Edit spaces", `#/${path}/spaces`, { symbol: "pencil" }),
+  });
+  const pictured = el("div.pair.wide-left", view, verdicts);
+  return { title: id, content: [top, summary, pictured, doubtsCard(id, lot), controls] };
+}

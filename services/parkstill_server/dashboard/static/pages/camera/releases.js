@@ -1,0 +1,44 @@
+import { call } from "../../api.js";
+import { el } from "../../dom.js";
+import { number, when } from "../../format.js";
+import { button } from "../../parts/buttons.js";
+import { badge, card, table } from "../../parts/cards.js";
+import { emptyState } from "../../parts/feedback.js";
+import { ask } from "../../parts/forms.js";
+
+export function releasesCard(camera, releases, lot, refresh) {
+  const columns = {
+    Release: (release) => el("strong", { title: `SHA-256 ${release.sha256}` }, release.number),
+    Made: (release) => when(release.created_at, lot.timezone),
+    Size: (release) => `${number(Math.round(release.size / 1000))} kB`,
+    "": (release) => {
+      if (release.current && camera.state === "live") return badge("good", "In use");
+      const verb = release.number < camera.release ? "Roll back" : "Use";
+      return button(verb, () => choose(camera, release, verb).then(refresh));
+    },
+  };
+  const disabled = ["needs_layout", "training"].includes(camera.state);
+  const actions = button("Retrain now", () => retrain(camera).then(refresh), { disabled });
+  const content = releases.length
+    ? table(columns, releases.toReversed())
+    : emptyState("clock", "No release yet", "Each student that passes the gate is kept here.");
+  return card({ title: "Releases", actions }, content);
+}
+
+function choose({ id }, release, verb) {
+  const effect = el("p", "The camera runs it from its next poll. No release is deleted.");
+  const send = () => call("PUT", `cameras/${id}/release`, { number: release.number });
+  return ask(`Run release ${release.number}?`, effect, verb, send);
+}
+
+function retrain({ id, state }) {
+  const effect = el(
+    "p",
+    "A student is trained on the stored labels and your corrections, and goes live if it passes " +
+      "the gate.",
+    state === "live" &&
+      " Until the gate answers, the camera sends pictures to the server again. On a refusal it " +
+        "keeps its release.",
+  );
+  return ask("Retrain now?", effect, "Retrain", () => call("POST", `cameras/${id}/retrain`));
+}

@@ -1,0 +1,46 @@
+import { find } from "../../api.js";
+import { el, svg } from "../../dom.js";
+import { percent, when } from "../../format.js";
+import { frameAddress } from "../../parts/camera_state.js";
+import { emptyState } from "../../parts/feedback.js";
+import { panel } from "../../parts/panel.js";
+import { caption, legend, middle, outline, shortestSide } from "../../parts/space_shapes.js";
+
+export function teacherView(id, lot, polling) {
+  const load = async () =>
+    (await find(`cameras/${id}/labels/latest`)) ?? find(`cameras/${id}/frames/latest`);
+  function draw(frame) {
+    if (!frame) {
+      const advice = "Frames arrive while the camera learns, and are deleted some weeks later.";
+      return emptyState("camera", "No frame is stored", advice);
+    }
+    const taken = when(frame.captured_at, lot.timezone);
+    const picture = el("img.frame", { src: frameAddress(id, frame), alt: `The view on ${taken}` });
+    const note = frame.labels ? "The newest labelled frame" : "Not labelled yet";
+    return [
+      el(
+        "figure",
+        el("div.overlaid", picture, frame.labels && overlay(frame)),
+        el("figcaption", `${note}, from ${taken}.`),
+      ),
+      frame.labels &&
+        legend({ empty: "Free", dotted: "Occupied", unknown: "Unsure, so not trained on" }),
+    ];
+  }
+  return panel(load, draw, polling);
+}
+
+function overlay({ image_size: size, labels }) {
+  const shapes = labels.map(({ space_id: id, points, status, confidence, confident }) => {
+    const [cx, cy] = middle(points);
+    const dot = status === "occupied" && svg("circle", { cx, cy, r: shortestSide(points) / 9 });
+    return svg(
+      `g.${confident ? status : "unknown"}`,
+      { role: "img" },
+      svg("title", `${id}: ${status}, ${percent(confidence)} sure`),
+      outline(points),
+      confident ? dot : caption(points, "?"),
+    );
+  });
+  return svg("svg", { viewBox: `0 0 ${size.join(" ")}`, preserveAspectRatio: "none" }, shapes);
+}

@@ -1,0 +1,85 @@
+import { get, isAdmin } from "../api.js";
+import { sparkline } from "../charts/sparkline.js";
+import { el } from "../dom.js";
+import { ago, number, percent } from "../format.js";
+import { button, choices, csvLink } from "../parts/buttons.js";
+import { badge, card, figures, heading, table } from "../parts/cards.js";
+import { countFigures, freeSpaces, meter, occupancyRate } from "../parts/counts.js";
+import { emptyState } from "../parts/feedback.js";
+import { input } from "../parts/forms.js";
+import { addLot } from "../parts/lot_form.js";
+import { pagedPanel } from "../parts/paging.js";
+import { panel } from "../parts/panel.js";
+import { problemTitle } from "../parts/problems.js";
+
+const TYPING_PAUSE_MS = 200;
+const COLUMNS = {
+  Lot: (lot) => el("a.name", { href: `#/lots/${lot.id}` }, lot.name),
+  Free: (lot) => [el("strong", freeSpaces(lot)), el("span.muted", ` of ${number(lot.capacity)}`)],
+  Occupancy: (lot) => el("span.metered", meter(lot), percent(occupancyRate(lot))),
+  "Last 24 hours": (lot) => sparkline(lot.trend),
+  Health: health,
+  Updated: (lot) => el("span.muted", ago(lot.updated_at)),
+};
+
+export default function cityPage({ signal }) {
+  const polling = { signal, seconds: 15 };
+  const totals = panel(() => get("occupancy"), drawTotals, polling);
+  const query = { q: "", troubled: "false" };
+  const lots = pagedPanel("overview", (rows) => drawLots(rows, query), { query, ...polling });
+
+  let pause;
+  const search = input("q", {
+    type: "search",
+    maxlength: 200,
+    placeholder: "Search lots",
+    "aria-label": "Search lots",
+    oninput: () => {
+      query.q = search.value.trim();
+      clearTimeout(pause);
+      pause = setTimeout(lots.restart, TYPING_PAUSE_MS);
+    },
+  });
+  const filter = choices("Show", { false: "All", true: "With problems" }, "false", (troubled) => {
+    query.troubled = troubled;
+    return lots.restart();
+  });
+  const content = [
+    heading({ title: "City overview", actions: isAdmin() && addLotButton() }),
+    totals,
+    card({ title: "Lots", actions: [search, filter, csvLink("all lots", "overview")] }, lots),
+  ];
+  return { title: "Lots", content };
+}
+
+function drawTotals(city) {
+  const lots = ["Lots", number(city.lots), `updated ${ago(city.updated_at)}`];
+  return city.lots > 0 && figures(...countFigures(city), lots);
+}
+
+function drawLots(rows, query) {
+  if (rows.length > 0) return table(COLUMNS, rows);
+  if (query.q) return emptyState("lot", "No lot matches", "Try a part of its name or its id.");
+  if (query.troubled === "true") {
+    return emptyState("good", "Nothing is wrong", "No lot has a camera that needs attention.");
+  }
+  return isAdmin()
+    ? emptyState("lot", "No lots yet", "Add a lot, then a camera that sees it.", addLotButton())
+    : emptyState("lot", "No lots yet", "They appear here once the admin has added them.");
+}
+
+function health(lot) {
+  if (lot.cameras === 0) return badge("info", "No camera");
+  if (lot.problems.length === 0) return badge("good", "Working");
+  const codes = [...new Set(lot.problems.map((problem) => problem.code))];
+  const badges = codes.map((code) => badge("warning", problemTitle(code)));
+  return el("span.actions", badges);
+}
+
+function addLotButton() {
+  async function add() {
+    const lot = await addLot();
+    if (lot) location.hash = `#/lots/${lot.id}`;
+  }
+  return button("Add a lot", add, { kind: "primary", symbol: "add" });
+}

@@ -1,0 +1,45 @@
+import { call } from "../api.js";
+import { el } from "../dom.js";
+import { when } from "../format.js";
+import { button, copyable } from "../parts/buttons.js";
+import { heading, table } from "../parts/cards.js";
+import { emptyState } from "../parts/feedback.js";
+import { ID_INPUT, ask, dialog, field, input } from "../parts/forms.js";
+import { pagedPanel } from "../parts/paging.js";
+
+export default function keysPage() {
+  const columns = {
+    Reader: (reader) => el("strong", reader.id),
+    Issued: (reader) => when(reader.created_at, undefined, "date"),
+    "": (reader) => button("Revoke", () => revoke(reader).then(list.refresh)),
+  };
+  const draw = (rows) =>
+    rows.length > 0
+      ? table(columns, rows)
+      : emptyState("key", "No keys yet", "Issue one to each planner or app that reads the data.");
+  const list = pagedPanel("readers", draw, {});
+  const add = () => issue().then(list.refresh);
+  const top = heading({
+    title: "Readers' keys",
+    detail: "A key reads lots and their history, here or in the API. It never sees an image.",
+    actions: button("Issue a key", add, { kind: "primary", symbol: "add" }),
+  });
+  return { title: "Keys", content: [top, el("section.card", list)] };
+}
+
+async function issue() {
+  const name = field("Reader", input("id", ID_INPUT), "Such as planning-office.");
+  const key = await ask("Issue a key", name, "Issue", (reader) => call("POST", "readers", reader));
+  if (!key) return;
+  await dialog(`The key of ${key.id}`, (close) => [
+    copyable(el("code", key.token)),
+    el("p.muted", "It is shown this once."),
+    el("div.actions", button("Done", close, { kind: "primary" })),
+  ]);
+}
+
+function revoke({ id }) {
+  const effect = el("p", "It stops working at once, and every browser that uses it is signed out.");
+  const send = () => call("DELETE", `readers/${id}`);
+  return ask(`Revoke the key of ${id}?`, effect, "Revoke key", send, "danger");
+}

@@ -1,0 +1,34 @@
+import { signIn } from "../api.js";
+import { el } from "../dom.js";
+import { ask, field, form, input } from "../parts/forms.js";
+
+const send = ({ token }) => signIn(token);
+
+export function signInPage() {
+  const content = el(
+    "section.card.sign-in",
+    el("h1", "Sign in"),
+    el("p.muted", "Free spaces, their history and the cameras that watch them."),
+    form(tokenField(), "Sign in", send),
+    el(
+      "p.muted.aside",
+      "The admin token is in the file ",
+      el("code", "admin-token"),
+      " of the server's data folder, unless ",
+      el("code", "PARKSTILL_ADMIN_TOKEN"),
+      " sets it. The admin issues readers' keys.",
+    ),
+  );
+  return { title: "Sign in", content };
+}
+
+/** Over the page, so that unsaved work outlives the sign-in. */
+export function signInAgain() {
+  const reason = el("p", "Your sign-in has ended. Your changes are still here, and not saved yet.");
+  return ask("Sign in again", [reason, tokenField()], "Sign in", send);
+}
+
+function tokenField() {
+  const attributes = { required: true, autofocus: true, autocomplete: "current-password" };
+  return field("Admin token or reader's key", input("token", { type: "password", ...attributes }));
+}

@@ -1,0 +1,73 @@
+import { address } from "../api.js";
+import { el, setAttributes } from "../dom.js";
+import { sentence, toast } from "./feedback.js";
+import { icon } from "./icons.js";
+
+/** Ignores clicks while its action runs, and reports the action's failure. */
+export function button(label, action, { kind = "", symbol, ...attributes } = {}) {
+  let running = false;
+  async function onclick() {
+    if (running) return;
+    running = true;
+    try {
+      await action();
+    } catch (error) {
+      toast(sentence(error.message), "warning");
+    } finally {
+      running = false;
+    }
+  }
+  const all = { type: "button", onclick, ...attributes };
+  return el(`button.button.${kind}`, all, symbol && icon(symbol), label);
+}
+
+export function iconButton(symbol, label, action) {
+  return button(null, action, { kind: "square", symbol, title: label, "aria-label": label });
+}
+
+export function linkButton(label, href, { kind = "", symbol } = {}) {
+  return el(`a.button.${kind}`, { href }, symbol && icon(symbol), label);
+}
+
+export function csvLink(what, path, query = {}) {
+  const href = address(path, { ...query, format: "csv" });
+  const attributes = { href, download: "", "aria-label": `Download ${what} as CSV` };
+  return el("a.button.quiet", attributes, icon("download"), "CSV");
+}
+
+export function fileButton(label, accept, use) {
+  const input = el("input", { type: "file", accept, hidden: true });
+  input.addEventListener("change", async () => {
+    const [file] = input.files;
+    input.value = ""; // So that the same file can be chosen again.
+    if (file) await use(file).catch((error) => toast(sentence(error.message), "warning"));
+  });
+  return [button(label, () => input.click(), { symbol: "upload" }), input];
+}
+
+/** One of a few choices, given as { value: label }. `mark` shows a choice made elsewhere. */
+export function choices(name, labels, chosen, onChoose) {
+  const values = Object.keys(labels);
+  const buttons = values.map((value) => button(labels[value], () => choose(value)));
+  const mark = (value) =>
+    buttons.forEach((each, at) => setAttributes(each, { "aria-pressed": values[at] === value }));
+  function choose(value) {
+    mark(value);
+    return onChoose(value);
+  }
+  mark(chosen);
+  const group = el("div.choices", { role: "group", "aria-label": name }, buttons);
+  return Object.assign(group, { mark });
+}
+
+/** A secret or a command, with a button that copies it. */
+export function copyable(code) {
+  async function copy() {
+    getSelection().selectAllChildren(code);
+    // Browsers offer the clipboard only behind TLS and on loopback.
+    if (navigator.clipboard) await navigator.clipboard.writeText(code.textContent);
+    else document.execCommand("copy");
+    toast("Copied.");
+  }
+  return el("div.copyable", code, button("Copy", copy, { symbol: "copy" }));
+}

@@ -1,0 +1,12 @@
+import { address } from "../api.js";
+import { badge } from "./cards.js";
+
+const STATES = {
+  needs_layout: ["warning", "Needs spaces"],
+  onboarding: ["clock", "Onboarding"],
+  training: ["clock", "Training"],
+  live: ["good", "Live"],
+};
+
+export const stateBadge = (camera) => badge(...STATES[camera.state]);
+export const frameAddress = (id, frame) => address(`cameras/${id}/frames/${frame.id}/image`);

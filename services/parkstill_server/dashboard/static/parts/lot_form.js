@@ -1,0 +1,42 @@
+import { call, find } from "../api.js";
+import { ID_INPUT, ask, coordinateFields, field, input, select } from "./forms.js";
+
+/** Resolves to the new lot, or to null. */
+export function addLot() {
+  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const [name, id] = [nameInput(), input("id", ID_INPUT)];
+  let followsName = true;
+  name.addEventListener("input", () => followsName && (id.value = idFrom(name.value)));
+  id.addEventListener("input", () => (followsName = false));
+  const fields = [
+    field("Name", name),
+    field("Id", id, "Names the lot in addresses and feeds. It cannot be changed."),
+    placeFields({ timezone }),
+  ];
+  return ask("Add a lot", fields, "Add lot", async ({ id: lot, ...details }) => {
+    // The API's one call both adds and changes, and would overwrite a lot of that id.
+    if (await find(`lots/${lot}`)) throw new Error(`there is already a lot with the id ${lot}`);
+    return call("PUT", `lots/${lot}`, details);
+  });
+}
+
+export function editLot(lot) {
+  const fields = [field("Name", nameInput(lot.name)), placeFields(lot)];
+  return ask("Edit lot", fields, "Save", (details) => call("PUT", `lots/${lot.id}`, details));
+}
+
+function nameInput(value) {
+  return input("name", { required: true, maxlength: 200, value });
+}
+
+function placeFields(lot) {
+  const zones = [...new Set([lot.timezone, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort();
+  const options = zones.map((zone) => [zone, zone.replaceAll("_", " ")]);
+  const zone = select("timezone", options, lot.timezone);
+  return [field("Time zone", zone, "Days and hours are counted in it."), coordinateFields(lot)];
+}
+
+function idFrom(name) {
+  const plain = name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  return (plain.match(/[a-z0-9]+/g) ?? []).join("-").slice(0, ID_INPUT.maxlength);
+}

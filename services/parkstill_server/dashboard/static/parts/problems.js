@@ -1,0 +1,31 @@
+// What can be wrong with a camera, by the API's codes.
+
+import { when, words } from "../format.js";
+import { notice, sentence } from "./feedback.js";
+
+const TITLES = {
+  blind: "View blocked",
+  drift: "Accuracy drifting",
+  job_stopped: "Job stopped",
+  moved: "Camera moved",
+  needs_layout: "No spaces drawn",
+  no_reports: "No reports yet",
+  refused: "Model refused",
+  silent: "Camera silent",
+  source: "No picture",
+};
+
+export function problemTitle(code) {
+  return Object.hasOwn(TITLES, code) ? TITLES[code] : words(code);
+}
+
+/** The API writes times in UTC, for programs. */
+export function problemDetail(detail, timeZone) {
+  const readable = (time) => (Date.parse(time) ? when(time, timeZone) : time);
+  return sentence(detail).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, readable);
+}
+
+export function problemNotice({ camera, code, detail }, action, timeZone) {
+  const title = `${problemTitle(code)}${camera ? ` (${camera})` : ""}.`;
+  return notice("warning", title, problemDetail(detail, timeZone), action);
+}
