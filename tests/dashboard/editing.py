@@ -1,0 +1,46 @@
+"""Working the layout editor in the picture's own coordinates."""
+
+import json
+
+
+def on_screen(page, point):
+    to_screen = """(surface, [x, y]) => {
+        const found = new DOMPoint(x, y).matrixTransform(surface.getScreenCTM());
+        return [found.x, found.y];
+    }"""
+    return page.locator(".canvas > svg").evaluate(to_screen, [float(value) for value in point])
+
+
+def click(page, *points):
+    for point in points:
+        page.mouse.click(*on_screen(page, point))
+
+
+def drag(page, start, end):
+    target = on_screen(page, end)
+    page.mouse.move(*on_screen(page, start))
+    page.mouse.down()
+    page.mouse.move(*target, steps=3)
+    page.mouse.up()
+
+
+def draw_row(page, corners, spaces):
+    click(page, *corners)
+    page.get_by_label("Spaces in the row").fill(str(spaces))
+    press(page, "Add row")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def download(page, start):
+    with page.expect_download() as downloading:
+        start()
+    return downloading.value.path().read_text("utf-8-sig")
+
+
+def exported(page):
+    """The spaces as they are drawn now, by id."""
+    layout = json.loads(download(page, lambda: press(page, "Export")))
+    return {space["id"]: space["points"] for space in layout["spaces"]}

@@ -1,0 +1,145 @@
+import csv
+import io
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from parkstill_core.student import BASE_STUDENT
+from parkstill_server.backend import Backend
+from parkstill_server.cameras.cameras import get_camera
+from parkstill_server.releases.releases import add_release, go_live, store_model
+from parkstill_server.settings import Settings
+from tests.core.scenes import LAYOUT, statuses_with
+from tests.dashboard.browsing import SETTLED, sign_in
+from tests.dashboard.editing import download, press
+from tests.server.conftest import ago, layout_of
+
+MARKUP = '<img src=x onerror="alert(1)"><b>Lot</b>'
+FORMULA = '=HYPERLINK("x","Lot")'
+
+
+def visit(page, path, title):
+    page.goto(f"/#{path}")
+    expect(page).to_have_title(f"{title} · Parkstill")
+    page.wait_for_function(SETTLED)
+
+
+def figure(page, label):
+    return page.locator(".figures > div", has_text=label).locator(".value")
+
+
+@pytest.mark.parametrize(("lot", "name"), [("markup", MARKUP), ("formula", FORMULA)])
+def test_names_stay_text_in_pages_and_exports(admin, server, lot, name):
+    server.add_camera(lot, layout_of(name), lot=lot)
+    server.call("PUT", f"lots/{lot}", json={"name": name, "timezone": "UTC"})
+    server.call("POST", f"lots/{lot}/closures", json={"reason": name})
+    server.call("PUT", f"cameras/{lot}/health", json={"faults": [{"code": "x", "detail": name}]})
+    as_cell = f"'{name}" if name == FORMULA else name
+
+    for path, title, exports in (
+        (f"/lots/{lot}", name, ["the spaces", "closures"]),
+        ("/", "Lots", ["all lots"]),
+        (f"/cameras/{lot}", lot, []),
+        (f"/cameras/{lot}/spaces", f"Spaces of {lot}", []),
+        (f"/add-camera?lot={lot}", "Add a camera", []),
+    ):
+        visit(admin, path, title)
+        expect(admin.locator("main")).to_contain_text(name)
+        assert admin.locator("main :is(b, img)").count() == 0
+        for what in exports:
+            text = download(admin, admin.get_by_label(f"Download {what} as CSV").click)
+            cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row]
+            assert as_cell in cells
+            assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_the_plan_follows_reports_and_a_closed_space_is_not_free(admin, server):
+    server.add_camera("planned", LAYOUT, lot="planned")
+    visit(admin, "/lots/planned", "planned")
+    assert (figure(admin, "Free now").inner_text(), figure(admin, "Unknown").inner_text()) == (
+        "–",
+        "12",
+    )
+    server.post_report("planned", ago(seconds=1), statuses_with([0, 1]))
+    expect(figure(admin, "Free now")).to_have_text("10")
+    admin.get_by_role("checkbox", name="A1: occupied").focus()
+    admin.keyboard.press("ArrowRight")
+    admin.keyboard.press("Space")
+    press(admin, "Close")
+    press(admin, "Add closure")
+    expect(admin.get_by_role("checkbox", name="A2: closed")).to_be_visible()
+    expect(figure(admin, "Free now")).to_have_text("9")
+    press(admin, "Reopen")
+    expect(figure(admin, "Free now")).to_have_text("10")
+
+
+def test_figures_say_so_when_the_server_is_out_of_reach(admin, server):
+    server.add_camera("cut-off", LAYOUT, lot="cut-off")
+    visit(admin, "/cameras/cut-off", "cut-off")
+    admin.route("**/v1/**", lambda route: route.abort())
+    warning = admin.get_by_text("Out of date. Cannot reach the server.")
+    expect(warning.first).to_be_visible()
+    admin.unroute("**/v1/**")
+    expect(warning).to_have_count(0)
+
+
+def test_a_release_is_rolled_back(admin, server):
+    server.add_camera("released", LAYOUT, lot="released")
+    model = BASE_STUDENT.read_bytes()
+    backend = Backend(Settings(data_dir=server.process.log.parent))
+    with closing(backend), backend.database.write() as connection:
+        pk = get_camera(connection, "released").pk
+        sha256 = store_model(backend.store, pk, model)
+        for _ in range(2):
+            go_live(connection, pk, add_release(connection, pk, sha256, len(model)))
+    visit(admin, "/cameras/released", "released")
+    press(admin, "Roll back")
+    admin.get_by_role("dialog").get_by_role("button", name="Roll back").click()
+    expect(admin.get_by_text("release 1", exact=True)).to_be_visible()
+    assert server.camera("released")["release"] == 1
+
+
+def test_a_reader_sees_the_plan_but_no_camera_and_is_signed_out_with_the_key(page, server):
+    server.add_camera("read", LAYOUT, lot="read")
+    page.goto("/#/lots/read")
+    sign_in(page, server.call("POST", "readers", json={"id": "planner"})["token"])
+    expect(page.locator(".plan").get_by_role("img")).to_have_count(12)
+    page.wait_for_function(SETTLED)
+    assert page.get_by_role("alert").count() == page.get_by_role("link", name="camera").count() == 0
+    visit(page, "/cameras/read", "Error")
+    expect(page.get_by_role("alert")).to_contain_text("needs the admin token")
+    server.call("DELETE", "readers/planner")
+    page.get_by_role("link", name="Go to the lots").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_no_page_is_wider_than_a_phone(admin, server):
+    name = "w" * 64
+    server.add_camera(name, LAYOUT, lot=name)
+    server.post_report(name, ago(minutes=30), statuses_with([0]))
+    admin.set_viewport_size({"width": 360, "height": 740})
+    for path, title in (
+        (f"/lots/{name}", name),
+        ("/", "Lots"),
+        ("/cameras", "Cameras"),
+        (f"/cameras/{name}", name),
+        (f"/cameras/{name}/spaces", f"Spaces of {name}"),
+        ("/add-camera", "Add a camera"),
+        ("/alerts", "Alerts"),
+        ("/keys", "Keys"),
+    ):
+        visit(admin, path, title)
+        assert admin.evaluate("() => document.documentElement.scrollWidth") <= 360, path
+
+
+def test_the_browser_is_told_to_refuse_markup_made_from_a_string(browser, server):
+    with browser.new_page() as page:
+        page.goto(server.url)
+        attempt = "() => { try { document.body.innerHTML = 'x' } catch (e) { return e.message } }"
+        assert "TrustedHTML" in page.evaluate(attempt)
+
+
+def test_the_api_reference_needs_no_other_site(page):
+    page.goto("/docs")
+    expect(page.locator("[data-path='/v1/lots/{lot_id}/history']")).to_be_visible()
