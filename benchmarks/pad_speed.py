@@ -1,0 +1,62 @@
+"""Frame to box on one thread, beside the paper's network and torchvision's SSDLite.
+
+python benchmarks/pad_speed.py FRAMES [PAPER_MODEL]
+
+Without PAPER_MODEL the paper's network is untrained, which does not change its forward pass.
+"""
+
+import io
+import sys
+import warnings
+from pathlib import Path
+
+import cv2
+import torch
+from torchvision.models.detection import ssdlite320_mobilenet_v3_large
+
+from parkstill_core.pad import PAD_MODEL, PadDetector
+from parkstill_core.runtime import open_session
+from parkstill_learning.pads.box_files import read_unboxed
+from parkstill_learning.pads.export import export_pad
+from parkstill_learning.pads.labels import some_frames
+from parkstill_learning.pads.networks import PaperNetwork
+from parkstill_learning.pads.studies import median_ms
+
+
+class SsdForward(torch.nn.Module):
+    """The backbone and the head alone: no resizing, box decoding or suppression."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ssd = ssdlite320_mobilenet_v3_large(weights_backbone=None, num_classes=2)
+
+    def forward(self, frames: torch.Tensor) -> list[torch.Tensor]:
+        return list(self.ssd.head(list(self.ssd.backbone(frames).values())).values())
+
+
+def main(footage: Path, paper_model: Path | None = None) -> None:
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    ssd, example, file = SsdForward().eval(), torch.rand(1, 3, 320, 320), io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(ssd, (example,), file, input_names=["frames"], dynamo=False)
+    session = open_session(file.getvalue())
+    paper = PadDetector(paper_model or export_pad(PaperNetwork()))
+    rivals = {
+        "default, frame to box": PadDetector().detect,
+        "the paper's network, frame to box": paper.detect,
+        "SSDLite forward pass, PyTorch": lambda _: ssd(example),
+        "SSDLite forward pass, ONNX Runtime": lambda _: session.run(
+            None, {"frames": example.numpy()}
+        ),
+    }
+    with torch.inference_mode():
+        times = median_ms(rivals, some_frames(list(read_unboxed([footage])), 120))
+    ours = next(iter(times.values()))
+    for name, ms in times.items():
+        print(f"{name:<36}{ms:7.2f} ms {ms / ours:6.1f}×")
+    print(f"the default model's file: {PAD_MODEL.stat().st_size / 1000:.0f} KB")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
