@@ -21,6 +21,7 @@ from pydantic_core import from_json
 from parkstill_core.errors import LayoutError, PictureSizeError, TableError, first_problem
 from parkstill_core.layout_formats.cnrpark import read_slot_table
 from parkstill_core.layout_formats.coco import read_coco_drawing
+from parkstill_core.layout_formats.drawing import clipped
 from parkstill_core.layout_formats.pklot import read_pklot_xml
 from parkstill_core.layout_formats.polygons import read_labelme, read_ultralytics
 
@@ -130,12 +131,17 @@ def parse_layout(
         size = drawing.stated_wh or size_wh or drawing.usual_wh
         if size is None:
             raise PictureSizeError("it does not state the picture size that it was drawn on")
-        spaces = [{"id": space_id, "points": points} for space_id, points in drawing.outlines]
+        # Tools let a space run off the picture. With a size from elsewhere, that betrays the size.
+        is_sure = size in (drawing.stated_wh, drawing.usual_wh)
+        spaces = [
+            {"id": space_id, "points": clipped(points, size) if is_sure else points}
+            for space_id, points in drawing.outlines
+        ]
         return Layout.model_validate({"image_size": size, "spaces": spaces})
     except UnicodeDecodeError as error:
         raise LayoutError("it is not UTF-8 text") from error
     except TableError as error:
-        raise LayoutError(f"it is not JSON or XML, and as a table of slots: {error}") from error
+        raise LayoutError(f"read as CSV, since it is not JSON or XML: {error}") from error
     except ValidationError as error:
         raise LayoutError(first_problem(error)) from error
 
@@ -167,7 +173,7 @@ def _parse_json(text: str) -> Any:
     try:
         return from_json(text)
     except ValueError as error:
-        raise LayoutError(f"it is not valid JSON: {error}") from error
+        raise LayoutError(f"Invalid JSON: {error}") from error
 
 
 def _cross(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:

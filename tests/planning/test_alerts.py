@@ -10,7 +10,7 @@ from sqlalchemy import insert
 from parkstill_core.errors import InputError
 from parkstill_server import clock
 from parkstill_server.alerts import webhook
-from parkstill_server.onboarding.tables import trainings
+from parkstill_server.onboarding.tables import lookouts, trainings
 from parkstill_server.settings import Settings
 from tests.planning.conftest import on_one_database, report
 from tests.server.conftest import ago, layout_of
@@ -84,6 +84,19 @@ def test_each_problem_is_sent_once_and_again_on_recovery(api, backend, receiver,
     assert signature == f"sha256={hmac.new(b'secret', body, 'sha256').hexdigest()}"
     assert [alert["delivery"] for alert in api.get("alerts")] == ["delivered"] * 8
     assert [alert["id"] for alert in api.get("alerts", after=3)] == [2, 1]
+
+
+def test_a_fault_that_the_server_found_ends_when_statuses_return(api, backend):
+    api.add_camera("cam", layout_of("A"))
+    with backend.database.write() as connection:
+        row = {"camera_pk": 1, "layout_version": 1, "memory": b""}
+        connection.execute(
+            insert(lookouts).values(fault={"code": "blind", "detail": "dark"}, **row)
+        )
+    report(api, "cam", ago(minutes=2), A="unknown")
+    assert api.get("lots/lot/problems") == [{"camera": "cam", "code": "blind", "detail": "dark"}]
+    report(api, "cam", ago(minutes=1), A="empty")
+    assert api.get("lots/lot/problems") == []
 
 
 @on_one_database

@@ -82,11 +82,9 @@ def test_with_no_key_only_published_lots_are_seen(api):
 
 def test_a_stream_carries_what_another_process_stored(api, backend):
     settings = backend.settings
-    shared = {
-        "database_url": settings.database_url.get_secret_value() if settings.database_url else ""
-    }
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
     with (
-        running_server(settings.data_dir, "--no-jobs", **shared) as server,
+        running_server(settings.data_dir, "--no-jobs", database_url=url) as server,
         server.http.stream("GET", "/v1/events?lot=b&seconds=60") as stream,
     ):
         events = events_in(stream)
@@ -129,7 +127,7 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, work):
 def test_the_examples_fit_their_schemas(api):
     described = api.http.get("/openapi.json").json()
     schemas = described["components"]["schemas"]
-    assert all("examples" in schemas[name] for name in ("Occupancy", "Session", "Bucket"))
+    assert all("examples" in schemas[name] for name in ("History", "Session", "Peaks", "Dwell"))
     for schema in schemas.values():
         for example in schema.get("examples", []):
             Draft202012Validator({"components": described["components"]} | schema).validate(example)

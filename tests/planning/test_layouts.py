@@ -40,7 +40,7 @@ def parse(file, *options):
     [
         (XML, "1"),
         ("SlotId,X,Y,W,H\n7,10,20,30,60\n", "7"),
-        ("\ufeffNorth lot\r\nslotid;x;y;w;h\r\n\r\n7;10,0;20;30;60\r\n", "7"),
+        ("\ufeffNorth lot\r\nSlot Id;x;y;w;h\r\n\r\n7,0;10,0;2.0E+01;30;60\r\n", "7"),
         ([{"points": BOX}], "1"),
         (coco({"segmentation": []}, {"category_id": 2}), "1"),
         (coco({"segmentation": [FLAT + FLAT[:2]], "bbox": [0, 0, 1, 1]}), "1"),
@@ -55,9 +55,9 @@ def test_each_format_gives_the_same_space(file, space_id):
     assert layout.spaces[0].points == BOX
 
 
-def test_a_box_that_cvat_turned():
+def test_a_box_that_cvat_turned_is_clipped_to_its_picture():
     (space,) = parse(coco({"attributes": {"rotation": 90}})).spaces
-    assert space.points == ((55, 35), (55, 65), (-5, 65), (-5, 35))
+    assert space.points == ((55, 35), (55, 65), (0, 65), (0, 35))
 
 
 def test_labels_that_repeat_are_not_ids():
@@ -75,7 +75,7 @@ def test_a_size_that_cannot_be_known_is_asked_for(file):
     [
         ("", "no header row"),
         ("[]", "no spaces"),
-        ("[" * 10_000, "not valid JSON"),
+        ("[" * 10_000, "Invalid JSON"),
         ("<parking><space", "not valid XML"),
         ("<annotations/>", "export COCO"),
         ('<parking><space id="4"/></parking>', "space '4' has no readable contour"),
@@ -84,6 +84,7 @@ def test_a_size_that_cannot_be_known_is_asked_for(file):
         ("SlotId,X,Y,W,H\n7,700,20,30,60\n", "outside the 640x480 frame"),
         (labelme({"label": "A", "shape_type": "circle", "points": BOX[:2]}), "'A' is a 'circle'"),
         (coco({}, {"image_id": 1}, images=("a.jpg", "b.jpg")), "name the image.*'b.jpg'"),
+        (labelme({"points": [*BOX[:3], (10, float("inf"))]}), "finite"),
         (coco(), "none of its images"),
     ],
 )

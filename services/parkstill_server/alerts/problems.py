@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import Connection, Row, case, exists, func, select
 from typing_extensions import TypedDict
 
 from parkstill_core.protocol import AgentHealth
@@ -37,7 +37,8 @@ _HEALTH = (
     select(
         *cameras.c["id", "lot_id", "layout_version", "first_report_at", "agent_health"],
         *reports.c["observed_at", "life_seconds"],
-        lookouts.c.fault,
+        # The server stops seeing frames when an agent goes live, and its last finding would stay.
+        case((reports.c.occupied + reports.c.empty == 0, lookouts.c.fault)).label("fault"),
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
     )

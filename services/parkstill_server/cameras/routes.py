@@ -17,6 +17,7 @@ from parkstill_server.cameras.tables import cameras as table
 from parkstill_server.errors import NotFoundError
 from parkstill_server.jobs.leases import forgive_failures
 from parkstill_server.lots.lots import get_lot
+from parkstill_server.web.answers import ALSO_CSV, Reply
 from parkstill_server.web.caching import unless_known
 from parkstill_server.web.fields import Id, Paged
 from parkstill_server.web.state import Held
@@ -55,11 +56,12 @@ def add(backend: Held, new: NewCamera) -> AddedCamera:
         return AddedCamera(**dict(overview), token=issue_camera_token(connection, camera_pk))
 
 
-@router.get("", dependencies=[ADMIN])
-def cameras(backend: Held, page: Paged) -> list[CameraSummary]:
+@router.get("", dependencies=[ADMIN], response_model=list[CameraSummary], responses=ALSO_CSV)
+def cameras(backend: Held, reply: Reply, page: Paged) -> Response:
     with backend.database.read() as connection:
-        rows = connection.execute(page.of(SUMMARIES, table.c.id))
-        return [CameraSummary(**row._asdict()) for row in rows]
+        rows = connection.execute(reply.extent(page).of(SUMMARIES, table.c.id))
+        found = [vars(CameraSummary(**row._asdict())) for row in rows]
+    return reply.table("cameras", CameraSummary, found, page)
 
 
 @router.get("/{camera_id}")

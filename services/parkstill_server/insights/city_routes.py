@@ -15,7 +15,7 @@ from parkstill_server.insights.city import (
     nearest_free,
 )
 from parkstill_server.insights.live import LiveEvents
-from parkstill_server.insights.overview import LotOverview, overview_of
+from parkstill_server.insights.overview import LotHealth, LotOverview, overview_of
 from parkstill_server.lots.lots import get_lot, list_lots
 from parkstill_server.lots.publishing import OnlyPublished, require_published
 from parkstill_server.spaces.listing import KindCounts
@@ -80,11 +80,11 @@ def overview(
     after: Annotated[Id | None, Query(description=AFTER)] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 100,
 ) -> Response:
-    """Each lot with its counts, its last 24 hours and anything wrong."""
+    """Each lot with its counts, its last 24 hours and anything wrong. A CSV has no trend."""
     page = reply.extent(Page(after, limit))
     with backend.database.read() as connection:
-        rows = overview_of(connection, backend.layouts, page, q, troubled)
-    return reply.table("overview", LotOverview, rows, page)
+        rows = overview_of(connection, backend.layouts, page, q, troubled, not reply.is_csv)
+    return reply.table("overview", LotHealth, rows, page)
 
 
 @router.get(

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from parkstill_server import clock
-from parkstill_server.insights.patterns import LotRange, lot_range
+from parkstill_server.insights.patterns import RANGE_EXAMPLE, LotRange, lot_range
 from parkstill_server.insights.sessions import Stays
 from parkstill_server.lots.lots import Lot
 from parkstill_server.occupancy.history import Coverage, rates_of
@@ -20,13 +20,27 @@ _BIN_MINUTES = (0, 15, 30, 60, 120, 240, 480, 1440)
 Minutes = Annotated[float | None, Field(description="Of complete sessions. Null with none.")]
 
 
-@example(from_minutes=60, to_minutes=120, sessions=48)
 class DwellBin(TypedDict):
     from_minutes: int
     to_minutes: int | None
     sessions: Annotated[int, Field(description="Complete ones.")]
 
 
+@example(
+    **RANGE_EXAMPLE,
+    sessions=52,
+    complete=48,
+    cut_by_outage=4,
+    arrivals=50,
+    mean_minutes=88.5,
+    median_minutes=85,
+    p90_minutes=115,
+    turnover=1.33,
+    coverage=0.94,
+    interval_seconds=300,
+    note="Reports are about 5 min apart. A shorter stay may be missed.",
+    bins=[{"from_minutes": 60, "to_minutes": 120, "sessions": 48}],
+)
 class Dwell(LotRange):
     sessions: int
     complete: Annotated[int, Field(description="Both the arrival and the departure were seen.")]

@@ -53,6 +53,13 @@ _SAMPLES = select(*SIGHTING_COLUMNS, *_KEYS.c["lot_id", "age", "pk"]).outerjoin_
 )
 
 
+class LotHealth(LotNow):
+    timezone: str
+    published: bool
+    cameras: Annotated[int, Field(description="Those that have a layout.")]
+    problems: list[Problem]
+
+
 @example(
     **LOT_EXAMPLE,
     timezone="Europe/Rome",
@@ -61,19 +68,20 @@ _SAMPLES = select(*SIGHTING_COLUMNS, *_KEYS.c["lot_id", "age", "pk"]).outerjoin_
     trend=[None] * 21 + [0.4, 0.65, 0.816],
     problems=[{"camera": "roof", "code": "moved", "detail": "set the layout again"}],
 )
-class LotOverview(LotNow):
-    timezone: str
-    published: bool
-    cameras: Annotated[int, Field(description="Those that have a layout.")]
+class LotOverview(LotHealth):
     trend: Annotated[
         list[float | None],
         Field(description="The occupancy rate at 23 hours ago, at 22, and so on until now."),
     ]
-    problems: list[Problem]
 
 
 def overview_of(
-    connection: Connection, layouts: LayoutCache, page: Page, search: str, troubled: bool
+    connection: Connection,
+    layouts: LayoutCache,
+    page: Page,
+    search: str,
+    troubled: bool,
+    with_trends: bool,
 ) -> list[LotOverview]:
     # Searched here, since SQLite knows the case of ASCII letters only.
     lots = list_lots(connection, Page(page.after) if search or troubled else page)
@@ -82,14 +90,14 @@ def overview_of(
     problems = problems_of(connection, [lot.id for lot in lots])
     lots = [lot for lot in lots if lot.id in problems or not troubled][: page.limit]
     snapshots = snapshots_of(connection, layouts, [lot.id for lot in lots])
-    trends = _trends(connection, snapshots)
+    trends = _trends(connection, snapshots) if with_trends else {}
     return [
         {
             **lot_now(lot, snapshots[lot.id]),
             "timezone": lot.timezone,
             "published": lot.published,
             "cameras": len(snapshots[lot.id].roster.cameras),
-            "trend": trends[lot.id],
+            "trend": trends.get(lot.id, []),
             "problems": problems.get(lot.id, []),
         }
         for lot in lots

@@ -21,6 +21,19 @@ from parkstill_server.web.answers import example
 MIN_COVERAGE = 0.5
 _HOURS_A_WEEK = 7 * 24
 _FROM_MONDAY = 3 * 24  # 1970 began on a Thursday.
+RANGE_EXAMPLE = {
+    "lot": "station",
+    "timezone": "Europe/Rome",
+    "start": "2026-03-01T23:00:00Z",
+    "end": "2026-03-02T23:00:00Z",
+}
+_PEAK_EXAMPLE = {
+    "hours_known": 22.5,
+    "hours_above": 3.25,
+    "peak_rate": 0.97,
+    "peak_at": "2026-03-02T09:15:00Z",
+}
+_RATE_EXAMPLE = {"occupancy_rate": 0.55, "coverage": 0.94}
 
 
 class LotRange(TypedDict):
@@ -30,7 +43,6 @@ class LotRange(TypedDict):
     end: datetime
 
 
-@example(weekday=1, hour=9, occupancy_rate=0.91, coverage=0.98)
 class WeekHour(TypedDict):
     weekday: Annotated[int, Field(description="1 for Monday to 7 for Sunday.")]
     hour: int
@@ -38,6 +50,7 @@ class WeekHour(TypedDict):
     coverage: Coverage
 
 
+@example(**RANGE_EXAMPLE, hours=[{"weekday": 1, "hour": 0, **_RATE_EXAMPLE}])
 class Week(LotRange):
     hours: list[WeekHour]
 
@@ -54,21 +67,17 @@ class _Day(TypedDict):
     hours: Annotated[float, Field(description="23 or 25 when the clocks change.")]
 
 
-@example(
-    date="2026-03-02",
-    hours=24,
-    hours_known=22.5,
-    hours_above=3.25,
-    peak_rate=0.97,
-    peak_at="2026-03-02T09:15:00Z",
-    occupancy_rate=0.55,
-    coverage=0.94,
-)
 class DayPeak(_Day, _Peak):
     occupancy_rate: Rate
     coverage: Coverage
 
 
+@example(
+    **RANGE_EXAMPLE,
+    **_PEAK_EXAMPLE,
+    threshold=0.85,
+    days=[{"date": "2026-03-02", "hours": 24, **_PEAK_EXAMPLE, **_RATE_EXAMPLE}],
+)
 class Peaks(LotRange, _Peak):
     threshold: float
     days: list[DayPeak]

@@ -55,7 +55,7 @@ class Session(TypedDict):
     minutes: float
     began: Annotated[Began, Field(description="Unless `arrival`, the car was there already.")]
     ended: Annotated[Ended, Field(description="Unless `departure`, the car was still there.")]
-    complete: Annotated[bool, Field(description="If not, the true stay was longer.")]
+    complete: Annotated[bool, Field(description="If not, the true stay is not known.")]
 
 
 @dataclass(frozen=True)

@@ -19,16 +19,19 @@ Rate = Annotated[
 Coverage = Annotated[float, Field(description="Known time over all the time of open spaces.")]
 
 
-@example(
-    start="2026-03-02T08:00:00Z",
-    end="2026-03-02T09:00:00Z",
-    capacity=40,
-    occupied=27,
-    empty=3,
-    unknown=10,
-    occupancy_rate=0.9,
-    coverage=0.75,
-)
+_BUCKET_EXAMPLE = {
+    "start": "2026-03-02T08:00:00Z",
+    "end": "2026-03-02T09:00:00Z",
+    "capacity": 40,
+    "occupied": 27,
+    "empty": 3,
+    "unknown": 10,
+    "occupancy_rate": 0.9,
+    "coverage": 0.75,
+}
+
+
+@example(**_BUCKET_EXAMPLE)
 class Bucket(TypedDict):
     """Counts are mean numbers of spaces: occupied + empty + unknown = capacity."""
 
@@ -42,6 +45,7 @@ class Bucket(TypedDict):
     coverage: Coverage
 
 
+@example(lot="station", buckets=[_BUCKET_EXAMPLE])
 class History(TypedDict):
     lot: str
     buckets: list[Bucket]

@@ -5,8 +5,9 @@ Routes build plain dictionaries, since validating a long table takes longer than
 
 import csv
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from fastapi import Depends, Query, Request, Response
@@ -44,7 +45,7 @@ def as_csv(name: str, shape: type, rows: Rows, kind: str = "text/csv") -> Respon
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([_cell(row[name]) for name in columns] for row in to_jsonable_python(rows))
+    writer.writerows(zip(*(_cells([row[name] for row in rows]) for name in columns), strict=True))
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(text.getvalue(), media_type=kind, headers=headers)
 
@@ -87,6 +88,15 @@ async def _reply(
 
 
 Reply = Annotated[_Reply, Depends(_reply)]
+
+
+def _cells(column: list[Any]) -> Iterable[object]:
+    """Most columns are numbers, or repeat a few values, and need no look at each cell."""
+    values = to_jsonable_python(column)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float}:
+        return list(values)
+    return map(_cell if list in kinds else cache(_cell), values)
 
 
 def _cell(value: object) -> object:

@@ -9,15 +9,21 @@ from parkstill_core.tables import read_table
 # The published tables are in the sensor's pixels, and not in those of the published frames.
 SENSOR_WH = (2592, 1944)
 _FULL_HD = (1920, 1080)
-_PIXELS = re.compile(r"[-+]?[0-9]{1,6}([.,][0-9]*)?")
+_BOX = ("x", "y", "w", "h")
+_ID_COLUMNS = ("slotid", "slot_id", "id")
+_PIXELS = re.compile(r"[-+]?[0-9]{1,6}([.,][0-9]*)?([eE][-+]?0*[0-9])?")
 _MAYBE_THOUSANDS = re.compile(r"[1-9][.,][0-9]{3}")
 
 
 def read_slot_table(data: bytes) -> Drawing:
-    outlines = [
-        (slot, box_corners(*(_pixels(cell, line) for cell in box)))
-        for line, (slot, *box) in read_table(data, ("slotid", "x", "y", "w", "h"))
-    ]
+    outlines = []
+    for line, cells in read_table(data, _BOX, _ID_COLUMNS):
+        box, ids = cells[: len(_BOX)], cells[len(_BOX) :]
+        if not any(ids):
+            raise TableError(f"line {line} has no SlotId")
+        # A spreadsheet may have given a numbered slot decimals.
+        slot = re.sub(r"^([0-9]+)[.,]0+$", r"\1", next(filter(None, ids)))
+        outlines.append((slot, box_corners(*(_pixels(cell, line) for cell in box))))
     # A table that would fit a common camera's picture may have been drawn on one.
     is_large = any(x > _FULL_HD[0] or y > _FULL_HD[1] for _, box in outlines for x, y in box)
     return Drawing(outlines, usual_wh=SENSOR_WH if is_large else None)

@@ -21,6 +21,15 @@ def box_corners(x: float, y: float, width: float, height: float) -> list[tuple[f
     return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
 
 
+def clipped(outline: Outline, size_wh: tuple[int, int]) -> Outline:
+    """What is not finite stays so, to be refused."""
+
+    def clip(value: float, side: int) -> float:
+        return min(max(value, 0), side) if math.isfinite(value) else value
+
+    return [(clip(x, size_wh[0]), clip(y, size_wh[1])) for x, y in outline]
+
+
 def named(names: Sequence[str | None], outlines: Sequence[Outline]) -> list[tuple[str, Outline]]:
     """Names are ids only if each space has its own. Otherwise they are classes, like "empty"."""
     ids = [name.strip() for name in names if name and name.strip()]
