@@ -1,9 +1,12 @@
 """What smoothing does to accuracy and to false changes, and when the drift warning fires.
 
-python benchmarks/edge_smoothing.py DATA [--model STUDENT] [--tune]
+python benchmarks/edge_smoothing.py DATA
+
+Each camera's student is trained from random weights on the true labels of its first seven days,
+because the shipped one has seen them all. The next five days are for choosing settings.
 """
 
-import argparse
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -15,20 +18,25 @@ from numpy.typing import NDArray
 
 from parkstill_core.images import decode_image
 from parkstill_core.smoothing import STAY_SECONDS, Smoother
-from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_core.student import Student
 from parkstill_edge.drift import DriftWatch
 from parkstill_learning.datasets import read_datasets
+from parkstill_learning.distill import distill
 from parkstill_learning.labels import LabelledFrame
 
-TUNING_DAYS = 7
-SAME_DAY = timedelta(hours=2)
+TRAINING_DAYS, TUNING_DAYS = 7, 5
+STAY_MINUTES = (15, 20, 30, 45, 60, 120)
+CONSECUTIVE = timedelta(hours=2)
+
+Run = Sequence[tuple[LabelledFrame, NDArray[np.float32]]]
 
 
-def tally(frames: Sequence[LabelledFrame], chances: NDArray[np.float32]) -> Counter[str]:
+def tally(run: Run) -> Counter[str]:
     """A false change is one between consecutive frames whose true status did not change."""
-    truth, said = np.array([frame.occupied for frame in frames]), chances > 0.5
-    times = np.array([frame.local_time for frame in frames])
-    steady = (truth[1:] == truth[:-1]) & (np.diff(times) < SAME_DAY)[:, None]
+    truth = np.array([frame.occupied for frame, _ in run])
+    said = np.array([chances > 0.5 for _, chances in run])
+    times = np.array([frame.local_time for frame, _ in run])
+    steady = (truth[1:] == truth[:-1]) & (np.diff(times) < CONSECUTIVE)[:, None]
     return Counter(
         labels=np.isfinite(truth).sum(),
         right=(said == truth).sum(),
@@ -36,45 +44,60 @@ def tally(frames: Sequence[LabelledFrame], chances: NDArray[np.float32]) -> Coun
     )
 
 
-def smoothed(frames: Sequence[LabelledFrame], raw: NDArray[np.float32], stay: float) -> NDArray:
-    smoother = Smoother(stay)
-    return np.array(
-        [smoother.update(row, f.local_time) for f, row in zip(frames, raw, strict=True)]
-    )
+def smoothed(run: Run, stay_seconds: float) -> Run:
+    smoother = Smoother(stay_seconds)
+    return [(frame, smoother.update(chances, frame.local_time)) for frame, chances in run]
 
 
-def row(name: str, before: Counter[str], after: Counter[str]) -> str:
+def print_row(name: str, runs: Sequence[Run], stay_seconds: float = STAY_SECONDS) -> None:
+    before = sum((tally(run) for run in runs), Counter())
+    after = sum((tally(smoothed(run, stay_seconds)) for run in runs), Counter())
     accuracy = " → ".join(f"{one['right'] / one['labels']:.2%}" for one in (before, after))
-    return f"| {name} | {before['labels']:,} | {accuracy} | {before['false']} → {after['false']} |"
+    print(f"| {name} | {before['labels']:,} | {accuracy} | {before['false']} → {after['false']} |")
 
 
-def main(data: Path, model: Path, tune: bool) -> None:
-    student = Student(model.read_bytes())
-    stays = [hours * 3600 for hours in (0.5, 1, 2, 3, 4, 8)] if tune else [STAY_SECONDS]
-    totals = {stay: (Counter[str](), Counter[str]()) for stay in stays}
-    print("| Camera | Labels | Accuracy | False changes | Drift warning |")
+def days_warned(run: Run) -> int:
+    watch, warned = DriftWatch(), set()
+    for frame, chances in run:
+        watch.add(np.where(np.isnan(frame.occupied), np.nan, chances), frame.local_time)
+        warned |= {frame.day} if watch.warning() else set()
+    return len(warned)
+
+
+def judged_runs(data: Path) -> dict[str, Run]:
+    runs = {}
     for camera in read_datasets([data / "cnr-ext", data / "pklot"]):
-        week = sorted({frame.day for frame in camera.frames})[:TUNING_DAYS]
-        frames = [frame for frame in camera.frames if (frame.day in week) == tune]
-        raw = np.array([student.judge(decode_image(f.read()), f.layout) for f in frames])
-        watch, warned = DriftWatch(), set()
-        for frame, chances in zip(frames, raw, strict=True):
-            watch.add(np.where(np.isnan(frame.occupied), np.nan, chances), frame.local_time)
-            warned |= {frame.day} if watch.warning() else set()
-        for stay in stays:
-            before, after = tally(frames, raw), tally(frames, smoothed(frames, raw, stay))
-            totals[stay][0].update(before)
-            totals[stay][1].update(after)
-        if not tune:
-            print(row(camera.name, before, after), f"{len(warned)} days |")
-    for stay, (before, after) in totals.items():
-        print(row(f"All, staying {stay / 3600:g} h", before, after))
+        week = sorted({frame.day for frame in camera.frames})[:TRAINING_DAYS]
+        model = distill(
+            [frame for frame in camera.frames if frame.day in week], untrained=True
+        ).model
+        if model is None:
+            print(f"{camera.name}: left out, since the gate refused its student")
+            continue
+        student = Student(model)
+        runs[camera.name] = [
+            (frame, student.judge(decode_image(frame.read()), frame.layout))
+            for frame in camera.frames
+            if frame.day not in week
+        ]
+    return runs
+
+
+def report(runs: dict[str, Run]) -> None:
+    tuning, scoring = {}, {}
+    for name, run in runs.items():
+        days = sorted({frame.day for frame, _ in run})
+        tuning[name] = [pair for pair in run if pair[0].day in days[:TUNING_DAYS]]
+        scoring[name] = run[len(tuning[name]) :]
+        print(f"{name}: a drift warning on {days_warned(run)} of {len(days)} days")
+    print("| Camera | Labels | Accuracy | False changes |")
+    for minutes in STAY_MINUTES:
+        print_row(f"Tuning days, staying {minutes} min", list(tuning.values()), 60 * minutes)
+    for name, run in scoring.items():
+        print_row(name, [run])
+    print_row("All", list(scoring.values()))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", type=Path, default=BASE_STUDENT)
-    parser.add_argument("--tune", action="store_true", help="try other settings on days 1 to 7")
     cv2.setNumThreads(1)
-    main(**vars(parser.parse_args()))
+    report(judged_runs(Path(sys.argv[1])))

@@ -137,9 +137,9 @@ class Lookout:
         slips = [abs(part.offset_xy).max() for part in parts if part.score >= MIN_TILE_MATCH]
         if sum(slip > self._slip - 0.5 for slip in slips) >= 2:
             return "the camera has turned or zoomed"
-        # A full lot at dusk is only faintly like an empty one at noon, but is so in every part.
+        # A full lot at dusk is only faintly like an empty one, but is so in parts far apart.
         in_place = sum(abs(part.offset_xy).max() <= 1 for part in parts)
-        if match.score < GOOD_MATCH and 2 * in_place <= len(parts):
+        if match.score < GOOD_MATCH and in_place < min(2, len(parts)):
             return _ANOTHER_VIEW
         if abs(match.offset_xy - self._offset).max() > _DEAD_BAND:
             at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2

@@ -7,8 +7,8 @@ import numpy as np
 
 from parkstill_core.status import Probabilities
 
-# How long a space keeps its status, on average. A belief fades over this time.
-STAY_SECONDS = 2 * 3600.0
+# A belief fades over about this time. A longer one cuts more false changes, but misses real ones.
+STAY_SECONDS = 45 * 60.0
 # Frames closer together than this share their mistakes, so together they count as one.
 LOOK_SECONDS = 20.0
 # However sure the student is, one look is worth at most these log-odds.

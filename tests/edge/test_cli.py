@@ -149,6 +149,15 @@ def test_the_agent_loads_nothing_that_it_may_not_need():
     assert not {"torch", "fastapi", "sqlalchemy", "av", "paho"} & set(loaded)
 
 
+def test_onnx_runtime_is_kept_from_reporting_home(drop, local_files, tmp_path):
+    """Its telemetry would leave a device id in the home folder."""
+    home = tmp_path / "home"
+    home.mkdir()
+    arguments = [command("parkstill-edge"), "classify", drop(0), "--layout", local_files["layout"]]
+    subprocess.check_output(arguments, env={"HOME": str(home)})
+    assert not list(home.iterdir())
+
+
 USUAL = {"source": "frames", "server": "http://127.0.0.1:1", "camera": "north", "token": "secret"}
 
 

@@ -37,7 +37,9 @@ def test_a_camera_goes_from_uploads_to_reports_and_back(server, server_folder, m
     def show(image):
         put(folder, now - timedelta(minutes=next(minutes_ago)), image)
         make_agent(**login, once=True).run()
-        return server.camera("life")["progress"]["frames_waiting"], server.counts("life")
+        stored = [path for path in server_folder.rglob("*") if path.is_file()]
+        images = sum(path.read_bytes().startswith(b"\xff\xd8") for path in stored)
+        return images, server.counts("life")
 
     assert show(lot_jpeg({1}))[0] == 1
     release(server_folder, "life", red_car_student())
