@@ -5,7 +5,7 @@ import pytest
 from tests.server.conftest import ago, layout_of
 from tests.servers import ADMIN_TOKEN, command, running_server
 
-# Most generated ids name nothing, so half the calls are given ones that exist.
+# Most generated ids name nothing, so most calls are given ones that exist.
 CONFIG = """
 [dictionaries.known]
 values = ["x"]
@@ -13,6 +13,7 @@ values = ["x"]
 [parameters]
 "path.camera_id" = { dictionary = "known", probability = 0.7 }
 "path.lot_id" = { dictionary = "known", probability = 0.7 }
+"query.seconds" = 0  # Or the event stream stays open for minutes.
 """
 
 
@@ -31,8 +32,8 @@ def test_no_request_causes_a_server_error(request, tmp_path, database):
             "seed": 1,
             "suppress-health-check": "all",
             "generation-database": "none",
-            # The first never ends, the second would call an address, the third removes the camera.
-            "exclude-operation-id-regex": "stream|webhook|^delete_v1_cameras__camera_id__delete",
+            # It would remove the camera that the other calls need.
+            "exclude-name": "DELETE /v1/cameras/{camera_id}",
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         run = subprocess.run(

@@ -5,7 +5,7 @@ import pytest
 from tests.server.conftest import layout_of
 from tests.servers import bearer
 
-OPEN = {"GET /healthz", "GET /readyz"}
+OPEN = {"GET /healthz", "GET /readyz", "POST /v1/sign-in"}
 CAMERA = "/v1/cameras/{camera_id}"
 OF_OWN_CAMERA = {
     f"GET {CAMERA}",
@@ -20,7 +20,7 @@ OF_OWN_CAMERA = {
 
 def for_readers(route):
     subjects = "lots|occupancy|near|overview|events|alerts|feeds"
-    return bool(re.match(rf"GET (/v1/({subjects})|/metrics$)", route))
+    return bool(re.match(rf"GET (/v1/({subjects})|/metrics$)|(GET|DELETE) /v1/sign-in$", route))
 
 
 def test_every_route_refuses_whoever_it_is_not_for(api):

@@ -60,3 +60,11 @@ def test_a_token_that_calls_too_often_waits_and_others_do_not(api, backend, monk
     assert poll("calm").status_code == 200
     frozen += clock.MINUTE
     assert poll("busy").status_code == 200
+
+
+def test_callers_with_no_key_are_limited_too(api, backend, monkeypatch):
+    backend.settings.requests_per_minute = 1
+    frozen = clock.now()
+    monkeypatch.setattr(clock, "now", lambda: frozen)
+    del api.http.headers["Authorization"]
+    assert [api.http.get("/v1/feeds/parkapi").status_code for _ in range(2)] == [401, 429]

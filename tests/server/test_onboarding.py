@@ -60,6 +60,8 @@ def test_a_black_frame_gives_unknown_a_reason_and_no_labels(api, work, post, few
     assert api.counts() == (0, 0, 4)
     assert [fault["code"] for fault in camera["faults"]] == ["blind"]
     assert (camera["progress"]["frames_labelled"], camera["progress"]["frames_unusable"]) == (1, 1)
+    api.post_report("cam", datetime.now(UTC).isoformat(), {"A1": "empty"})
+    assert api.camera("cam")["faults"] == []
 
 
 def test_days_are_local_and_end_with_a_later_days_frame(api, work, post, few):
@@ -113,6 +115,15 @@ def test_a_live_camera_with_no_agent_is_judged_by_its_student(api, backend, work
     assert api.counts()[2] == 0
     api.set_layout("cam", Layout(image_size=few.image_size, spaces=few.spaces[:3]))
     assert (state(api), api.camera("cam")["progress"]["frames_labelled"]) == ("live", 0)
+
+
+def test_a_live_camera_is_not_asked_for_images_while_it_retrains(api, backend, work, post, few):
+    api.add_camera("cam", few)
+    post("2025-03-03T12:00", "2025-03-04T12:00")
+    work()
+    release(backend, b"model")
+    api.call("POST", "cameras/cam/retrain")
+    assert (state(api), api.get("cameras/cam/assignment")["state"]) == ("training", "live")
 
 
 def test_rolling_back_and_reopening(api, backend, work, post, few):

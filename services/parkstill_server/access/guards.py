@@ -43,7 +43,7 @@ class Doorkeeper:
         caller = await self._lookups.submit(digest)
         if caller is None:
             raise UnauthenticatedError("the token is wrong or was revoked")
-        self._count_call(digest)
+        self.count_call(digest)
         return caller
 
     async def camera(self, camera_id: str) -> Camera:
@@ -57,12 +57,13 @@ class Doorkeeper:
         with self._backend.database.read() as connection:
             return find_callers(connection, digests)
 
-    def _count_call(self, digest: str) -> None:
+    def count_call(self, caller: str) -> None:
+        """`caller` is a token's digest or, with no token, an address."""
         if (minute := clock.now() // clock.MINUTE) != self._minute:
             self._minute, self._calls = minute, Counter()
-        self._calls[digest] += 1
-        if self._calls[digest] > (limit := self._backend.settings.requests_per_minute):
-            raise BusyError(f"this token made over {limit} requests in a minute")
+        self._calls[caller] += 1
+        if self._calls[caller] > (limit := self._backend.settings.requests_per_minute):
+            raise BusyError(f"this caller made over {limit} requests in a minute")
 
 
 class Identify(HTTPBearer):

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, exists, func, select
+from sqlalchemy import Connection, Row, exists, func, select
 from typing_extensions import TypedDict
 
 from parkstill_core.protocol import AgentHealth
 from parkstill_core.times import format_time
 from parkstill_server import clock
-from parkstill_server.cameras.overview import faults_of
+from parkstill_server.cameras.overview import FAULT_FOUND_HERE, faults_of
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.jobs.leases import STOPPED
 from parkstill_server.jobs.tables import jobs
@@ -37,8 +37,7 @@ _HEALTH = (
     select(
         *cameras.c["id", "lot_id", "layout_version", "first_report_at", "agent_health"],
         *reports.c["observed_at", "life_seconds"],
-        # The server stops seeing frames when an agent goes live, and its last finding would stay.
-        case((reports.c.occupied + reports.c.empty == 0, lookouts.c.fault)).label("fault"),
+        FAULT_FOUND_HERE,
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
     )

@@ -23,8 +23,15 @@ class Camera(NamedTuple):
     layout_version: int | None
     release: int | None
     onboarding_since: int
+    retraining_from: str | None
     timezone: str
     model_sha256: str | None
+
+    @property
+    def runs_student(self) -> bool:
+        """Also while a live camera retrains, which takes no new frames."""
+        retraining = self.state == CameraState.TRAINING and self.retraining_from == CameraState.LIVE
+        return self.state == CameraState.LIVE or retraining
 
     @property
     def zone(self) -> ZoneInfo:

@@ -1,12 +1,14 @@
 """All that an operator is told about a camera."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, select
 
 from parkstill_core.protocol import AgentHealth, CameraState, Fault
 from parkstill_server.cameras.cameras import Camera
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.jobs.leases import JobFailure, failures_of
+from parkstill_server.occupancy.entries import IS_LATEST
+from parkstill_server.occupancy.tables import reports
 from parkstill_server.onboarding.progress import Progress, progress_of
 from parkstill_server.onboarding.tables import lookouts
 from parkstill_server.onboarding.trainings import Training, last_training
@@ -37,6 +39,12 @@ SUMMARIES = select(
     *cameras.c["id", "state", "days", "layout_version", "release", "last_contact_at"],
 ).where(cameras.c.deleted_at.is_(None))
 
+# The server stops seeing frames when an agent goes live, so its last finding stands only for as
+# long as the newest report knows nothing.
+FAULT_FOUND_HERE = case((reports.c.occupied + reports.c.empty == 0, lookouts.c.fault)).label(
+    "fault"
+)
+
 
 def faults_of(health: AgentHealth, found_here: object) -> list[Fault]:
     """The agent's faults, and the one that the server found in its frames, each code once."""
@@ -46,8 +54,9 @@ def faults_of(health: AgentHealth, found_here: object) -> list[Fault]:
 
 def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
     row = connection.execute(
-        SUMMARIES.add_columns(cameras.c.agent_health, lookouts.c.fault)
-        .outerjoin(lookouts)
+        SUMMARIES.add_columns(cameras.c.agent_health, FAULT_FOUND_HERE)
+        .outerjoin_from(cameras, reports, IS_LATEST)
+        .outerjoin(lookouts, lookouts.c.camera_pk == cameras.c.pk)
         .where(cameras.c.pk == camera.pk)
     ).one()
     health = AgentHealth.model_validate(row.agent_health or {})

@@ -115,7 +115,7 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
     """The agent's poll. It answers 304 while nothing has changed."""
     body = (
         Assignment(
-            state=CameraState(camera.state),
+            state=CameraState.LIVE if camera.runs_student else CameraState(camera.state),
             timezone=camera.timezone,
             layout_version=camera.layout_version,
             model_sha256=camera.model_sha256,

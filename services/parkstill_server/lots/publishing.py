@@ -23,6 +23,7 @@ class _Admit(Identify):
             # A wrong key is refused, or its owner would take a part of the city for the whole.
             if "authorization" in request.headers:
                 raise
+            request.app.state.doorkeeper.count_call(request.client.host if request.client else "")
             return True
         return False
 

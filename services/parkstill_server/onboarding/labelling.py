@@ -14,7 +14,6 @@ from parkstill_core.errors import ImageError
 from parkstill_core.health import Lookout, Sight
 from parkstill_core.images import Pixels, decode_image
 from parkstill_core.layout import Layout
-from parkstill_core.protocol import CameraState
 from parkstill_core.status import Probabilities, statuses_of
 from parkstill_core.status_csv import Report
 from parkstill_core.student import Student
@@ -60,7 +59,7 @@ class Labeller:
     def _label(
         self, lease: Lease, camera: Camera, version: int, waiting: list[tuple[int, str, int]]
     ) -> None:
-        live = camera.state == CameraState.LIVE
+        live = camera.runs_student
         judge = self._judge(camera, live)
         with self._backend.database.read() as connection:
             layout = self._backend.layouts.layout(connection, camera.pk, version)

@@ -10,7 +10,6 @@ from sqlalchemy import Connection, func, select
 from parkstill_core.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.cameras import Camera, change_camera, lock_camera
-from parkstill_server.cameras.tables import cameras
 from parkstill_server.errors import ConflictError
 from parkstill_server.onboarding.tables import Stage, frames
 from parkstill_server.onboarding.trainings import last_training
@@ -55,7 +54,7 @@ def review(connection: Connection, camera_pk: int, settings: Settings) -> list[d
         change_camera(connection, camera_pk, review_at=None)
         return []
     days = _days(connection, camera)
-    if _retraining_from(connection, camera_pk):
+    if camera.retraining_from:
         change_camera(connection, camera_pk, review_at=None)
         if labelled := [day.day for day in days if day.labelled]:
             return labelled
@@ -108,14 +107,8 @@ def begin_retraining(connection: Connection, camera_pk: int) -> None:
 
 def end_retraining(connection: Connection, camera_pk: int) -> None:
     """Puts the camera back as it was, so that a live one stays live whatever the gate says."""
-    if state := _retraining_from(connection, camera_pk):
+    if state := lock_camera(connection, camera_pk).retraining_from:
         change_camera(connection, camera_pk, state=state, retraining_from=None)
-
-
-def _retraining_from(connection: Connection, camera_pk: int) -> str | None:
-    query = select(cameras.c.retraining_from).where(cameras.c.pk == camera_pk)
-    state: str | None = connection.scalar(query)
-    return state
 
 
 def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:

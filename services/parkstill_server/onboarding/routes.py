@@ -49,7 +49,7 @@ def reopen_onboarding(backend: Held, camera: OwnCamera) -> None:
 def retrain(backend: Held, camera: OwnCamera) -> None:
     """Trains now on the stored labels and their corrections.
 
-    A live camera sends frames until the gate has answered, and keeps its release on a refusal.
+    A live camera goes on running its release meanwhile, and keeps it on a refusal.
     """
     with backend.database.write() as connection:
         begin_retraining(connection, camera.pk)
