@@ -41,7 +41,9 @@ def main(footage: Path, paper_model: Path | None = None) -> None:
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(ssd, (example,), file, input_names=["frames"], dynamo=False)
     session = open_session(file.getvalue())
-    paper = PadDetector(paper_model or export_pad(PaperNetwork()))
+    untrained = PaperNetwork()
+    untrained.in_colour = False  # As the shipped model is.
+    paper = PadDetector(paper_model or export_pad(untrained))
     rivals = {
         "default, frame to box": PadDetector().detect,
         "the paper's network, frame to box": paper.detect,

@@ -20,6 +20,7 @@ from parkstill_core.student import METADATA_KEY
 PAD_MODEL = Path(__file__).parent / "models" / "landing-pad.onnx"
 PAD_INPUT = "frames"
 PAD_OUTPUT = "heat"
+_SURE = 0.9
 
 
 class PadCard(BaseModel):
@@ -49,7 +50,8 @@ class PadDetector:
                 f"not a pad model of this version of Parkstill ({first_problem(error)})"
             ) from error
         self._least = card.min_confidence if min_confidence is None else min_confidence
-        self._search = PadSearch(self.heat_of, card.side, card.multiple, card.second_look)
+        enough = max(self._least, _SURE)
+        self._search = PadSearch(self.heat_of, card.side, card.multiple, card.second_look, enough)
         try:
             self.detect(np.zeros((MIN_SIDE, MIN_SIDE), np.uint8))
         except Exception as error:  # ONNX Runtime's errors share no base class.

@@ -67,6 +67,8 @@ class PadSearch:
     multiple: int
     """It is then padded with black until both sides are multiples of this."""
     second_look: bool
+    enough: float = 1
+    """A second look that is surer than this ends the search."""
 
     def find(self, frame: Pixels) -> Pad | None:
         """The likeliest pad, however unsure."""
@@ -75,7 +77,11 @@ class PadSearch:
             return next(iter(self._look(frame, whole, self.side, THRESHOLD)), None)
         faint = self._look(frame, whole, self.side, _FAINT)
         faint.sort(key=lambda pad: -pad.confidence)
-        seen = filter(None, (self._confirm(frame, pad.box) for pad in faint[:_MOST_LOOKS]))
+        seen = []
+        for pad in filter(None, (self._confirm(frame, one.box) for one in faint[:_MOST_LOOKS])):
+            if pad.confidence > self.enough:
+                return pad
+            seen.append(pad)
         return max(seen, key=lambda pad: pad.confidence, default=None)
 
     def _confirm(self, frame: Pixels, box: Box) -> Pad | None:

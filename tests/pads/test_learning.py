@@ -39,7 +39,7 @@ def one_thread():
 @pytest.fixture
 def ring_flight(tmp_path):
     frame, box = with_pad()
-    save(tmp_path / "rings" / "pad.png", frame)
+    save(tmp_path / "rings" / "pad.png", frame[..., 0])
     (tmp_path / "rings" / "truth.csv").write_text(
         f"frame,x_min,y_min,x_max,y_max\npad.png,{','.join(map(str, box))}"
     )
@@ -56,10 +56,13 @@ def test_the_parameter_counts_of_the_papers_table_2(row, parameters):
 @pytest.mark.parametrize(
     ("build", "size_wh"), [(lambda: PaperNetwork([1, 2, 3]), (320, 320)), (SmallUnet, (320, 192))]
 )
-def test_the_file_gives_the_networks_heat_map_at_half_size(build, size_wh):
+@pytest.mark.parametrize("in_colour", [True, False])
+def test_the_file_gives_the_networks_heat_map_at_half_size(build, size_wh, in_colour):
     network, frame = build().eval(), with_pad((100, 100), 50, size_wh)[0]
+    network.in_colour = in_colour
+    seen = network.trunk(as_batch(torch.from_numpy(frame[None]))).expand(-1, 3, -1, -1)
     with torch.no_grad():
-        expected = network(as_batch(torch.from_numpy(frame[None])))[0, 0].sigmoid()
+        expected = network(seen)[0, 0].sigmoid()
     heat = PadDetector(export_pad(network)).heat_of(frame)
     assert heat.shape == (size_wh[1] // 2, 160)
     np.testing.assert_allclose(heat, expected, atol=1e-5)
@@ -138,5 +141,5 @@ def test_the_ablation_is_one_command_on_held_out_flights(ring_flight, tmp_path):
     with pytest.raises(InputError, match="both trained and scored on"):
         run(app, "ablate", ring_flight, "--test", ring_flight)
     other = disc_flight(tmp_path / "discs", [1])
-    printed = run(app, "ablate", other, "--test", ring_flight, "--steps", 1).stdout
+    printed = run(app, "ablate", ring_flight, "--test", other, "--steps", 1).stdout
     assert all(f"{parameters:,}" in printed for parameters in TABLE_2.values())

@@ -21,12 +21,18 @@ class PadNetwork(Network):
     second_look: bool
     min_confidence: float
     in_colour = True
+    stem: nn.Module
+
+    def fuse(self) -> None:
+        """A network that learned from grey frames is only ever shown grey, in one channel."""
+        if not self.in_colour:
+            first = self.stem.get_submodule("0")
+            first.weight = nn.Parameter(first.get_parameter("weight").sum(1, keepdim=True))
 
     def trunk(self, crops: Tensor) -> Tensor:
-        """A network that learned from grey frames is only ever shown grey."""
         if self.in_colour:
             return crops
-        return functional.conv2d(crops, torch.tensor([_LUMA] * 3)[..., None, None])
+        return (crops * torch.tensor(_LUMA)[:, None, None]).sum(1, keepdim=True)
 
 
 class SmallUnet(PadNetwork):
@@ -57,7 +63,8 @@ class SmallUnet(PadNetwork):
             skips.append(features)
         for merge, skip in zip(self.merge, skips[-2::-1], strict=True):
             features = merge(functional.interpolate(features, scale_factor=2) + skip)
-        return _doubled(self.logit(features).float())
+        # Without the slice, ONNX Runtime enlarges a whole block of 16 channels for this one.
+        return _doubled(self.logit(features)[:, :1].float())
 
 
 class PaperNetwork(PadNetwork):
@@ -72,8 +79,8 @@ class PaperNetwork(PadNetwork):
 
     def __init__(self, excited: Collection[int] = ()) -> None:
         super().__init__()
+        self.stem = _layer(3, 16, activation=nn.Hardswish, bias=True)
         self.early = nn.Sequential(
-            _layer(3, 16, activation=nn.Hardswish, bias=True),
             _Bottleneck(16, 16, 16, 3, 2, nn.ReLU, 1 in excited),
             _Bottleneck(16, 72, 24, 3, 1, nn.ReLU, False),
         )
@@ -89,7 +96,7 @@ class PaperNetwork(PadNetwork):
         nn.init.constant_(self.early_classes.get_parameter("bias")[1], _RARE)
 
     def forward(self, frames: Tensor) -> Tensor:
-        early = self.early(2 * frames - 1)
+        early = self.early(self.stem(2 * frames - 1))
         late = self.late(early)
         # The same result as enlarging the 128 channels first, and far cheaper.
         classes = _doubled(self.late_classes(self.mix(late) * self.gate(late)).float())

@@ -38,8 +38,8 @@ def ablate(
     builders |= {name: partial(PaperNetwork, kept) for name, kept in ABLATIONS.items()}
     for name, build in builders.items():
         network = train(build, training, steps, seed)
-        scores = score(PadDetector(export_pad(network)), test)
-        yield {"network": name, "parameters": f"{count_as_paper(network):,}", **scores.row()}
+        row = {"network": name, "parameters": f"{count_as_paper(network):,}"}  # Export merges some.
+        yield row | score(PadDetector(export_pad(network)), test).row()
 
 
 def compare_precisions(
