@@ -20,8 +20,14 @@ export function doubtsCard(id, lot) {
   }
   function draw(doubts) {
     if (doubts.length === 0) {
-      const advice = "The teacher labels each frame once the spaces are drawn.";
-      return emptyState("clock", "No labels yet", advice, button("Look again", grid.refresh));
+      const advice =
+        "The teacher labels frames while the camera learns, once its spaces are drawn.";
+      return emptyState(
+        "clock",
+        "No labels are stored",
+        advice,
+        button("Look again", grid.refresh),
+      );
     }
     const tiles = doubts.map((doubt) => tile(id, lot, doubt));
     const hasMore = doubts.length === limit && limit < MOST;

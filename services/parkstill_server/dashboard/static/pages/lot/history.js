@@ -9,7 +9,7 @@ import { panel } from "../../parts/panel.js";
 import { legend } from "../../parts/space_shapes.js";
 
 const RANGES = {
-  Day: { step: "30m", ticks: "time", moments: "moment" },
+  Day: { step: "1h", ticks: "time", moments: "moment" },
   Week: { days: 6, step: "1h", ticks: "weekday", moments: "moment" },
   Month: { days: 29, step: "6h", ticks: "day", moments: "moment" },
   Year: { days: 364, step: "1d", ticks: "month", moments: "date" },

@@ -55,5 +55,6 @@ function onChange(lot, signal, listeners) {
   }
   document.addEventListener("visibilitychange", follow, { signal });
   signal.addEventListener("abort", follow);
-  follow();
+  // A stream begins by repeating everything, which would slow the page's first drawing.
+  setTimeout(follow, 1000);
 }
