@@ -143,3 +143,8 @@ def test_the_browser_is_told_to_refuse_markup_made_from_a_string(browser, server
 def test_the_api_reference_needs_no_other_site(page):
     page.goto("/docs")
     expect(page.locator("[data-path='/v1/lots/{lot_id}/history']")).to_be_visible()
+
+
+def test_only_the_pages_files_are_served(server):
+    for name in ("..%2Fpages.py", "%00", "x" * 5000, "parts"):
+        assert server.http.get(f"/static/{name}").status_code == 404

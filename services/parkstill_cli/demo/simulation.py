@@ -72,7 +72,7 @@ class SimulatedLot:
         ground = grain + np.full((*_PLAN_WH[::-1], 3), (112.0, 112, 114))
         grass = 3 * grain + np.full_like(ground, (74.0, 108, 58))
         ground[:60], ground[930:] = grass[:60], grass[930:]
-        plan = ground.clip(0, 255).astype(np.uint8)
+        plan: Pixels = ground.clip(0, 255).astype(np.uint8)
         for y in (60, 930):
             cv2.line(plan, (0, y), (_PLAN_WH[0], y), (176, 174, 166), 12)
         for bay in self._bays.values():
