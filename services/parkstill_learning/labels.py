@@ -22,6 +22,8 @@ class LabelledFrame:
     read: Callable[[], bytes]
     """Gives the image file's bytes. Called only for the frames that are used."""
     name: str = ""
+    corrected: tuple[str, ...] = ()
+    """The spaces whose labels a person gave. Every sample includes them."""
 
     @property
     def day(self) -> date:

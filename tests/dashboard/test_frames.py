@@ -7,6 +7,8 @@ import pytest
 
 from parkstill_core.images import decode_image
 from parkstill_core.student import BASE_STUDENT
+from parkstill_learning.label_table import LabelTable
+from parkstill_learning.sampling import sample
 from parkstill_server.onboarding import labelling
 from tests.core.scenes import LAYOUT, lot_jpeg
 from tests.server.test_onboarding import release
@@ -101,6 +103,9 @@ def test_the_next_training_is_given_the_corrections(api, label, work, monkeypatc
     work("training")
     expected = [[0, 1, SURE_EMPTY], [SURE_OCCUPIED, 0.6, SURE_EMPTY]]
     np.testing.assert_allclose([frame.occupied[:3] for frame in given], expected, atol=0.001)
+    # A sample with room for next to nothing still holds them.
+    drawn = sample(LabelTable(given), lambda frame: frame.occupied, limit=1)
+    assert {("A0", False), ("A1", True)} <= set(zip(drawn.space_ids, drawn.occupied, strict=True))
 
 
 @pytest.mark.parametrize("state", ["onboarding", "live"])

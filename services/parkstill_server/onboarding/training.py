@@ -84,6 +84,7 @@ def _labelled_frames(
             layout=(layout := layout_as_seen(row.layout_version, tuple(row.shift))),
             occupied=corrected_labels(row.labels, row.corrections, layout),
             read=partial(read_frame, backend.store, camera.pk, row.key),
+            corrected=tuple(row.corrections or ()),
         )
         for row in rows
     ]

@@ -36,9 +36,7 @@ function retrain({ id, state }) {
     "p",
     "A student is trained on the stored labels and your corrections, and goes live if it passes " +
       "the gate.",
-    state === "live" &&
-      " Until the gate answers, the camera sends pictures to the server again. On a refusal it " +
-        "keeps its release.",
+    state === "live" && " The camera runs its release meanwhile, and keeps it on a refusal.",
   );
   return ask("Retrain now?", effect, "Retrain", () => call("POST", `cameras/${id}/retrain`));
 }
