@@ -12,6 +12,7 @@ from parkstill_core.images import Pixels
 
 THUMB_WH = (256, 144)
 TILE_WH = (64, 48)
+_ROWS_READ = 360
 _EDGE_FLOOR = 2.0  # Squared grey levels: weaker edges are mostly noise, and count for less.
 _KEEP_SHARE = 0.75  # Bays repeat, so a new offset must clearly beat the present one.
 _PEAK_RADIUS = 4
@@ -22,9 +23,8 @@ Floats: TypeAlias = NDArray[np.float32]
 def thumbnail(frame: Pixels) -> Floats:
     """(144, 256) grey levels, whatever the frame's size and shape."""
     width, height = THUMB_WH
-    grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
-    while min(grey.shape) > 8 * height:  # A longer stride would alias.
-        grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    # Reading the frame is most of the cost, and a few rows for each of the thumbnail's will do.
+    grey = cv2.cvtColor(frame[:: max(1, len(frame) // _ROWS_READ)], cv2.COLOR_RGB2GRAY)
     doubled = cv2.resize(grey, (2 * width, 2 * height))
     return cv2.resize(doubled, THUMB_WH, interpolation=cv2.INTER_AREA).astype(np.float32)
 

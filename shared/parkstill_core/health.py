@@ -28,7 +28,8 @@ BLIND_SHARE = 0.5
 # Detail over contrast at twice its scale: under 0.23 in a blur, and 0.5 at a sharp edge.
 MIN_SHARPNESS = 0.27
 MIN_MATCH = 0.05  # Another scene scores up to about 0.04.
-GOOD_MATCH = 0.1
+FAINT_MATCH = 0.1
+GOOD_MATCH = 0.15
 MIN_TILE_MATCH = 0.15
 MAX_SHIFT = 0.1  # Of the frame's width or height.
 MAX_SLIP = 0.25  # Of a space's narrower side: how far a part of the view may be from the rest.
@@ -96,7 +97,7 @@ class Lookout:
             return self._sight(Fault(code="blind", detail=f"the spaces are {look} or covered"))
         if details.sum() < MIN_SHARPNESS * self._space_means(broad).sum():
             return self._sight(Fault(code="blind", detail="the spaces are blurred or misted over"))
-        field = edge_field(thumb)
+        field, shift = edge_field(thumb), self._shift
         if self._views and (problem := self._follow(field)):
             return self._sight(Fault(code="moved", detail=f"{problem}: set the layout again"))
         waited = abs(at.timestamp() - self._learnt_at)
@@ -105,7 +106,9 @@ class Lookout:
             mean = cv2.addWeighted(self._reference, 1 - 1 / views, aligned, 1 / views, 0)
             self._set_reference(np.asarray(mean, np.float32))
             self._views, self._learnt_at = views, at.timestamp()
-        return self._sight(None, self._outside | (self._space_means(detail) < MIN_DETAIL))
+        if self._shift != shift:
+            blank = self._space_means(detail) < MIN_DETAIL
+        return self._sight(None, self._outside | blank)
 
     def save(self) -> bytes:
         """About 70 KB: edge directions at thumbnail size, not a picture."""
@@ -129,22 +132,33 @@ class Lookout:
             return _ANOTHER_VIEW
         if (abs(match.offset_xy) > np.multiply(THUMB_WH, MAX_SHIFT)).any():
             return "the camera has moved too far to follow"
-        aligned = moved_back(field, match.offset_xy.round())
-        parts = [
-            pattern.find(aligned[tile], [(still, self._slip - 1)])
-            for pattern, tile in zip(self._parts, self._tiles, strict=True)
-        ]
-        slips = [abs(part.offset_xy).max() for part in parts if part.score >= MIN_TILE_MATCH]
-        if sum(slip > self._slip - 0.5 for slip in slips) >= 2:
-            return "the camera has turned or zoomed"
-        # A full lot at dusk is only faintly like an empty one, but is so in parts far apart.
-        in_place = sum(abs(part.offset_xy).max() <= 1 for part in parts)
-        if match.score < GOOD_MATCH and in_place < min(2, len(parts)):
-            return _ANOTHER_VIEW
+        leap = min(abs(match.offset_xy - place).max() for place in (self._offset, still))
+        if leap > self._slip and match.score < GOOD_MATCH:
+            return "the camera has moved, and its view has changed too much to follow"
+        if problem := self._check_parts(moved_back(field, match.offset_xy.round()), match.score):
+            return problem
         if abs(match.offset_xy - self._offset).max() > _DEAD_BAND:
             at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
             self._set_offset(still if at_rest else match.offset_xy)
         return None
+
+    def _check_parts(self, aligned: Floats, whole_score: float) -> str | None:
+        """After a mere shift, every part of the view is back in its place."""
+        likely = [(np.zeros(2, np.float32), self._slip - 1)]
+        in_place = surely_in_place = astray = 0
+        for pattern, tile in zip(self._parts, self._tiles, strict=True):
+            part = pattern.find(aligned[tile], likely)
+            slip, is_clear = abs(part.offset_xy).max(), part.score >= MIN_TILE_MATCH
+            in_place += slip <= 1
+            surely_in_place += is_clear and slip <= 1
+            astray += is_clear and slip > self._slip - 0.5
+            if astray == 2:
+                return "the camera has turned or zoomed"
+            if surely_in_place == 2 and not astray:
+                return None  # Two parts far apart leave no room for a turn or a zoom.
+        # A full lot at dusk is only faintly like an empty one, but is so in parts far apart.
+        is_faint = whole_score < FAINT_MATCH and in_place < min(2, len(self._tiles))
+        return _ANOTHER_VIEW if is_faint else None
 
     def _set_reference(self, reference: Floats) -> None:
         self._reference = reference

@@ -19,6 +19,7 @@ LAYOUT = Layout(
         for index, (x, y) in enumerate(CORNERS)
     ],
 )
+ALL_UNKNOWN = dict.fromkeys(LAYOUT.space_ids, "unknown")
 
 
 def draw_lot(cars=(), seed=0, noise=2):
