@@ -59,6 +59,7 @@ def connect(server: str, token: str | None, data_dir: Path | None) -> Client:
     token = token or read_admin_token(folder)
     if not token:
         raise ParkstillError(
-            f"no admin token in {folder}: set PARKSTILL_ADMIN_TOKEN, or give its --data-dir"
+            f"no admin token in {folder}: give the server's --data-dir, "
+            "or set PARKSTILL_ADMIN_TOKEN or, to a reader's key, PARKSTILL_KEY"
         )
     return Client(server, token)

@@ -24,4 +24,5 @@ def connect_to(server: str, data_dir: Path | None) -> "Client":
     from parkstill_cli.client import connect
 
     # Never a flag, which other users of the machine could read.
-    return connect(server, os.environ.get("PARKSTILL_ADMIN_TOKEN"), data_dir)
+    token = os.environ.get("PARKSTILL_ADMIN_TOKEN") or os.environ.get("PARKSTILL_KEY")
+    return connect(server, token, data_dir)

@@ -18,7 +18,7 @@ def print_camera(camera: Mapping[str, Any], releases: Sequence[Mapping[str, Any]
         ("State", camera["state"]),
         ("Layout version", camera["layout_version"]),
         ("Last contact", camera["last_contact_at"]),
-        ("Days", f"{progress['days_labelled']} of {camera['days']} have labelled frames"),
+        ("Days", f"{progress['days_labelled']} with labelled frames, {camera['days']} needed"),
         (
             "Frames",
             "{frames_labelled} labelled, {frames_waiting} waiting, "

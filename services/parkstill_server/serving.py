@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import socket
 import sys
 from contextlib import ExitStack
 
@@ -11,6 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 from pydantic import SecretStr
 
+from parkstill_core.errors import ParkstillError
 from parkstill_server.access.admin_token import FILE_NAME, create_admin_token, read_admin_token
 from parkstill_server.app import create_app
 from parkstill_server.backend import Backend
@@ -20,6 +22,7 @@ from parkstill_server.settings import Settings
 
 
 def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) -> None:
+    _try_address(host, port)
     configure_logs(settings)
     log = structlog.get_logger()
     backend = Backend.prepared(settings)
@@ -53,6 +56,17 @@ def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) 
             timeout_keep_alive=75,
             timeout_graceful_shutdown=10,
         )
+
+
+def _try_address(host: str, port: int) -> None:
+    """uvicorn binds last, by when a second server would have made a folder and taken jobs."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise ParkstillError(
+            f"cannot listen: {error.strerror}: give another --port or --host"
+        ) from error
 
 
 def app_from_environment() -> FastAPI:

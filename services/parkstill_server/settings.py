@@ -1,9 +1,11 @@
 """The server's settings, read from `PARKSTILL_*` variables."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
+from pydantic import Field, HttpUrl, RedisDsn, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from parkstill_core.errors import InputError, first_problem
@@ -38,6 +40,31 @@ class Settings(BaseSettings):
 
     lease_seconds: float = Field(default=30, gt=0)
     log_format: Literal["auto", "json", "text"] = "auto"
+
+    @field_validator("data_dir")
+    @classmethod
+    def _is_folder(cls, path: Path) -> Path:
+        if path.is_file():
+            raise ValueError(f"{path} is a file, not a folder")
+        return path
+
+    @field_validator("broker_url")
+    @classmethod
+    def _is_redis_address(cls, url: SecretStr | None) -> SecretStr | None:
+        # Celery takes any text, and reads one with no scheme as another kind of broker.
+        if url is None:
+            return None
+        with suppress(ValidationError):
+            if re.fullmatch(r"/?\d*", RedisDsn(url.get_secret_value()).path or ""):
+                return url
+        raise ValueError("write it like redis://:password@host:6379/0")
+
+    @field_validator("storage_url")
+    @classmethod
+    def _is_folder_or_bucket(cls, url: str | None) -> str | None:
+        if url and "://" in url and not url.startswith(("s3://", "file://")):
+            raise ValueError("give a folder, or write it like s3://bucket/prefix")
+        return url
 
     @field_validator("student")
     @classmethod

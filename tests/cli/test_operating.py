@@ -48,7 +48,7 @@ def test_an_operator_adds_a_camera_and_revokes_its_token(site):
     assert (
         httpx.get(f"{url}/v1/cameras/gate", headers=bearer(token)).json()["state"] == "onboarding"
     )
-    assert "0 of 7 have labelled frames" in run("camera", "show", "gate").stdout
+    assert "0 with labelled frames, 7 needed" in run("camera", "show", "gate").stdout
     assert run("lot", "occupancy", "north").stdout.splitlines()[1].split()[:4] == [
         "2",
         "0",
@@ -65,6 +65,13 @@ def test_a_readers_key_reads_until_it_is_revoked(site):
     assert httpx.get(f"{url}/v1/lots/north", headers=key).json()["timezone"] == "Europe/Rome"
     run("token", "revoke", "--reader", "planning")
     assert httpx.get(f"{url}/v1/lots/north", headers=key).status_code == 401
+
+
+def test_a_planner_exports_with_a_readers_key_alone(site, monkeypatch):
+    run = site[0]
+    monkeypatch.setenv("PARKSTILL_KEY", run("token", "issue", "--reader", "city").stdout.strip())
+    table = run("lot", "export", "north", "week", "--data-dir", "elsewhere").stdout
+    assert table.startswith("weekday,hour,")
 
 
 @pytest.mark.parametrize(

@@ -55,8 +55,16 @@ def wait_for(what: str, find: Callable[[], T | None], processes: list[Process]) 
     while not (found := find()):
         for process in processes:
             if process.handle.poll() is not None:
-                raise ParkstillError(f"a process stopped before {what}: see {process.log}")
+                raise ParkstillError(
+                    _own_error(process) or f"a process stopped before {what}: see {process.log}"
+                )
         if time.monotonic() > deadline:
             raise ParkstillError(f"gave up waiting for {what}: see {processes[-1].log}")
         time.sleep(0.1)
     return found
+
+
+def _own_error(process: Process) -> str:
+    """The line with which a command gave up, which says what to mend."""
+    last = process.log.read_text(errors="replace").strip().rpartition("\n")[2]
+    return last.removeprefix("error: ") if last.startswith("error: ") else ""

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from multiprocessing.process import BaseProcess
 
 import structlog
@@ -31,7 +32,7 @@ def embedded_workers(settings: Settings) -> Iterator[None]:
             if queue not in children or not children[queue].is_alive():
                 spawn = multiprocessing.get_context("spawn")
                 children[queue] = spawn.Process(target=_work, args=(settings, queue), name=queue)
-                children[queue].start()
+                _start_deaf_to_ctrl_c(children[queue])
 
     try:
         with ticking(start_missing, seconds=2):
@@ -44,9 +45,18 @@ def embedded_workers(settings: Settings) -> Iterator[None]:
             child.kill()
 
 
+def _start_deaf_to_ctrl_c(child: BaseProcess) -> None:
+    """Ctrl-C is the parent's to handle. An inherited mask also covers the child's imports."""
+    resource_tracker.ensure_running()  # Its own start would lift the mask.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        child.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def _work(settings: Settings, queue: str) -> None:
     os.nice(5)  # Requests come first.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     configure_logs(settings)
