@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from parkstill_learning.names import STUDENTS, TEACHERS
+from parkstill_learning.names import STUDENTS, TEACHERS, check_student_name
 
 app = typer.Typer()
 teacher_app = typer.Typer(help="Teachers, which label a new camera.", no_args_is_help=True)
@@ -46,7 +46,7 @@ def classify(
     from parkstill_core.layout import read_layout
     from parkstill_learning.teacher import load_teacher
 
-    spaces = read_layout(layout)
+    spaces = read_layout(layout, frames)
     print_statuses(frames, spaces, load_teacher(teacher, backbone_dir=backbone_dir).judge)
 
 
@@ -77,12 +77,11 @@ def distill(
     from parkstill_core.student import Student
     from parkstill_learning.files import write_whole
     from parkstill_learning.footage_labels import label_footage
-    from parkstill_learning.names import check_student_name
     from parkstill_learning.teacher import load_teacher
 
     # Whatever can be refused is refused before the minutes of labelling.
     check_student_name(student)
-    spaces = read_layout(layout)
+    spaces = read_layout(layout, frames)
     rival = previous.read_bytes() if previous else None
     if rival is not None:
         Student(rival)
@@ -105,6 +104,105 @@ def distill(
         raise ParkstillError(f"refused at the gate: {result.gate.reason}")
     write_whole(out, result.model)
     warn(f"{result.gate.reason} Wrote {out}.")
+
+
+@app.command()
+def evaluate(
+    data: Data,
+    model: Annotated[
+        str,
+        typer.Option(
+            help="A file, or teacher, student, paper-teacher, paper-custom, paper-mobilenet."
+        ),
+    ] = "teacher",
+    from_day: Annotated[int, typer.Option(min=1, help="Skip each camera's earlier days.")] = 1,
+    mistakes: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Draw the worst mistakes in this PNG.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    backbone_dir: BackboneDir = None,
+) -> None:
+    """Score a teacher or a student against true labels."""
+    from rich.console import Console
+
+    from parkstill_core.console import warn
+    from parkstill_learning.datasets import read_datasets
+    from parkstill_learning.evaluate import evaluate, load_model
+    from parkstill_learning.files import write_whole
+
+    cameras = read_datasets(data)
+    evaluation, worst = evaluate(load_model(model, backbone_dir), cameras, from_day)
+    if as_json:
+        print(evaluation.model_dump_json(indent=2))
+    else:
+        Console().print(evaluation.table())
+    if evaluation.trained_on:
+        warn(
+            f"warning: this model was trained on frames of {', '.join(evaluation.trained_on)}, "
+            "so its scores there do not show how it does on an unseen lot."
+        )
+    if mistakes and (sheet := worst.sheet()):
+        write_whole(mistakes, sheet)
+    elif mistakes:
+        warn("There are no mistakes to draw.")
+
+
+@app.command()
+def experiment(
+    data: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DATA...", help="Two data sets, or a folder that holds cnr-ext and pklot."
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(file_okay=False, help="Results, and the work to resume from.")
+    ] = Path("experiment"),
+    extra: Annotated[
+        list[Path] | None, typer.Option(help="More sources, for our system alone.")
+    ] = None,
+    student: Annotated[
+        list[str] | None, typer.Option(help=f"{_STUDENT_HELP} All, if not given.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1)] = 3,
+    sweep_seeds: Annotated[
+        int, typer.Option(min=0, help="Seeds for the sweeps over days and thresholds.")
+    ] = 1,
+    sweep_camera: Annotated[
+        list[str] | None, typer.Option(help="Sweep only these cameras, such as pklot/ufpr05.")
+    ] = None,
+    sweep_days: Annotated[
+        list[int] | None, typer.Option(min=2, max=14, help="Sweep these, not 2 to 14.")
+    ] = None,
+    test_every: Annotated[int, typer.Option(min=1, help="Score one test frame in N.")] = 1,
+    effort: Effort = 1.0,
+    paper_crops: PaperCrops = 6000,
+    backbone_dir: BackboneDir = None,
+) -> None:
+    """Run the paper's cross-data-set protocol on its system and ours. Run it again to resume."""
+    from rich.console import Console
+
+    from parkstill_core.errors import InputError
+    from parkstill_learning.experiment.plan import Size
+    from parkstill_learning.experiment.report import write_report
+    from parkstill_learning.experiment.runner import Experiment, both_directions
+    from parkstill_learning.experiment.store import Store
+
+    for name in student or ():
+        check_student_name(name)
+    plan = Experiment(
+        both_directions(data, extra or []),
+        Size(effort=effort, paper_crops=paper_crops, test_every=test_every),
+        student or STUDENTS,
+        seeds,
+        sweep_seeds,
+        sweep_camera or [],
+        sweep_days or range(2, 15),
+    )
+    results = list(plan.run(Store(out / "work"), backbone_dir))
+    if not results:
+        raise InputError("no camera has the 8 days that it takes to onboard and then test")
+    Console().print(*write_report(plan, results, out))
 
 
 @teacher_app.command("train")

@@ -30,7 +30,6 @@ from parkstill_learning.weights import read_weights, shipped_path
 
 _TRAINING_CROPS = 20_000
 _VALIDATION_CROPS = 4_000
-_JUDGED_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -102,9 +101,7 @@ def run_gate(
     def answers(file: bytes) -> tuple[Samples, Probabilities]:
         runner = Student(file)
         validation = sample(held_out, crop_reader(runner.card.crop), _VALIDATION_CROPS)
-        starts = range(0, len(validation), _JUDGED_AT_ONCE)
-        parts = [runner.predict(validation.inputs[at : at + _JUDGED_AT_ONCE]) for at in starts]
-        return validation, np.concatenate([np.empty(0, np.float32), *parts])
+        return validation, runner.predict(validation.inputs) if validation else np.empty(0, "f")
 
     before = mean_agreement(*answers(previous)) if previous else None
     return check_student(report, *answers(model), before)

@@ -34,12 +34,14 @@ def export_student(weights: Weights, backbone_dir: Path | None = None) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def export_teacher(weights: Weights, backbone_dir: Path | None = None) -> bytes:
-    """Backbone and heads in one graph."""
-    model = trace(network_of(weights, backbone_dir))
-    if weights.card.architecture == "default":
-        return _quantise(model)
-    return bytes(model.SerializeToString())
+def export_teacher(weights: Weights, backbone_dir: Path | None = None) -> tuple[bytes, bytes]:
+    """The graphs for outlines and for boxes, each with its backbone and heads."""
+    network = network_of(weights, backbone_dir)
+    outlines, boxes = network.for_drawing(boxed=False), network.for_drawing(boxed=True)
+    if outlines is boxes:
+        model = bytes(trace(network).SerializeToString())
+        return model, model
+    return _quantise(trace(outlines)), _quantise(trace(boxes))
 
 
 def trace(network: Network) -> onnx.ModelProto:

@@ -18,7 +18,7 @@ MIN_LABELS = 30
 # Fewer different cars, or empty spells, and a student can learn them by heart.
 MIN_STAYS = 8
 # Under this share of confident labels, the teacher is blind at that hour.
-MIN_HOUR_SHARE = 0.35
+MIN_HOUR_SHARE = 0.25
 # An hour seen less than this may have been a lorry in the way, and is not judged.
 _HOUR_FRAMES, _HOUR_LABELS = 3, 10
 _MAX_SPLITS_TRIED = 5000
@@ -58,7 +58,7 @@ def validation_days(table: LabelTable) -> list[date]:
         per_day[frame.day] += counts
     total, size = table.counts.sum(axis=0), ceil(len(table.days) / 4)
     for days in islice(combinations(reversed(table.days), size), _MAX_SPLITS_TRIED):
-        held_out = sum(per_day[day] for day in days)
+        held_out = sum((per_day[day] for day in days), np.zeros(2, np.int64))
         if np.min([held_out, total - held_out]) >= MIN_LABELS:
             return sorted(days)
     return table.days[-size:]

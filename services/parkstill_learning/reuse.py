@@ -10,6 +10,7 @@ from parkstill_core.images import Pixels
 from parkstill_core.layout import Layout
 from parkstill_core.status import Probabilities
 from parkstill_learning.labels import is_confident
+from parkstill_learning.outlines import drawn_as_boxes
 
 # An answer is kept for this many frames at most, so a wrong one cannot stick.
 MAX_REUSES = 6
@@ -33,7 +34,9 @@ class ReusingJudge:
     _reuses: NDArray[np.int64]
 
     def __init__(
-        self, crop: Callable[[Pixels, Layout], Pixels], predict: Callable[[Pixels], Probabilities]
+        self,
+        crop: Callable[[Pixels, Layout], Pixels],
+        predict: Callable[[Pixels, NDArray[np.bool_]], Probabilities],
     ) -> None:
         self._crop = crop
         self._predict = predict
@@ -50,7 +53,7 @@ class ReusingJudge:
             | (np.sqrt(np.square(looks - self._looks).mean(axis=1)) > _MAX_CHANGE)
             | (np.abs(brightness - self._brightness) > np.log(_MAX_GAIN))
         )
-        self._occupied[stale] = self._predict(crops_nhwc[stale])
+        self._occupied[stale] = self._predict(crops_nhwc[stale], drawn_as_boxes(layout)[stale])
         self._looks[stale], self._brightness[stale] = looks[stale], brightness[stale]
         self._reuses = np.where(stale, 0, self._reuses + 1)
         return self._occupied.copy()

@@ -14,6 +14,7 @@ from parkstill_core.errors import InputError
 from parkstill_core.images import decode_image
 from parkstill_learning.label_table import OCCUPIED, LabelTable
 from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.outlines import drawn_as_boxes
 
 Reader = Callable[[LabelledFrame], NDArray[Any]]
 """Gives a network's input for every space of a frame, or raises InputError."""
@@ -31,6 +32,7 @@ class Samples:
     occupied: NDArray[np.bool_]
     hours: NDArray[np.int64]
     space_ids: NDArray[np.str_]
+    boxed: NDArray[np.bool_]
 
     def __len__(self) -> int:
         return len(self.occupied)
@@ -38,7 +40,7 @@ class Samples:
     @staticmethod
     def join(parts: Sequence["Samples"]) -> "Samples":
         if not parts:
-            return Samples(*(np.empty(0, kind) for kind in (np.uint8, bool, np.int64, str)))
+            return Samples(*(np.empty(0, kind) for kind in (np.uint8, bool, np.int64, str, bool)))
         names = [field.name for field in fields(Samples)]
         return Samples(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
@@ -60,7 +62,8 @@ def sample(table: LabelTable, read: Reader, limit: int, seed: int = 0) -> Sample
 
     The same table, limit and seed give the same labels, whatever the reader.
     """
-    rows = _spread_frames(table)
+    corrected = np.flatnonzero([bool(frame.corrected) for frame in table.frames])
+    rows = np.union1d(_spread_frames(table), corrected)
     random = np.random.default_rng(seed)
     keep_share = _keep_shares(table.counts[rows].sum(axis=0), limit)
     parts = []
@@ -68,6 +71,7 @@ def sample(table: LabelTable, read: Reader, limit: int, seed: int = 0) -> Sample
         frame = table.frames[row]
         labels = table.labels[row, table.columns(frame)]
         kept = random.random(len(labels)) < keep_share[labels]
+        kept[[frame.layout.space_ids.index(space) for space in frame.corrected]] = True
         if not kept.any():
             continue
         try:
@@ -77,7 +81,8 @@ def sample(table: LabelTable, read: Reader, limit: int, seed: int = 0) -> Sample
             continue
         hours = np.full(len(inputs), table.hours[row])
         space_ids = np.array(frame.layout.space_ids)[kept]
-        parts.append(Samples(inputs, labels[kept] == OCCUPIED, hours, space_ids))
+        boxed = drawn_as_boxes(frame.layout)[kept]
+        parts.append(Samples(inputs, labels[kept] == OCCUPIED, hours, space_ids, boxed))
     return Samples.join(parts)
 
 

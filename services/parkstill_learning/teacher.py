@@ -1,10 +1,12 @@
 """The teacher, run by ONNX Runtime. Only its first use on a machine needs torch."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from parkstill_core.classify import Judge
 from parkstill_core.cropping import Cropper
@@ -16,27 +18,35 @@ from parkstill_core.status import Probabilities
 from parkstill_core.student import INPUT_NAME, OUTPUT_NAME
 from parkstill_learning.files import write_whole
 from parkstill_learning.names import TEACHERS
+from parkstill_learning.outlines import drawn_as_boxes
 from parkstill_learning.reuse import ReusingJudge
 from parkstill_learning.weights import WeightsCard, read_weights, shipped_path
 
 # Larger batches fall out of the processor's cache, and are slower for each crop.
 BATCH = 12
+# Under this mean grey level a crop is mostly noise, which a network can be sure of by chance.
+_DARK = 12
 # Part of a cached file's name. Raise it when the same weights would be exported differently.
 _EXPORT_VERSION = 1
 
 
 class Teacher:
-    def __init__(self, card: WeightsCard, model: bytes | Path, threads: int = 0) -> None:
+    def __init__(self, card: WeightsCard, graphs: Sequence[Path], threads: int = 0) -> None:
+        """`graphs` are the ONNX files for outlines and for boxes."""
         self.card = card
-        self._session = open_session(model, threads)
+        self._sessions = [open_session(graph, threads) for graph in graphs]
         self._cropper: Cropper | None = None
 
-    def predict(self, crops_nhwc: Pixels) -> Probabilities:
+    def predict(self, crops_nhwc: Pixels, boxed: NDArray[np.bool_]) -> Probabilities:
+        """`boxed` says which crops are of spaces drawn as boxes."""
         occupied = np.empty(len(crops_nhwc), np.float32)
-        for first in range(0, len(crops_nhwc), BATCH):
-            batch = {INPUT_NAME: crops_nhwc[first : first + BATCH]}
-            occupied[first : first + BATCH] = self._session.run([OUTPUT_NAME], batch)[0]
-        return occupied
+        for session, own in zip(self._sessions, (~boxed, boxed), strict=True):
+            rows = np.flatnonzero(own)
+            for first in range(0, len(rows), BATCH):
+                batch = rows[first : first + BATCH]
+                occupied[batch] = session.run([OUTPUT_NAME], {INPUT_NAME: crops_nhwc[batch]})[0]
+        dark = crops_nhwc[:, ::5, ::5].mean(axis=(1, 2, 3)) < _DARK
+        return np.where(dark, occupied.clip(0.4, 0.6), occupied)
 
     def crop(self, frame: Pixels, layout: Layout) -> Pixels:
         cropper = self._cropper
@@ -46,7 +56,7 @@ class Teacher:
 
     def judge(self, frame: Pixels, layout: Layout) -> Probabilities:
         """Judges the frame on its own."""
-        return self.predict(self.crop(frame, layout))
+        return self.predict(self.crop(frame, layout), drawn_as_boxes(layout))
 
     def for_camera(self) -> Judge:
         """A judge for one camera's frames, roughly in order, that skips unchanged spaces."""
@@ -54,7 +64,11 @@ class Teacher:
 
 
 def load_teacher(
-    name: str = "default", *, backbone_dir: Path | None = None, threads: int = 0
+    name: str = "default",
+    *,
+    backbone_dir: Path | None = None,
+    threads: int = 0,
+    cache_dir: Path | None = None,
 ) -> Teacher:
     """`name` is one of `TEACHERS`, or the path of a file from `parkstill teacher train`."""
     path = shipped_path("teacher", name) if name in TEACHERS else Path(name)
@@ -66,18 +80,20 @@ def load_teacher(
     weights = read_weights(path)
     if weights.card.kind != "teacher":
         raise ModelError(f"{path} holds a student, not a teacher")
-    exported = _cache_dir() / f"teacher-{weights.digest}-v{_EXPORT_VERSION}.onnx"
-    if not exported.is_file():
-        exported.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(exported.with_suffix(".lock")):
-            if not exported.is_file():
+    folder = (cache_dir or _cache_dir()) / f"teacher-{weights.digest}-v{_EXPORT_VERSION}"
+    graphs = [folder / "outlines.onnx", folder / "boxes.onnx"]
+    if not all(graph.is_file() for graph in graphs):
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock"):
+            if not all(graph.is_file() for graph in graphs):
                 from parkstill_learning.export import export_teacher
 
-                write_whole(exported, export_teacher(weights, backbone_dir))
+                for graph, model in zip(graphs, export_teacher(weights, backbone_dir), strict=True):
+                    write_whole(graph, model)
     try:
-        return Teacher(weights.card, exported, threads)
+        return Teacher(weights.card, graphs, threads)
     except ModelError as error:
-        raise ModelError(f"{exported} is damaged: delete it, and it is made again") from error
+        raise ModelError(f"{folder} is damaged: delete it, and it is made again") from error
 
 
 def _cache_dir() -> Path:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,10 @@ class Camera:
 
     name: str
     frames: Sequence[LabelledFrame]
+
+    @property
+    def days(self) -> list[date]:
+        return sorted({frame.day for frame in self.frames})
 
     @property
     def record(self) -> str:

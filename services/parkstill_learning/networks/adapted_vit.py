@@ -1,4 +1,4 @@
-"""The default teacher: a frozen DINOv2, low-rank adapters in its blocks, and several heads."""
+"""The default teacher: a frozen DINOv2 with an ensemble of heads, and low-rank adapters."""
 
 from pathlib import Path
 
@@ -10,7 +10,10 @@ from parkstill_learning.networks.backbones import Normalise, load_backbone
 from parkstill_learning.networks.network import Network
 
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+_CROP = CropRule(size=70, shape="rotated")
 _BLOCKS = 9
+# The first blocks are left as they are, which saves a fifth of the training time.
+_FIRST_ADAPTED = 3
 _RANK = 8
 
 
@@ -34,11 +37,31 @@ class _Adapter(nn.Module):
         self._hook.remove()
 
 
-class AdaptedVit(Network):
-    crop = CropRule(size=70, shape="sheared")
-    members = 3
+class DefaultTeacher(Network):
+    """One network for each way of drawing a space.
+
+    Adapters learn whose car covers an outline. On boxes of an unseen lot they are confidently
+    wrong about cars behind leaves, where the backbone as it came is only doubtful.
+    """
+
+    crop = _CROP
 
     def __init__(self, backbone_dir: Path | None = None) -> None:
+        super().__init__()
+        self.outlines = _Vit(backbone_dir, adapted=True)
+        self.boxes = _Vit(backbone_dir, adapted=False)
+
+    def for_drawing(self, boxed: bool) -> Network:
+        return self.boxes if boxed else self.outlines
+
+
+class _Vit(Network):
+    crop = _CROP
+    members = 3
+    calibration: Tensor
+    """The scale and the offset of every head's logit, set after training."""
+
+    def __init__(self, backbone_dir: Path | None, adapted: bool) -> None:
         super().__init__()
         self.normalise = Normalise()
         self.backbone = load_backbone(BACKBONE, backbone_dir, img_size=self.crop.size)
@@ -47,8 +70,10 @@ class AdaptedVit(Network):
         self._adapted: list[nn.Linear] = []
         for block in self.backbone.blocks:
             block.attn.fused_attn = False  # Slower than plain products on so few tokens.
+        for block in self.backbone.blocks[_FIRST_ADAPTED:] if adapted else ():
             self._adapted += [block.attn.qkv, block.attn.proj, block.mlp.fc2]
         self.adapters = nn.ModuleList(_Adapter(layer) for layer in self._adapted)
+        self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
         self.heads = nn.ModuleList(_head(3 * self.backbone.embed_dim) for _ in range(self.members))
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -60,7 +85,8 @@ class AdaptedVit(Network):
             # Each head reads a different depth, so that they do not make the same mistakes.
             if index >= _BLOCKS - self.members:
                 summaries.append(self._summarise(tokens))
-        return torch.cat([head(s) for head, s in zip(self.heads, summaries, strict=True)], 1)
+        logits = torch.cat([head(s) for head, s in zip(self.heads, summaries, strict=True)], 1)
+        return logits * self.calibration[0] + self.calibration[1]
 
     def fuse(self) -> None:
         for adapter, layer in zip(self.adapters, self._adapted, strict=True):

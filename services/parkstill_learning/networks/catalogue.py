@@ -8,7 +8,7 @@ import torch
 
 from parkstill_core.errors import InputError, ModelError
 from parkstill_learning.names import STUDENTS, TEACHERS
-from parkstill_learning.networks.adapted_vit import AdaptedVit
+from parkstill_learning.networks.adapted_vit import DefaultTeacher
 from parkstill_learning.networks.network import Network
 from parkstill_learning.networks.paper import LARGE, SMALL, CustomStudent, MobileNets
 from parkstill_learning.networks.small_student import SmallStudent
@@ -23,7 +23,7 @@ def new_network(
     """Untrained, but for its pretrained backbone. `members` sizes the paper's ensemble."""
     match kind, architecture:
         case "teacher", "default":
-            return AdaptedVit(backbone_dir)
+            return DefaultTeacher(backbone_dir)
         case "teacher", "paper":
             return MobileNets(LARGE, members, backbone_dir)
         case "student", "default":

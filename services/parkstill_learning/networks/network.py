@@ -28,6 +28,10 @@ class Network(nn.Module):
         """The crops as they are kept for training: see `as_batch`."""
         return crops_nhwc
 
+    def for_drawing(self, boxed: bool) -> "Network":
+        """The network that judges spaces drawn as boxes, or as outlines: see `outlines`."""
+        return self
+
     def fuse(self) -> None:
         """Gets ready for export. The network cannot be trained afterwards."""
 
@@ -35,7 +39,7 @@ class Network(nn.Module):
         return {
             name: tensor.cpu().numpy().astype(np.float32)
             for name, tensor in self.state_dict().items()
-            if not name.startswith("backbone.")
+            if "backbone" not in name.split(".")
         }
 
 
@@ -43,7 +47,7 @@ def as_batch(encoded: Tensor) -> Tensor:
     """Crops become (crops, 3, size, size) from 0 to 1. A trunk's features only become floats."""
     if encoded.dtype == torch.uint8:
         return encoded.permute(0, 3, 1, 2).float() / 255
-    return encoded.float()
+    return encoded.float().contiguous()
 
 
 def occupied_of(logits: Tensor) -> Tensor:

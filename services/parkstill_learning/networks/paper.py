@@ -54,7 +54,7 @@ class MobileNets(Network):
 
     def __init__(self, name: str, members: int = 1, backbone_dir: Path | None = None) -> None:
         super().__init__()
-        self.members = members
+        self.name, self.members = name, members
         whole = load_backbone(name, backbone_dir)
         self.backbone = nn.Sequential(Normalise(), whole.conv_stem, whole.bn1, *whole.blocks[:-1])
         self.backbone.requires_grad_(False).eval()

@@ -7,16 +7,27 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+# The deviation under which a crop shows only ground.
+_PLAIN = 0.12
 
-def augment(crops: Tensor, strength: float = 1.0) -> Tensor:
-    """`strength` scales how often each change is made."""
+
+def augment(crops: Tensor, occupied: Tensor, strength: float = 1.0) -> Tensor:
+    """`occupied` is (crops,) true labels, and `strength` scales how often each change is made."""
     crops = crops.flip(3).where(torch.rand_like(crops[:, :1, :1, :1]) < 0.5, crops)
     for change, chance in CHANCES.items():
         # Only the chosen crops are computed: augmenting costs as much as a student's step.
         chosen = torch.randperm(len(crops))[: round(len(crops) * min(1, chance * strength))]
+        if change is _zoom:
+            # Zoomed in, a neighbour's car would look like the space's own.
+            chosen = chosen[~_may_show_neighbour(crops[chosen], occupied[chosen]).cpu()]
         if len(chosen):
             crops[chosen] = change(crops[chosen])
     return crops.clamp_(0, 1)
+
+
+def _may_show_neighbour(crops: Tensor, occupied: Tensor) -> Tensor:
+    """(crops,): empty, but too busy to be bare ground."""
+    return ~occupied & (crops.std((1, 2, 3)) > _PLAIN)
 
 
 def blind(crops: Tensor) -> Tensor:
@@ -78,11 +89,12 @@ def _paint(crops: Tensor) -> Tensor:
 def _cover(crops: Tensor) -> Tensor:
     """Branches and leaves in front of the space."""
     grain = _field(crops, int(torch.randint(10, 28, ())))
-    cover = (3 * (_field(crops, 3) + grain - _each(crops, -0.3, 1.0))).clamp(0, 1)
-    # Green to brown: never much blue.
-    colour = _each(crops, 0.5, 1, 3) * _each(crops, 0.1, 0.7)
-    colour[:, 2] *= 0.55
-    return crops.lerp(colour * (1 + 0.45 * _field(crops, 20)), cover)
+    cover = (3 * (0.6 * _field(crops, 3) + grain - _each(crops, -0.9, 0.7))).clamp(0, 1)
+    # Green, yellow or brown: never much blue.
+    colour = _each(crops, 0.7, 1, 3) * _each(crops, 0.15, 0.75)
+    colour[:, 2:] *= _each(crops, 0.3, 0.85)
+    leaves = colour * (1 + 0.5 * _field(crops, min(crops.shape[2], int(torch.randint(16, 48, ())))))
+    return crops.lerp(leaves, cover * _each(crops, 0.7, 1))
 
 
 def _shade(crops: Tensor) -> Tensor:
@@ -106,6 +118,13 @@ def _coarsen(crops: Tensor) -> Tensor:
     return functional.interpolate(small, crops.shape[2:], mode="bilinear")
 
 
+def _sharpen(crops: Tensor) -> Tensor:
+    """A camera that boosts edges and contrast. Without this, crisp would come to mean a car."""
+    soft = functional.interpolate(functional.avg_pool2d(crops, 2), crops.shape[2:], mode="bilinear")
+    mean = crops.mean((2, 3), keepdim=True)
+    return mean.lerp(soft.lerp(crops, _each(crops, 1, 3)), _each(crops, 1, 2)).clamp(0, 1)
+
+
 def _speckle(crops: Tensor) -> Tensor:
     return crops + _field(crops, crops.shape[2] // 2) * _each(crops, 0, 0.04)
 
@@ -115,9 +134,10 @@ CHANCES = {
     _reframe: 0.5,
     _zoom: 0.25,
     _intrude: 0.15,
-    _cover: 0.25,
+    _cover: 0.3,
     _shade: 0.35,
     _relight: 0.8,
     _coarsen: 0.35,
+    _sharpen: 0.15,
     _speckle: 0.2,
 }

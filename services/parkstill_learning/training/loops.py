@@ -1,6 +1,8 @@
 """The two ways a network is fitted: ours, and the paper's."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +36,17 @@ class Schedule:
     """In each batch: crops too dark to judge, for which the right answer is one half."""
 
 
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """Gradients shrink to denormal floats as a network converges, and those are slow."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_denormals_flushed()
 def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: Schedule) -> None:
     """One cycle of AdamW on augmented crops, drawn by `weights`. The last step is the result."""
     device = best_device()
@@ -47,8 +60,9 @@ def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: S
     inputs, occupied = _tensors(samples)
     draws = torch.multinomial(torch.from_numpy(weights), steps * schedule.batch, replacement=True)
     for rows in track(torch.split(draws, schedule.batch), "Training"):
-        crops = augment(as_batch(inputs[rows].to(device)).contiguous(), schedule.augmentation)
         targets = occupied[rows].to(device).clamp(_SMOOTHING, 1 - _SMOOTHING)
+        crops = as_batch(inputs[rows].to(device)).contiguous()
+        crops = augment(crops, targets > 0.5, schedule.augmentation)
         if dark := schedule.blind_crops:
             crops[:dark], targets[:dark] = blind(crops[:dark]), 0.5
         _backward(network, crops, targets)
@@ -58,6 +72,7 @@ def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: S
     network.cpu().eval()
 
 
+@_denormals_flushed()
 def fit_as_paper(network: nn.Module, training: Samples, validation: Samples) -> None:
     """Adam for 20 epochs with no augmentation, keeping the epoch that validates best."""
     device = best_device()
@@ -78,14 +93,35 @@ def fit_as_paper(network: nn.Module, training: Samples, validation: Samples) -> 
     network.cpu().eval()
 
 
-@torch.no_grad()
+def fit_calibration(
+    network: nn.Module, inputs: NDArray[Any], occupied: NDArray[np.bool_]
+) -> Tensor:
+    """(2,): the scale and offset of the logits that best fit these crops, as they are.
+
+    Training shows mostly changed crops, and leaves a lean to one class on plain ones.
+    """
+    logits = _logits(network, inputs)
+    targets = torch.from_numpy(occupied).float().clamp(_SMOOTHING, 1 - _SMOOTHING)
+    line = torch.tensor([1.0, 0.0], requires_grad=True)
+    optimiser = torch.optim.Adam([line], 0.02)
+    for _ in range(300):
+        optimiser.zero_grad()
+        torch.autograd.backward(_loss(logits * line[0] + line[1], targets))
+        optimiser.step()
+    return line.detach()
+
+
 def predict(network: nn.Module, inputs: NDArray[Any]) -> Probabilities:
+    return np.asarray(occupied_of(_logits(network, inputs)), np.float32)
+
+
+@torch.no_grad()
+def _logits(network: nn.Module, inputs: NDArray[Any]) -> Tensor:
     device = next(network.parameters()).device
     network.eval()
     with fast_floats(device):
         parts = torch.split(torch.from_numpy(inputs), _PAPER_BATCH)
-        occupied = torch.cat([occupied_of(network(as_batch(part.to(device)))) for part in parts])
-    return np.asarray(occupied.cpu(), np.float32)
+        return torch.cat([network(as_batch(part.to(device))) for part in parts]).float().cpu()
 
 
 def _tensors(samples: Samples) -> tuple[Tensor, Tensor]:
@@ -96,5 +132,8 @@ def _backward(network: nn.Module, batch: Tensor, targets: Tensor) -> None:
     network.zero_grad()
     with fast_floats(batch.device):
         logits = network(batch).float()
-    loss = functional.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits))
-    torch.autograd.backward(loss)
+    torch.autograd.backward(_loss(logits, targets))
+
+
+def _loss(logits: Tensor, targets: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits))

@@ -18,16 +18,25 @@ from parkstill_learning.networks.catalogue import Kind, new_network, weights_of
 from parkstill_learning.networks.network import Network
 from parkstill_learning.networks.paper import MobileNets
 from parkstill_learning.sampling import Reader, Samples, crop_reader, sample
-from parkstill_learning.training.loops import Schedule, fit, fit_as_paper
+from parkstill_learning.training.loops import Schedule, fit, fit_as_paper, fit_calibration
 from parkstill_learning.weights import Weights
 
-TEACHER = Schedule(draws=16_000, batch=32, rate=1e-3, blind_crops=1)
-BASE_STUDENT = Schedule(draws=400_000, batch=128, rate=6e-3, decay=0.05)
-FINE_TUNING = Schedule(draws=120_000, batch=128, rate=3e-3, decay=0.05, augmentation=0.7)
+# Harsh changes teach a box's heads to find a car from any part of it, but on outlines they make
+# wheel stops look like cars.
+BOX_TEACHER = Schedule(draws=8_000, batch=32, rate=3e-4, blind_crops=1)
+OUTLINE_TEACHER = Schedule(draws=8_000, batch=32, rate=5e-4, augmentation=0.3, blind_crops=1)
+BASE_STUDENT = Schedule(draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.7)
+FINE_TUNING = Schedule(draws=80_000, batch=128, rate=3e-3, decay=0.05, augmentation=0.5)
 # Past this many showings of each crop, a small camera has nothing more to teach.
-_MAX_EPOCHS = 60
-_CROPS_PER_SOURCE = 12_000
+_MAX_EPOCHS = 40
+_CROPS_PER_SOURCE = 10_000
 _PAPER_TRAINING_SHARE = 0.7
+# How much a crop counts for the teacher of the other way of drawing.
+_OTHER_DRAWING = 0.4
+_CALIBRATION_CROPS = 1500
+# For sources with no boxes to calibrate on. Heads that have seen only whole cars lean to "empty"
+# on a box that shows part of one. Chosen on days 1 to 7 of CNRPark-EXT.
+_BOX_CALIBRATION = (1.7, 1.35)
 
 
 def plain_reader(network: Network) -> Reader:
@@ -54,8 +63,12 @@ class Trainer:
         if architecture == "default":
             parts = [self._sample([camera.frames], read, _CROPS_PER_SOURCE) for camera in cameras]
             samples = _with_both_classes(Samples.join([part for part in parts if len(part)]))
-            schedule = TEACHER if kind == "teacher" else BASE_STUDENT
-            self._fit(network, samples, _source_weights(cameras, parts), schedule)
+            if kind == "student":
+                self._fit(network, samples, _source_weights(cameras, parts), BASE_STUDENT)
+            else:
+                by_camera = np.concatenate([_class_weights(part) for part in parts])
+                self._fit_teacher(network, False, samples, _source_weights(cameras, parts))
+                self._fit_teacher(network, True, samples, by_camera)
         else:
             members: list[nn.Module] = [network]
             if isinstance(network, MobileNets):
@@ -77,6 +90,19 @@ class Trainer:
             self._fit(network, training, _class_weights(training), FINE_TUNING)
         else:
             fit_as_paper(network, training, validation)
+
+    def _fit_teacher(
+        self, teacher: Network, boxed: bool, samples: Samples, weights: NDArray[Any]
+    ) -> None:
+        network, own = teacher.for_drawing(boxed), samples.boxed == boxed
+        schedule = BOX_TEACHER if boxed else OUTLINE_TEACHER
+        self._fit(network, samples, weights * np.where(own, 1, _OTHER_DRAWING), schedule)
+        line = torch.tensor(_BOX_CALIBRATION if boxed else (1.0, 0.0))
+        if len(np.unique(samples.occupied[own])) == 2:
+            draws = min(own.sum(), _CALIBRATION_CROPS)
+            rows = torch.multinomial(torch.from_numpy(weights * own), draws, True).numpy()
+            line = fit_calibration(network, samples.inputs[rows], samples.occupied[rows])
+        network.get_buffer("calibration").copy_(line)
 
     def _fit(
         self, network: Network, samples: Samples, weights: NDArray[Any], schedule: Schedule
@@ -116,12 +142,12 @@ def _with_both_classes(samples: Samples) -> Samples:
 def _class_weights(samples: Samples) -> NDArray[np.float64]:
     """Makes the two classes equally likely to be drawn."""
     occupied = samples.occupied
-    return 1 / np.where(occupied, occupied.sum(), (~occupied).sum()).astype(np.float64)
+    return np.where(occupied, 1 / max(1, occupied.sum()), 1 / max(1, (~occupied).sum()))
 
 
 def _source_weights(cameras: Sequence[Camera], parts: Sequence[Samples]) -> NDArray[np.float64]:
-    """Cameras count alike, but a source of many views counts as several cameras."""
-    views = [len({id(frame.layout) for frame in camera.frames}) for camera in cameras]
+    """Cameras count alike, but a source of 200 views counts as four cameras."""
+    views = [len({frame.layout for frame in camera.frames}) for camera in cameras]
     return np.concatenate(
         [_class_weights(part) * count**0.25 for part, count in zip(parts, views, strict=True)]
     )

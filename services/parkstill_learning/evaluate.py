@@ -1,0 +1,103 @@
+"""Scoring any teacher or student on labelled data."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+from rich.markup import escape
+from rich.table import Table
+
+from parkstill_core.classify import Judge
+from parkstill_core.console import track, warn
+from parkstill_core.errors import InputError
+from parkstill_core.images import decode_image
+from parkstill_core.status import Probabilities
+from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_learning.datasets import Camera
+from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.mistakes import Mistakes
+from parkstill_learning.names import STUDENTS, TEACHERS
+from parkstill_learning.scores import Scores, score
+from parkstill_learning.teacher import Teacher, load_teacher
+from parkstill_learning.weights import read_weights, shipped_path
+
+_TEACHERS = {"teacher" if name == "default" else f"{name}-teacher": name for name in TEACHERS}
+MODEL_NAMES = (*_TEACHERS, "student", *STUDENTS[1:])
+
+
+class Evaluation(BaseModel):
+    cameras: dict[str, Scores]
+    overall: Scores
+    trained_on: list[str]
+    """The scored cameras that the model has seen in training."""
+
+    def table(self) -> Table:
+        table = Table(
+            "camera",
+            *("labels", "accuracy", "empty\nrecall", "occupied\nrecall"),
+            *("calibration\nerror", "above\n0.9", "of those,\nwrong"),
+            box=None,
+            collapse_padding=True,
+        )
+        for name, scores in (*self.cameras.items(), ("all", self.overall)):
+            labels, *shares = astuple(scores)
+            cells = ("-" if share is None else f"{share:.2%}" for share in shares)
+            table.add_row(escape(name), str(labels), *cells)
+        return table
+
+
+def load_model(name: str, backbone_dir: Path | None = None) -> Teacher | Student:
+    """One of `MODEL_NAMES`, a student's ONNX file, or a weights file of either kind."""
+    if name in _TEACHERS:
+        return load_teacher(_TEACHERS[name], backbone_dir=backbone_dir)
+    path = Path(name)
+    if name in MODEL_NAMES:
+        path = BASE_STUDENT if name == "student" else shipped_path("student", name)
+    if not path.is_file():
+        raise InputError(f"{name} is neither a file nor one of {', '.join(MODEL_NAMES)}")
+    if path.suffix == ".onnx":
+        return Student(path.read_bytes())
+    weights = read_weights(path)
+    if weights.card.kind == "teacher":
+        return load_teacher(str(path.resolve()), backbone_dir=backbone_dir)
+    from parkstill_learning.export import export_student  # The one case that needs torch.
+
+    return Student(export_student(weights, backbone_dir))
+
+
+def evaluate(
+    model: Teacher | Student, cameras: Sequence[Camera], from_day: int = 1
+) -> tuple[Evaluation, Mistakes]:
+    mistakes = Mistakes()
+    scored: dict[str, Scores] = {}
+    pairs = []
+    for camera in cameras:
+        own = [np.empty((2, 0), np.float32)]
+        days = set(camera.days[from_day - 1 :])
+        frames = [frame for frame in camera.frames if frame.day in days]
+        for frame, occupied in judged(frames, model.judge, camera.name):
+            mistakes.add(camera.name, frame, occupied)
+            own.append(np.stack([occupied, frame.occupied]))
+        name = camera.name if camera.name not in scored else f"{camera.name} ({len(scored)})"
+        scored[name] = score(*np.hstack(own))
+        pairs += own
+    overall = score(*np.hstack(pairs))
+    if not overall.labels:
+        raise InputError("there is no readable, labelled frame to score")
+    seen = [camera.name for camera in cameras if camera.is_among(model.card.trained_on)]
+    return Evaluation(cameras=scored, overall=overall, trained_on=seen), mistakes
+
+
+def judged(
+    frames: Sequence[LabelledFrame], judge: Judge, description: str
+) -> Iterator[tuple[LabelledFrame, Probabilities]]:
+    """Each frame with the judge's answer. One that cannot be read is named and skipped."""
+    for frame in track(frames, description):
+        try:
+            pixels = decode_image(frame.read())
+        except InputError as error:
+            warn(f"skipped {frame.name}: {error}")
+            continue
+        yield frame, judge(pixels, frame.layout)

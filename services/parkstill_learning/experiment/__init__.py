@@ -1,0 +1,1 @@
+"""The paper's cross-data-set protocol, run on its system and on ours side by side."""

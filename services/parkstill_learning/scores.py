@@ -1,0 +1,48 @@
+"""How well a model's probabilities match true labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parkstill_core.status import Probabilities
+from parkstill_learning.labels import is_confident
+
+_CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Shares from 0 to 1, or None where there was nothing to take a share of."""
+
+    labels: int
+    accuracy: float | None
+    empty_recall: float | None
+    occupied_recall: float | None
+    calibration_error: float | None
+    """The mean gap between confidence and accuracy, over ten bins of confidence."""
+    confident_share: float | None
+    confident_wrong: float | None
+
+
+def score(occupied: Probabilities, truth: Probabilities) -> Scores:
+    """Both are (crops,). Crops whose `truth` is NaN are left out."""
+    known = ~np.isnan(truth)
+    occupied, taken = occupied[known], truth[known] > 0.5
+    right = (occupied >= 0.5) == taken
+    confidence = np.maximum(occupied, 1 - occupied)
+    gaps, _ = np.histogram(confidence, _CALIBRATION_BINS, (0.5, 1), weights=confidence - right)
+    confident = is_confident(occupied)
+    return Scores(
+        labels=len(right),
+        accuracy=_share(right),
+        empty_recall=_share(right[~taken]),
+        occupied_recall=_share(right[taken]),
+        calibration_error=float(np.abs(gaps).sum() / len(right)) if len(right) else None,
+        confident_share=_share(confident),
+        confident_wrong=_share(~right[confident]),
+    )
+
+
+def _share(flags: NDArray[np.bool_]) -> float | None:
+    return float(flags.mean()) if len(flags) else None

@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from parkstill_core.errors import InputError
+from parkstill_core.student import Student
+from parkstill_learning.datasets import Camera, read_datasets
+from parkstill_learning.distill import distill
+from parkstill_learning.evaluate import evaluate, judged
+from parkstill_learning.names import STUDENTS
+from parkstill_learning.teacher import load_teacher
+from tests.learning.lots import LAYOUT, SPACES, busy, draw, row_of, week
+
+
+def answers(model, cars):
+    return (Student(model).judge(draw(cars), LAYOUT) > 0.5).tolist()
+
+
+@pytest.mark.parametrize("student", STUDENTS)
+def test_every_student_learns_a_lot_and_runs_on_the_edge(student):
+    result = distill(week(days=3), student=student)
+    assert result.gate.passed, result.gate.reason
+    assert Student(result.model).card.architecture == student
+    assert answers(result.model, [1001, 0] * 5) == [True, False] * 5
+
+
+@pytest.mark.parametrize("cars", [[0] * SPACES, [7] * SPACES, [7] + [0] * (SPACES - 1)])
+def test_a_week_in_which_nothing_moves_is_refused_before_a_frame_is_read(cars):
+    frames = week(lambda _: cars, hours=range(24))
+    result = distill([replace(frame, read=pytest.fail) for frame in frames])
+    assert result.model is None
+    assert not result.gate.passed
+
+
+def test_a_space_whose_car_never_moved_is_seen_empty_when_it_leaves():
+    result = distill(week(lambda moment: [7, *busy(moment)[1:]], days=3))
+    assert answers(result.model, [0] + [7] * (SPACES - 1)) == [False] + [True] * (SPACES - 1)
+
+
+def test_bad_frames_and_an_older_layout_do_not_stop_it(capsys):
+    frames = week(days=4, layout=row_of(4))[:10] + week(days=4)[10:]
+    frames[12] = replace(frames[12], read=lambda: b"{}")
+    assert distill(frames[::-1], untrained=True).gate.passed
+    assert f"skipped {frames[12].name}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("lost", [range(3, 5), range(5, 6)])
+def test_lost_frames_are_a_refusal(lost):
+    frames = [
+        replace(frame, read=bytes) if frame.day.day in lost else frame for frame in week(days=3)
+    ]
+    result = distill(frames)
+    assert result.model is None
+    assert "days have 0 confident empty labels" in result.gate.reason
+
+
+def test_labels_that_the_pictures_do_not_explain_are_refused():
+    random = np.random.default_rng(0)
+    frames = [replace(f, occupied=random.permutation(f.occupied)) for f in week(days=3)]
+    result = distill(frames)
+    assert result.model is None
+    assert "needs 95%" in result.gate.reason
+
+
+def test_the_same_seed_gives_the_same_file_which_equals_its_predecessor():
+    first = distill(week(days=2))
+    second = distill(week(days=2), previous=first.model)
+    assert second.model == first.model is not None
+    assert second.gate.previous_agreement == first.gate.agreement
+
+
+def test_an_unknown_student_is_named():
+    with pytest.raises(InputError, match="no student called 'tiny'"):
+        distill(week(), student="tiny")
+
+
+@pytest.fixture(scope="module")
+def camera3(data):
+    """The camera with its true labels, and its first week with the teacher's."""
+    (camera,) = read_datasets([data / "cnr-ext" / "camera3"])
+    first = [frame for frame in camera.frames if frame.day in camera.days[:7]]
+    labels = judged(first, load_teacher(threads=1).for_camera(), "")
+    return camera, [replace(frame, occupied=occupied) for frame, occupied in labels]
+
+
+def test_a_real_camera_takes_an_untrained_student_through_the_gate(camera3):
+    gate = distill(camera3[1], untrained=True).gate
+    assert gate.passed, gate.reason
+
+
+def test_a_real_camera_passes_the_gate_and_is_right_on_its_later_days(camera3):
+    camera, frames = camera3
+    result = distill(frames)
+    assert result.gate.passed, result.gate.reason
+    evaluation, _ = evaluate(Student(result.model), [Camera("later", camera.frames)], from_day=8)
+    assert evaluation.overall.accuracy >= 0.95
+    assert evaluation.trained_on == ["later"]

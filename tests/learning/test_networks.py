@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import torch
+
+from parkstill_core.errors import ModelError
+from parkstill_core.runtime import open_session
+from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_learning.export import export_student, export_teacher
+from parkstill_learning.networks.catalogue import network_of, new_network
+from parkstill_learning.sampling import crop_reader
+from parkstill_learning.training.augment import augment
+from parkstill_learning.training.loops import predict
+from parkstill_learning.weights import SHIPPED, Weights, read_weights, shipped_path
+from tests.learning.lots import week
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "parameters"),
+    [
+        ("teacher", "paper", 4_204_594),
+        ("student", "paper-mobilenet", 1_519_906),
+        ("student", "paper-custom", 158_914),
+    ],
+)
+def test_the_papers_networks_have_its_parameter_counts(kind, name, parameters):
+    assert sum(p.numel() for p in new_network(kind, name).parameters()) == parameters
+
+
+def test_our_student_and_the_shipped_files_stay_small():
+    assert sum(p.numel() for p in new_network("student", "default").parameters()) <= 60_000
+    assert sum(path.stat().st_size for path in [*SHIPPED.iterdir(), BASE_STUDENT]) < 10e6
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED.iterdir()), ids=lambda path: path.stem)
+def test_the_exported_file_answers_as_the_network_does(path):
+    weights = read_weights(path)
+    network = network_of(weights)
+    crops = crop_reader(network.crop)(week()[0])
+    graphs = (
+        export_teacher(weights) if weights.card.kind == "teacher" else [export_student(weights)]
+    )
+    for boxed, graph in enumerate(graphs):
+        (exported,) = open_session(graph).run(None, {"crops": crops})
+        expected = predict(network.for_drawing(boxed), network.encode(crops))
+        assert np.abs(exported - expected).mean() < 0.04
+
+
+def test_the_edge_ships_the_student_that_fine_tuning_starts_from():
+    edge = Student(BASE_STUDENT.read_bytes())
+    server = Student(export_student(read_weights(shipped_path("student", "default"))))
+    crops = crop_reader(edge.card.crop)(week()[0])
+    assert edge.card == server.card
+    assert edge.predict(crops) == pytest.approx(server.predict(crops), abs=1e-4)
+
+
+def test_weights_of_another_shape_are_refused():
+    weights = read_weights(shipped_path("student", "default"))
+    with pytest.raises(ModelError, match="do not fit"):
+        network_of(Weights(weights.card, dict(list(weights.arrays.items())[1:])))
+
+
+def test_augmenting_keeps_crops_valid_and_leaves_the_originals():
+    crops = torch.rand(64, 3, 32, 32)
+    before = crops.clone()
+    changed = augment(crops, torch.rand(64) < 0.5)
+    assert torch.equal(crops, before)
+    assert changed.shape == crops.shape
+    assert 0 <= changed.min() < changed.max() <= 1
