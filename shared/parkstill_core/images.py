@@ -88,7 +88,9 @@ def _decode_other(data: bytes) -> tuple[Pixels, bytes | None]:
         raise TooLargeError(_TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
         start = data[:80].lstrip()
-        kind = {b"{": "JSON", b"<": "HTML or XML"}.get(start[:1], "something else")
+        kind = {b"{": "JSON", b"<": "HTML or XML"}.get(start[:1])
+        if kind is None:  # Only a camera's error page is worth quoting at length.
+            kind, start = "something else", start[:8]
         raise ImageError(
             f"not a JPEG, PNG, WebP or BMP image but {kind}, starting {start!r}"
         ) from error

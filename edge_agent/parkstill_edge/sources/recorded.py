@@ -12,6 +12,7 @@ from pathlib import Path
 from parkstill_core.errors import InputError
 from parkstill_core.footage import Shot, capture_order, file_shot, image_files, read_footage
 from parkstill_core.status import MAX_STATUS_LIFE
+from parkstill_core.times import time_in_name
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import FAILURES_FOR_OUTAGE, Capture, Outage, Source
 from parkstill_edge.store import Store
@@ -39,6 +40,14 @@ def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading
         if not settings.replay:
             _remember(store, taken, [key for key, _ in new[:-1]])
             new = new[-1:]
+        # One such file is a camera's overwritten snapshot. Many are footage that loses its days.
+        if len(undated := [shot.name for _, shot in new if not time_in_name(shot.name)]) > 2:
+            log.warning(
+                "%d files, like %s, have no year-first or Unix time in their names, and are dated "
+                "by when they were written",
+                len(undated),
+                undated[0],
+            )
         for key, found in new:
             if stop.is_set():
                 return

@@ -66,7 +66,3 @@ def layout_of(
         return Layout.model_validate({"image_size": size_wh, "spaces": spaces})
     except ValidationError as error:
         raise LayoutError(f"{source}: {first_problem(error)}") from error
-
-
-def box_corners(x: float, y: float, width: float, height: float) -> list[tuple[float, float]]:
-    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]

@@ -11,11 +11,9 @@ from pathlib import Path
 from parkstill_core.errors import InputError, TableError
 from parkstill_core.footage import file_shot
 from parkstill_core.layout import Layout
-from parkstill_core.tables import read_table
-from parkstill_learning.datasets.camera import Camera, box_corners, layout_of, true_frame
+from parkstill_core.layout_formats.cnrpark import SENSOR_WH, read_slot_table
+from parkstill_learning.datasets.camera import Camera, layout_of, true_frame
 
-# The slot tables are in the sensor's pixels, and not in those of the published frames.
-SENSOR_WH = (2592, 1944)
 _LABEL = re.compile(r"_(\d{4}-\d\d-\d\d)_(\d\d)\.(\d\d)_C0*(\d+)_(\d+)\.jpg\s+([01])")
 
 
@@ -47,8 +45,7 @@ def read_cnr_ext(root: Path) -> list[Camera]:
 
 def _read_slots(table: Path) -> Layout:
     try:
-        rows = read_table(table.read_bytes(), ("slotid", "x", "y", "w", "h"))
-        outlines = {slot: box_corners(*map(float, box)) for _, (slot, *box) in rows}
-    except (TableError, ValueError) as error:
+        outlines = dict(read_slot_table(table.read_bytes()).outlines)
+    except TableError as error:
         raise TableError(f"{table}: {error}") from error
     return layout_of(SENSOR_WH, outlines, table)

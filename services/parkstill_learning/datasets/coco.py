@@ -4,55 +4,17 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from parkstill_core.console import warn
 from parkstill_core.errors import InputError, first_problem
 from parkstill_core.footage import file_shot
-from parkstill_learning.datasets.camera import (
-    Camera,
-    box_corners,
-    camera_name,
-    layout_of,
-    true_frame,
-)
+from parkstill_core.layout_formats.coco import Annotation, Coco
+from parkstill_learning.datasets.camera import Camera, camera_name, layout_of, true_frame
 
 # Tried first, since "unoccupied" holds "occupied".
 _EMPTY = re.compile(r"empty|free|vacant|(?<!un)available|(un|not.?)occupied", re.IGNORECASE)
 _OCCUPIED = re.compile(r"occupied|busy|taken|unavailable", re.IGNORECASE)
-
-
-class _Image(BaseModel):
-    id: int
-    file_name: str
-    width: int
-    height: int
-
-
-class _Category(BaseModel):
-    id: int
-    name: str
-
-
-class _Annotation(BaseModel):
-    id: int
-    image_id: int
-    category_id: int
-    bbox: tuple[float, float, float, float]
-    segmentation: list[list[float]] | dict[str, object] = []
-
-    @property
-    def outline(self) -> list[tuple[float, float]]:
-        if isinstance(self.segmentation, list) and self.segmentation:
-            flat = self.segmentation[0]
-            return list(zip(flat[::2], flat[1::2], strict=False))
-        return box_corners(*self.bbox)
-
-
-class _Coco(BaseModel):
-    images: list[_Image]
-    categories: list[_Category]
-    annotations: list[_Annotation]
 
 
 def read_coco_files(root: Path) -> list[Camera]:
@@ -62,7 +24,7 @@ def read_coco_files(root: Path) -> list[Camera]:
 def read_coco(path: Path) -> Camera:
     """The frames keep the file's order, since their names need not hold a time."""
     try:
-        coco = _Coco.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
+        coco = Coco.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
     except ValidationError as error:
         raise InputError(f"{path} is not a COCO file: {first_problem(error)}") from error
     occupied = {
@@ -72,7 +34,7 @@ def read_coco(path: Path) -> Camera:
     }
     if not occupied:
         raise InputError(f"{path} has no category named like 'empty' or 'occupied'")
-    spaces: dict[int, dict[str, _Annotation]] = defaultdict(dict)
+    spaces: dict[int, dict[str, Annotation]] = defaultdict(dict)
     for annotation in coco.annotations:
         if annotation.category_id in occupied:
             spaces[annotation.image_id][str(annotation.id)] = annotation

@@ -4,16 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
-import cv2
-
 from parkstill_core.console import warn
 from parkstill_core.errors import InputError
 from parkstill_core.footage import file_shot
 from parkstill_core.layout import Layout
+from parkstill_core.layout_formats.pklot import FRAME_WH, outline_of
 from parkstill_learning.datasets.camera import Camera, layout_of, true_frame
 from parkstill_learning.labels import LabelledFrame
-
-FRAME_WH = (1280, 720)
 
 
 def read_pklot(root: Path) -> list[Camera]:
@@ -26,10 +23,10 @@ def read_pklot(root: Path) -> list[Camera]:
         try:
             parking = ElementTree.parse(path).getroot()
             spaces = {space.attrib["id"]: space for space in parking.findall("space")}
-            outlines = {name: _outline(space) for name, space in spaces.items()}
+            outlines = {name: outline_of(space) for name, space in spaces.items()}
             if repr(outlines) not in layouts:
                 layouts[repr(outlines)] = layout_of(FRAME_WH, outlines, path)
-        except (ElementTree.ParseError, InputError, KeyError, ValueError) as error:
+        except (ElementTree.ParseError, InputError, KeyError) as error:
             warn(f"skipped {path}: not a PKLot annotation ({error})")
             continue
         truth = {
@@ -41,15 +38,3 @@ def read_pklot(root: Path) -> list[Camera]:
             true_frame(file_shot(picture), layouts[repr(outlines)], truth)
         )
     return [Camera(f"pklot/{name}", own) for name, own in sorted(frames.items())]
-
-
-def _outline(space: ElementTree.Element) -> list[tuple[float, float]]:
-    """The contour, whatever its points' tags are called, or else the rotated rectangle."""
-    contour = [
-        (float(point.attrib["x"]), float(point.attrib["y"])) for point in space.findall("contour/*")
-    ]
-    if len(contour) >= 3:
-        return contour
-    box = {k: float(v) for part in space.findall("rotatedRect/*") for k, v in part.attrib.items()}
-    corners = cv2.boxPoints(((box["x"], box["y"]), (box["w"], box["h"]), box["d"]))
-    return [(x, y) for x, y in corners.tolist()]
