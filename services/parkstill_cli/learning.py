@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from parkstill_core.console import warn
+from parkstill_learning.files import write_whole
 from parkstill_learning.names import STUDENTS, TEACHERS, check_student_name
 
 app = typer.Typer()
@@ -71,11 +73,9 @@ def distill(
     backbone_dir: BackboneDir = None,
 ) -> None:
     """Label a camera's first days with the teacher, and train its student on them."""
-    from parkstill_core.console import warn
     from parkstill_core.errors import ParkstillError
     from parkstill_core.layout import read_layout
     from parkstill_core.student import Student
-    from parkstill_learning.files import write_whole
     from parkstill_learning.footage_labels import label_footage
     from parkstill_learning.teacher import load_teacher
 
@@ -125,10 +125,8 @@ def evaluate(
     """Score a teacher or a student against true labels."""
     from rich.console import Console
 
-    from parkstill_core.console import warn
     from parkstill_learning.datasets import read_datasets
     from parkstill_learning.evaluate import evaluate, load_model
-    from parkstill_learning.files import write_whole
 
     cameras = read_datasets(data)
     evaluation, worst = evaluate(load_model(model, backbone_dir), cameras, from_day)
@@ -216,15 +214,9 @@ def train_teacher(
     backbone_dir: BackboneDir = None,
 ) -> None:
     """Train a teacher on labelled lots, on a GPU if there is one."""
-    from parkstill_core.console import warn
-    from parkstill_learning.datasets import read_datasets
-    from parkstill_learning.files import write_whole
     from parkstill_learning.training.trainer import Trainer
 
-    cameras = read_datasets(data)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(seed, effort, paper_crops, backbone_dir)
-    write_whole(out, trainer.from_sources("teacher", recipe, cameras).to_bytes())
+    Trainer(seed, effort, paper_crops, backbone_dir).write("teacher", recipe, data, out)
     warn(f"Wrote {out}. Use it with --teacher {out}, or PARKSTILL_TEACHER on the server.")
 
 
@@ -242,17 +234,11 @@ def train_student(
     backbone_dir: BackboneDir = None,
 ) -> None:
     """Train a base student on labelled lots, on a GPU if there is one."""
-    from parkstill_core.console import warn
-    from parkstill_learning.datasets import read_datasets
     from parkstill_learning.export import export_student
-    from parkstill_learning.files import write_whole
     from parkstill_learning.training.trainer import Trainer
     from parkstill_learning.weights import read_weights
 
-    cameras = read_datasets(data)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(seed, effort, paper_crops, backbone_dir)
-    write_whole(out, trainer.from_sources("student", recipe, cameras).to_bytes())
+    Trainer(seed, effort, paper_crops, backbone_dir).write("student", recipe, data, out)
     if onnx:
         write_whole(onnx, export_student(read_weights(out), backbone_dir))
     warn(f"Wrote {out}.")

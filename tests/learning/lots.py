@@ -7,7 +7,7 @@ import numpy as np
 
 from parkstill_core.images import encode_jpeg
 from parkstill_core.layout import Layout
-from parkstill_learning.datasets.camera import box_corners
+from parkstill_core.layout_formats.drawing import box_corners
 from parkstill_learning.labels import LabelledFrame
 
 SPACES = 10

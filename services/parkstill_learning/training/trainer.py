@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from torch import nn
 
 from parkstill_core.errors import InputError
-from parkstill_learning.datasets import Camera
+from parkstill_learning.datasets import Camera, read_datasets
+from parkstill_learning.files import write_whole
 from parkstill_learning.label_table import LabelTable
 from parkstill_learning.labels import LabelledFrame
 from parkstill_learning.networks.catalogue import Kind, new_network, weights_of
@@ -53,6 +54,11 @@ class Trainer:
     """The most crops in an epoch of the paper's recipe."""
     backbone_dir: Path | None = None
     reader: Callable[[Network], Reader] = plain_reader
+
+    def write(self, kind: Kind, architecture: str, data: Sequence[Path], out: Path) -> None:
+        cameras = read_datasets(data)
+        out.parent.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
+        write_whole(out, self.from_sources(kind, architecture, cameras).to_bytes())
 
     def from_sources(self, kind: Kind, architecture: str, cameras: Sequence[Camera]) -> Weights:
         """A teacher or a base student."""
