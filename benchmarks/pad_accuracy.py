@@ -2,7 +2,8 @@
 
 python benchmarks/pad_accuracy.py DATA WORK [shipped|scores|paper|weak|ablation|precisions ...]
 
-DATA holds the public data sets. `shipped` overwrites the model in the package.
+DATA holds the public data sets. `shipped` overwrites the model in the package, and leaves in WORK
+the FP32 file that `precisions` reads.
 """
 
 import csv
@@ -18,6 +19,7 @@ from parkstill_cli.main import app
 from parkstill_core.pad import PAD_MODEL
 from parkstill_core.pad_search import Box
 from parkstill_learning.pads.box_files import read_labels
+from parkstill_learning.pads.networks import PaperNetwork, SmallUnet
 
 # The recipe was chosen by training on the first three flights and scoring on the last two.
 TRAINING = (
@@ -67,7 +69,9 @@ class Benchmark:
 
     def paper(self) -> None:
         for network in ("default", "paper"):
-            self._score(self._train(network, self.training, PAPER_STEPS, "--network", network))
+            model = self._train(network, self.training, PAPER_STEPS, "--network", network)
+            for least in (PaperNetwork.min_confidence, SmallUnet.min_confidence):
+                self._score(model, f"--min-confidence={least}")
 
     def weak(self) -> None:
         boxes, labelled = self._few_boxes(), self.work / "labelled"
@@ -90,10 +94,10 @@ class Benchmark:
         parkstill_pad("train", *data, *self.no_pad, "--steps", steps, "--out", model, *options)
         return model
 
-    def _score(self, model: Path) -> None:
-        print(model.stem)
-        lots = each("--no-pad", self.test_lots[:2])  # The rest would take the slow network minutes.
-        parkstill_pad("evaluate", *self.test, *lots, "--model", model)
+    def _score(self, model: Path, *options: str) -> None:
+        print(model.stem, *options)
+        lots = each("--no-pad", self.test_lots[:2])
+        parkstill_pad("evaluate", *self.test, *lots, "--model", model, *options)
 
     def _few_boxes(self) -> Path:
         """Frames spread evenly over the training flights, with their boxes but no ellipses."""

@@ -80,7 +80,7 @@ def train(
         list[int] | None,
         typer.Option(min=1, max=3, help="An SE block that the paper's network keeps: 1, 2 or 3."),
     ] = None,
-    steps: Steps = 6000,
+    steps: Steps = 16000,
     seed: Seed = 0,
 ) -> None:
     """Train a pad model, and write it as an FP32 ONNX file."""
@@ -105,13 +105,21 @@ def train(
 
 
 @app.command()
-def evaluate(data: Data, model: Model = None, no_pad: NoPad = None, kind: Kind = None) -> None:
+def evaluate(
+    data: Data,
+    model: Model = None,
+    no_pad: NoPad = None,
+    kind: Kind = None,
+    min_confidence: Annotated[
+        float | None, typer.Option(min=0, max=1, help="As in `pad detect`.")
+    ] = None,
+) -> None:
     """Print mean IoU, misses, IoU without the misses, and false finds on frames with no pad."""
     from parkstill_core.pad import PadDetector
     from parkstill_learning.pads.box_files import read_labels, read_unboxed
     from parkstill_learning.pads.evaluation import score
 
-    detector = PadDetector(_read(model))
+    detector = PadDetector(_read(model), min_confidence)
     sets = {"boxed": read_labels(data, kind)}
     if no_pad:
         sets["--no-pad"] = list(read_unboxed(no_pad))

@@ -69,10 +69,10 @@ class CropMaker:
                 scribble(crop, mask, random)
         if with_pad:
             self._add_pad(crop, mask)
-        cut = np.s_[:0], np.s_[:]
+        cut: tuple[slice, slice] = slice(0), slice(None)
         if random.random() < 0.2:  # The black that pads a frame, which may cut the pad.
-            beyond = np.s_[round(side * random.uniform(0.5, 1)) :]
-            cut = (beyond, np.s_[:]) if random.random() < 0.5 else (np.s_[:], beyond)
+            beyond = slice(round(side * random.uniform(0.5, 1)), None)
+            cut = (beyond, slice(None)) if random.random() < 0.5 else (slice(None), beyond)
         crop = relight(crop, random)
         crop[cut] = mask[cut] = 0
         return crop, scale_to(mask, side // 2)
