@@ -1,24 +1,21 @@
-"""Writing frames with their spaces drawn on, as pictures or as a video."""
+"""Writing frames that have been drawn on, as pictures or as a video."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
 from PIL import Image
 
-from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import InputError
 from parkstill_core.footage import Shot, is_image
 from parkstill_core.images import Pixels
-from parkstill_core.layout import Layout
-from parkstill_core.status import Status
 
 VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov")
 _STILL_MS = 250  # How long a video shows each picture of a folder.
 
-Annotate = Callable[[Shot, Pixels, Sequence[Status]], None]
+Write = Callable[[Shot, Pixels], None]
 
 
 def save_picture(path: Path, picture: Pixels) -> None:
@@ -29,34 +26,33 @@ def save_picture(path: Path, picture: Pixels) -> None:
 
 
 @contextmanager
-def annotating(out: Path, footage: Path, layout: Layout) -> Iterator[Annotate]:
-    """`out` is a video or a picture by its suffix, and otherwise a folder of pictures."""
+def annotating(out: Path, footage: Path | None, tag: str) -> Iterator[Write]:
+    """`out` is a video or a picture by its suffix, and otherwise a folder of `<frame>.<tag>.jpg`.
+
+    A camera's `footage` is None.
+    """
     is_video = out.suffix.lower() in VIDEO_SUFFIXES
-    source, target = footage.resolve(), out.resolve()
-    if target == source or (not is_video and source in target.parents):
-        raise InputError(f"{out} would overwrite the frames or be read as one: write elsewhere")
-    if is_image(out) and not is_image(footage):
+    if footage:
+        source, target = footage.resolve(), out.resolve()
+        if target == source or (not is_video and source in target.parents):
+            raise InputError(f"{out} would overwrite the frames or be read as one: write elsewhere")
+    if is_image(out) and not (footage and is_image(footage)):
         raise InputError(f"{out} holds one picture: name a folder or an .mp4 file instead")
-    writer = _video(out, keep_pace=footage.is_file()) if is_video else _pictures(out)
-    with writer as write:
-        yield lambda shot, frame, statuses: write(shot, draw_spaces(frame, layout, statuses))
 
-
-@contextmanager
-def _pictures(out: Path) -> Iterator[Callable[[Shot, Pixels], None]]:
-    names: dict[str, int] = {}
-
-    def write(shot: Shot, picture: Pixels) -> None:
+    def save(shot: Shot, picture: Pixels) -> None:
+        name = shot.name
         # Folders below the footage may use the same names.
-        times = names[shot.name] = names.get(shot.name, 0) + 1
-        name = shot.name if times == 1 else f"{shot.name}.{times}"
-        save_picture(out if is_image(out) else out / f"{name}.spaces.jpg", picture)
+        if footage and footage.is_dir() and isinstance(shot.content, Path):
+            name = str(shot.content.relative_to(footage))
+        save_picture(out if is_image(out) else out / f"{name}.{tag}.jpg", picture)
 
-    yield write
+    keep_pace = footage is None or footage.is_file()
+    with _video(out, keep_pace) if is_video else nullcontext(save) as write:
+        yield write
 
 
 @contextmanager
-def _video(out: Path, keep_pace: bool) -> Iterator[Callable[[Shot, Pixels], None]]:
+def _video(out: Path, keep_pace: bool) -> Iterator[Write]:
     import av
 
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from parkstill_core.annotation import annotating
 from parkstill_core.console import track, warn
+from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import InputError
 from parkstill_core.footage import Shot, read_footage
 from parkstill_core.images import Pixels
@@ -43,7 +44,7 @@ def print_statuses(
     """`annotated` is a picture, a folder or a video for the frames with their spaces drawn on."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     space_ids = [as_text(space_id) for space_id in layout.space_ids]
-    with annotating(annotated, footage, layout) if annotated else nullcontext() as annotate:
+    with annotating(annotated, footage, "spaces") if annotated else nullcontext() as annotate:
         for index, (shot, frame) in enumerate(readable_frames(footage, "Classifying")):
             occupied = judge(frame, layout)
             statuses = statuses_of(occupied)
@@ -58,4 +59,4 @@ def print_statuses(
                 )
             )
             if annotate:
-                annotate(shot, frame, statuses)
+                annotate(shot, draw_spaces(frame, layout, statuses))

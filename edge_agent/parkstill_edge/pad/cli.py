@@ -49,9 +49,9 @@ def detect(
     limit: Annotated[int | None, typer.Option(min=1, help="Stop after this many frames.")] = None,
 ) -> None:
     """Print frame,x_min,y_min,x_max,y_max,confidence, with empty cells for no pad."""
+    from parkstill_core.annotation import annotating
     from parkstill_core.errors import InputError
     from parkstill_core.pad import PAD_MODEL, PadDetector
-    from parkstill_core.pad_drawing import drawing_pads
     from parkstill_edge.pad.angles import FieldOfView
     from parkstill_edge.pad.detect import print_pads
     from parkstill_edge.pad.frames import open_frames
@@ -67,12 +67,14 @@ def detect(
     detector = PadDetector(model or PAD_MODEL, min_confidence)
     with ExitStack() as stack:
         source = stack.enter_context(closing(open_frames(frames)))
-        link = draw = None
+        link = write = None
         if mavlink:
             link = stack.enter_context(closing(LandingTargetLink(mavlink, max_age, system)))
         if annotate:
-            draw = stack.enter_context(drawing_pads(annotate, None if is_live else Path(frames)))
+            write = stack.enter_context(
+                annotating(annotate, None if is_live else Path(frames), "pad")
+            )
         if is_live:  # Being stopped is how it ends, and a video must still be finished.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.enter_context(suppress(KeyboardInterrupt))
-        print_pads(islice(source, limit), detector, view, link, draw)
+        print_pads(islice(source, limit), detector, view, link, write)

@@ -4,10 +4,11 @@ import csv
 import sys
 from collections.abc import Iterable
 
+from parkstill_core.annotation import Write
 from parkstill_core.console import warn
 from parkstill_core.images import size_of
 from parkstill_core.pad import PadDetector
-from parkstill_core.pad_drawing import DrawPad
+from parkstill_core.pad_drawing import draw_pad
 from parkstill_core.pad_search import Box
 from parkstill_core.tables import as_text
 from parkstill_edge.pad.angles import FieldOfView
@@ -20,7 +21,7 @@ def print_pads(
     detector: PadDetector,
     view: FieldOfView | None = None,
     link: LandingTargetLink | None = None,
-    draw: DrawPad | None = None,
+    write: Write | None = None,
 ) -> None:
     """With a `view`, the rows also give the pad's angles, and `link` is sent them."""
     columns = ["frame", *Box._fields, "confidence", *(["angle_x", "angle_y"] if view else [])]
@@ -42,5 +43,5 @@ def print_pads(
             writer.writerow(columns)
         writer.writerow(row + [""] * (len(columns) - len(row)))
         sys.stdout.flush()  # A program that steers by these rows cannot wait for a full buffer.
-        if draw:
-            draw(frame.shot, frame.pixels, pad.box if pad else None)
+        if write:
+            write(frame.shot, draw_pad(frame.pixels, pad.box if pad else None))
