@@ -88,7 +88,7 @@ class Run:
         return self._stored(trial.student, camera, name, lambda: self._onboard(trial, camera))
 
     def _onboard(self, trial: Trial, camera: Camera) -> Result:
-        """As `distill` does, except that a student is scored even if the gate refuses it."""
+        """As `distill` does, but the fine-tuned student is scored even if the gate refuses it."""
         network = self._network("student", trial.student)
         labels = self._labels(trial.teacher, camera, trial.days)
         table = LabelTable([replace(f, occupied=p) for f, p in labels.items()], trial.threshold)
