@@ -13,6 +13,8 @@ x-server: &server
   environment: &environment
     PARKSTILL_DATABASE_URL: postgresql://parkstill:${POSTGRES_PASSWORD:?set it in .env}@postgres/parkstill
     PARKSTILL_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis/0
+    PARKSTILL_WEBHOOK_URL: ${PARKSTILL_WEBHOOK_URL:-}
+    PARKSTILL_WEBHOOK_SECRET: ${PARKSTILL_WEBHOOK_SECRET:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
