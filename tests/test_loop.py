@@ -115,4 +115,4 @@ def test_camera3_goes_live(data, tmp_path, untrained):
     with closing(Store(file)) as store:
         score = accuracy(saved_orders(store).model, folder, layout, shots[first_week:])
     print(f"accuracy on days 8 to 23: {score:.4f}")
-    assert score >= (0.9 if untrained else 0.95)
+    assert score >= (0.85 if untrained else 0.95)

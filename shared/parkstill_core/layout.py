@@ -53,8 +53,8 @@ class Space(BaseModel):
     @model_validator(mode="after")
     def _is_simple_polygon(self) -> Self:
         corners = self.polygon
-        edges = np.roll(corners, -1, axis=0) - corners
         with np.errstate(all="ignore"):  # Absurd coordinates are refused as off the frame.
+            edges = np.roll(corners, -1, axis=0) - corners
             start_side = _cross(edges[:, None], corners[None] - corners[:, None])
             straddles = start_side * np.roll(start_side, -1, axis=1) < 0
             area = abs(_cross(corners, edges).sum()) / 2

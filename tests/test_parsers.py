@@ -1,0 +1,98 @@
+"""Every parser, given a good file with pieces swapped at random, reads it or refuses it plainly."""
+
+import json
+import os
+import random
+import re
+from contextlib import suppress
+from datetime import UTC
+
+import pytest
+
+from parkstill_core.errors import InputError
+from parkstill_core.layout import parse_layout
+from parkstill_core.status_csv import read_reports
+from parkstill_core.times import parse_time, time_in_name, to_utc
+from parkstill_learning.pads import box_formats
+
+ROUNDS = int(os.environ.get("PARKSTILL_TEST_FUZZ_ROUNDS", 400))
+PIECES = re.compile(r'"[^"]*"|[\w.]+|.', re.DOTALL)
+ODD = [
+    *("", "0", "-1", "99", "1e308", "-1e308", "1e999", "9" * 30, "9" * 400, "NaN", "inf", "٣", "²"),
+    *(
+        "null",
+        "true",
+        "[]",
+        "{}",
+        "[[]]",
+        '""',
+        '"nan"',
+        '"1e308"',
+        '"é"',
+        "\0",
+        "\n",
+        ",",
+        '"',
+        "<",
+    ),
+]
+POINTS = [[10, 20], [40, 20], [40, 80], [10, 80]]
+COCO = {
+    "images": [{"id": 1, "file_name": "a.jpg", "width": 640, "height": 480}],
+    "categories": [{"id": 1, "name": "space"}],
+    "annotations": [
+        {"id": 1, "image_id": 1, "category_id": 1, "bbox": [10, 20, 30, 60], **more}
+        for more in ({"segmentation": [[10, 20, 40, 20, 40, 80]]}, {"attributes": {"rotation": 9}})
+    ],
+}
+PKLOT = (
+    '<parking id="x"><space id="1"><rotatedRect><center x="50" y="50"/><size w="30" h="60"/>'
+    '<angle d="9"/></rotatedRect></space><space id="2"><contour><point x="1" y="1"/>'
+    '<point x="40" y="1"/><point x="40" y="80"/></contour></space></parking>'
+)
+VOC = (
+    "<annotation><size><width>640</width><height>480</height></size><object><name>pad</name><bndbox>"
+    "<xmin>10</xmin><ymin>20</ymin><xmax>40</xmax><ymax>80</ymax></bndbox></object></annotation>"
+)
+
+
+def layout(data):
+    return parse_layout(data, (640, 480))
+
+
+def moment(data):
+    return to_utc(parse_time(data.decode()), UTC)
+
+
+CASES = {
+    "our layout": (layout, {"image_size": [640, 480], "spaces": [{"id": "A", "points": POINTS}]}),
+    "Ultralytics": (layout, [{"points": POINTS}]),
+    "LabelMe": (layout, {"shapes": [{"points": POINTS}], "imageWidth": 640, "imageHeight": 480}),
+    "COCO layout": (layout, COCO),
+    "PKLot": (layout, PKLOT),
+    "CNRPark": (layout, "SlotId,X,Y,W,H\n1,10,20,30,60\n"),
+    "statuses": (
+        lambda data: read_reports(data, UTC),
+        "observed_at,space_id,status,layout_version\n2026-03-01 08:30:00+01:00,A,empty,2\n",
+    ),
+    "time": (moment, "2026-03-01 08:30:00+01:00"),
+    "file name": (lambda data: time_in_name(data.decode()), "cam 2026-03-01 08-30-00 PM -0300"),
+    "YOLO": (box_formats.read_yolo, "0 0.5 0.5 0.2 0.2\n"),
+    "VOC": (box_formats.read_voc, VOC),
+    "COCO boxes": (box_formats.read_coco, COCO),
+    "box table": (box_formats.read_truth, "frame,x_min,y_min,x_max,y_max\na.jpg,10,20,40,80\n"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_damaged_file_raises_nothing_but_our_own_error(name):
+    parse, good = CASES[name]
+    text = good if isinstance(good, str) else json.dumps(good)
+    assert parse(text.encode())
+    chance = random.Random(0)
+    for _ in range(ROUNDS):
+        pieces = PIECES.findall(text)
+        for _ in range(chance.randint(1, 3)):
+            pieces[chance.randrange(len(pieces))] = chance.choice(ODD)
+        with suppress(InputError):
+            parse("".join(pieces).encode())
