@@ -49,7 +49,7 @@ def test_a_csv_is_read_as_people_save_it(text):
         (HEADER.encode("utf-16"), "UTF-8"),
         (b"observed_at,space_id,status,status\n", "twice"),
         (f"{HEADER}2026-03-01,A1".encode(), "line 2 has 2 of the 3"),
-        (f"{HEADER}noon,A1,empty".encode(), "line 2: cannot read 'NOON'"),
+        (f"{HEADER}noon,A1,empty".encode(), "line 2: cannot read 'noon'"),
         (f"{HEADER}2026-03-01,A1,full".encode(), "'full' is not"),
         (f"{HEADER}2026-03-01,A1,empty\n2026-03-01,A1,occupied".encode(), "line 3: .* two"),
     ],
