@@ -1,11 +1,13 @@
 import json
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 from jsonschema import Draft202012Validator
 
 from tests.planning.conftest import locate, on_one_database, report, rows_of
 from tests.server.conftest import ago, layout_of
+from tests.server.test_onboarding import release
 from tests.servers import bearer, running_server
 
 FORMULA = '=HYPERLINK("http://x","<b>É</b>")'
@@ -98,13 +100,39 @@ def test_a_stream_carries_what_another_process_stored(api, backend):
 
 
 @on_one_database
-def test_every_table_fits_its_schema_and_exports_as_text(api, work):
+@pytest.mark.parametrize("ending", ["revoke", "sign out"])
+def test_an_open_stream_ends_with_its_key_or_sign_in(api, backend, ending):
+    key = api.call("POST", "readers", json={"id": "planner"})["token"]
+    with (
+        running_server(backend.settings.data_dir, "--no-jobs") as server,
+        httpx.Client(base_url=f"{server.url}/v1") as reader,
+    ):
+        if ending == "revoke":
+            reader.headers.update(bearer(key))
+        else:
+            csrf = reader.post("sign-in", json={"token": key}).json()["csrf_token"]
+        with reader.stream("GET", "events?lot=b&seconds=4") as stream:
+            events = events_in(stream)
+            assert (next(events)["empty"], len(next(events)["statuses"])) == (1, 2)
+            if ending == "revoke":
+                api.call("DELETE", "readers/planner")
+            else:
+                reader.delete("sign-in", headers={"X-CSRF-Token": csrf}).raise_for_status()
+            report(api, "cam-b", ago(seconds=1), **{"1": "occupied"})
+            assert list(events) == []
+
+
+@on_one_database
+def test_every_table_fits_its_schema_and_exports_as_text(api, backend, work):
     api.add_camera("extra", layout_of("1"), lot="a")
     locate(api, "a", FORMULA, (45, 10))
     api.call("POST", "lots/a/shared", json={"cameras": ["cam-a", "extra"]})
     closure = {"start": "2025-01-01", "end": "2025-01-02", "reason": "@SUM(1)"}
     api.call("POST", "lots/a/closures", json=closure)
     api.call("PUT", "cameras/extra/health", json={"faults": [{"code": "moved", "detail": "+A1"}]})
+    api.call("POST", "readers", json={"id": "planner"})
+    api.add_camera("cam", layout_of("1"))
+    release(backend, b"model")
     work()
     described = api.http.get("/openapi.json").json()
     cells = set()
@@ -112,7 +140,8 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, work):
         route = methods.get("get", {})
         if "format" not in (parameter["name"] for parameter in route.get("parameters", [])):
             continue
-        url, query = path.format(lot_id="a"), {"latitude": 45, "longitude": 10, "free": 0}
+        url = path.format(lot_id="a", camera_id="cam")
+        query = {"latitude": 45, "longitude": 10, "free": 0}
         schema = route["responses"]["200"]["content"]["application/json"]["schema"]
         Draft202012Validator(described | schema).validate(api.http.get(url, params=query).json())
         rows = rows_of(api.http.get(url, params=query | {"format": "csv"}))
@@ -120,7 +149,9 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, work):
         cells |= {cell for row in rows for cell in row.values()}
     assert {f"'{FORMULA}", "'=2", "'@SUM(1)", "'+A1"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
-    assert len(rows_of(api.http.get("/v1/occupancy/lots?format=csv&limit=1"))) == 3
+    assert len(rows_of(api.http.get("/v1/occupancy/lots?format=csv&limit=1"))) == 4
+    assert rows_of(api.http.get("/v1/readers?format=csv"))[0]["id"] == "planner"
+    assert rows_of(api.http.get("/v1/cameras/cam/releases?format=csv"))[0]["current"] == "true"
 
 
 @on_one_database

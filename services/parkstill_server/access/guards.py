@@ -30,20 +30,40 @@ class Doorkeeper:
         self._minute = 0
         self._calls: Counter[str] = Counter()
 
-    async def identify(self, token: str) -> Caller:
-        return await self._identify_digest(digest_of(token))
+    async def identify(self, digest: str) -> Caller:
+        """Whose token has that digest. It counts as one of their calls."""
+        caller = await self._caller_of(digest)
+        if caller.role != "admin":
+            self.count_call(digest)
+        return caller
 
-    async def identify_cookie(self, cookie: str) -> Caller:
-        digest = await asyncio.to_thread(self.sign_ins.token_digest, cookie)
-        return await self._identify_digest(digest)
+    async def check_again(self, request: Request) -> None:
+        """For an answer that lasts: raises once the request's key or sign-in has ended."""
+        await self._caller_of(await self.digest_in(request))
 
-    async def _identify_digest(self, digest: str) -> Caller:
+    async def digest_in(self, request: Request) -> str:
+        """Of a Bearer token, the password of Basic authentication, or the cookie's token."""
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if not scheme and (cookie := request.cookies.get(COOKIE)):
+            digest = await asyncio.to_thread(self.sign_ins.token_digest, cookie)
+            if request.method not in ("GET", "HEAD"):
+                check_csrf_token(cookie, request.headers.get(CSRF_HEADER, ""))
+            return digest
+        if scheme.lower() == "basic":
+            try:
+                token = base64.b64decode(token).decode().partition(":")[2]
+            except ValueError as error:
+                raise UnauthenticatedError("the Basic credentials are malformed") from error
+        elif scheme.lower() != "bearer":
+            raise UnauthenticatedError("no token: send the header Authorization: Bearer TOKEN")
+        return digest_of(token.strip())
+
+    async def _caller_of(self, digest: str) -> Caller:
         if hmac.compare_digest(digest, self._admin_digest):
             return Caller("admin")
         caller = await self._lookups.submit(digest)
         if caller is None:
             raise UnauthenticatedError("the token is wrong or was revoked")
-        self.count_call(digest)
         return caller
 
     async def camera(self, camera_id: str) -> Camera:
@@ -67,24 +87,11 @@ class Doorkeeper:
 
 
 class Identify(HTTPBearer):
-    """Takes a Bearer token, the password of Basic authentication, or the dashboard's cookie."""
+    """Also puts the token in the OpenAPI description."""
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
         doorkeeper: Doorkeeper = request.app.state.doorkeeper
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if not scheme and (cookie := request.cookies.get(COOKIE)):
-            caller = await doorkeeper.identify_cookie(cookie)
-            if request.method not in ("GET", "HEAD"):
-                check_csrf_token(cookie, request.headers.get(CSRF_HEADER, ""))
-            return caller
-        if scheme.lower() == "basic":
-            try:
-                token = base64.b64decode(token).decode().partition(":")[2]
-            except ValueError as error:
-                raise UnauthenticatedError("the Basic credentials are malformed") from error
-        elif scheme.lower() != "bearer":
-            raise UnauthenticatedError("no token: send the header Authorization: Bearer TOKEN")
-        return await doorkeeper.identify(token.strip())
+        return await doorkeeper.identify(await doorkeeper.digest_in(request))
 
 
 Identified = Annotated[Caller, Depends(Identify(scheme_name="Token"))]

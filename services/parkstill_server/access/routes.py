@@ -1,4 +1,4 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
@@ -6,6 +6,7 @@ from parkstill_server.access import tokens
 from parkstill_server.access.guards import ADMIN, OwnCamera
 from parkstill_server.access.tables import tokens as table
 from parkstill_server.cameras.cameras import lock_camera
+from parkstill_server.web.answers import ALSO_CSV, Reply
 from parkstill_server.web.fields import Id, Moment, Paged
 from parkstill_server.web.state import Held
 
@@ -40,12 +41,13 @@ def revoke_camera_token(backend: Held, camera: OwnCamera) -> None:
         tokens.revoke_camera_token(connection, camera.pk)
 
 
-@router.get("/readers")
-def readers(backend: Held, page: Paged) -> list[Reader]:
+@router.get("/readers", response_model=list[Reader], responses=ALSO_CSV)
+def readers(backend: Held, reply: Reply, page: Paged) -> Response:
     query = select(table.c.reader, table.c.created_at).where(table.c.reader.is_not(None))
     with backend.database.read() as connection:
-        rows = connection.execute(page.of(query, table.c.reader))
-        return [Reader(id=reader, created_at=created_at) for reader, created_at in rows]
+        rows = connection.execute(reply.extent(page).of(query, table.c.reader))
+        found = [vars(Reader(id=reader, created_at=created_at)) for reader, created_at in rows]
+    return reply.table("readers", Reader, found, page)
 
 
 @router.post("/readers", status_code=201)

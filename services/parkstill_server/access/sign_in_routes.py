@@ -28,11 +28,11 @@ class SignIn(BaseModel):
 async def sign_in(request: Request, response: Response, credentials: Credentials) -> SignIn:
     """Trades a token for the dashboard's cookie."""
     doorkeeper: Doorkeeper = request.app.state.doorkeeper
-    token = credentials.token.strip()
-    caller = await doorkeeper.identify(token)
+    digest = digest_of(credentials.token.strip())
+    caller = await doorkeeper.identify(digest)
     if caller.role == "camera":
         raise ForbiddenError("that is a camera's token: use the admin token or a reader's key")
-    cookie = await asyncio.to_thread(doorkeeper.sign_ins.begin, digest_of(token))
+    cookie = await asyncio.to_thread(doorkeeper.sign_ins.begin, digest)
     response.set_cookie(
         COOKIE,
         cookie,

@@ -1,10 +1,11 @@
 import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from sse_starlette import EventSourceResponse
 
-from parkstill_server.access.guards import READER
+from parkstill_server.access.guards import READER, Doorkeeper
 from parkstill_server.insights.city import (
     City,
     LotNow,
@@ -101,7 +102,7 @@ async def events(
 ) -> Response:
     """Server-sent events: everything as it is now, then each change.
 
-    The stream ends so that the key is checked again. A browser's EventSource reconnects by itself.
+    It also ends once its key is revoked. A browser's EventSource reconnects by itself.
     """
 
     def find_lot(lot_id: str) -> None:
@@ -112,5 +113,7 @@ async def events(
         await require_published(backend, lot)
     elif lot:
         await asyncio.to_thread(find_lot, lot)
+    doorkeeper: Doorkeeper = request.app.state.doorkeeper
     live: LiveEvents = request.app.state.live
-    return EventSourceResponse(live.stream(lot, only_published, seconds), send_timeout=30)
+    check_key = None if only_published else partial(doorkeeper.check_again, request)
+    return EventSourceResponse(live.stream(lot, check_key, seconds), send_timeout=30)

@@ -5,7 +5,7 @@ Looking also catches what no request announces: a status that expires, or a clos
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import NamedTuple
 
 from cachetools import TTLCache
@@ -14,6 +14,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sse_starlette import ServerSentEvent
 
 from parkstill_server.backend import Backend
+from parkstill_server.errors import UnauthenticatedError
 from parkstill_server.lots.lots import get_lot, list_lots
 from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshots_of
 from parkstill_server.web.fields import Page
@@ -37,15 +38,19 @@ class LiveEvents:
         self._looks: TTLCache[str | None, asyncio.Task[_Look]] = TTLCache(10_000, _LOOK_SECONDS)
 
     async def stream(
-        self, lot_id: str | None, only_published: bool, seconds: float
+        self, lot_id: str | None, check_key: Callable[[], Awaitable[None]] | None, seconds: float
     ) -> AsyncIterator[ServerSentEvent]:
+        """A caller with no key to check sees published lots alone."""
+        only_published = check_key is None
         deadline = time.monotonic() + seconds
         sent = _Look()
         while True:
             try:
                 look = await self._look(lot_id)
-            except SQLAlchemyError:
-                return  # The client's next try gets a 503 that says why.
+                if check_key and look is not sent:
+                    await check_key()  # After the look, so nothing from after a revocation is sent.
+            except (SQLAlchemyError, UnauthenticatedError):
+                return  # The client's next try gets a refusal that says why.
             if look is not sent:
                 if only_published and lot_id and lot_id not in look.published:
                     return

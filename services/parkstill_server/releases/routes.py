@@ -5,6 +5,7 @@ from sqlalchemy import select
 from parkstill_server.access.guards import ADMIN, OwnCamera
 from parkstill_server.releases.releases import go_live, read_model
 from parkstill_server.releases.tables import releases as table
+from parkstill_server.web.answers import ALSO_CSV, Reply
 from parkstill_server.web.caching import unless_known
 from parkstill_server.web.fields import Moment, Number
 from parkstill_server.web.state import Held
@@ -33,12 +34,13 @@ def model(backend: Held, request: Request, camera: OwnCamera) -> Response:
     )
 
 
-@router.get("/releases", dependencies=[ADMIN])
-def releases(backend: Held, camera: OwnCamera) -> list[Release]:
+@router.get("/releases", dependencies=[ADMIN], response_model=list[Release], responses=ALSO_CSV)
+def releases(backend: Held, reply: Reply, camera: OwnCamera) -> Response:
     query = select(table).where(table.c.camera_pk == camera.pk).order_by(table.c.number)
     with backend.database.read() as connection:
         rows = connection.execute(query)
-        return [Release(**row._asdict(), current=row.number == camera.release) for row in rows]
+        found = [Release(**row._asdict(), current=row.number == camera.release) for row in rows]
+    return reply.table(f"{camera.id}-releases", Release, [vars(release) for release in found])
 
 
 @router.put("/release", status_code=204, dependencies=[ADMIN])
