@@ -163,3 +163,44 @@ def test_a_lost_file_does_not_jam_the_camera(api, backend, work, post, few):
     work()
     progress = api.camera("cam")["progress"]
     assert [progress[f"frames_{kind}"] for kind in ("waiting", "labelled", "unusable")] == [0, 1, 1]
+
+
+def test_reopening_does_not_keep_the_old_frames_longer(api, backend, work, post, few, skip_ahead):
+    api.add_camera("cam", few)
+    post("2025-03-03T12:00")
+    work()
+    release(backend, b"model")
+    skip_ahead(days=1)
+    api.call("POST", "cameras/cam/reopen")
+    post("2025-03-04T12:00")
+    skip_ahead(days=30)
+    work()
+    assert len(files(backend)) == 2
+    assert api.camera("cam")["progress"]["frames_labelled"] == 1
+
+
+def test_rolling_back_ends_a_retraining_and_keeps_frames_no_longer(
+    api, backend, work, post, few, skip_ahead
+):
+    api.add_camera("cam", few)
+    post("2025-03-03T12:00", "2025-03-04T12:00")
+    work()
+    release(backend, b"model")
+    skip_ahead(days=29)
+    api.call("POST", "cameras/cam/retrain")
+    api.call("PUT", "cameras/cam/release", json={"number": 1})
+    skip_ahead(days=2)
+    work()
+    assert (state(api), len(files(backend))) == ("live", 1)
+
+
+@pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("size_hw", [(1, 1), (960, 540), (8, 4000)])
+def test_a_frame_of_another_shape_does_not_jam_the_camera(api, work, post, few, size_hw):
+    api.add_camera("cam", few)
+    noise = np.random.default_rng(0).integers(0, 256, (*size_hw, 3), np.uint8)
+    api.post_frame("cam", encode_jpeg(noise), "2025-03-03T11:00")
+    post("2025-03-03T12:00")
+    work()
+    camera = api.camera("cam")
+    assert (camera["failing_jobs"], camera["progress"]["frames_waiting"]) == ([], 0)

@@ -49,8 +49,7 @@ def _expiries(backend: Backend) -> list[ColumnElement[bool]]:
     return [
         received < ago(settings.frame_days),
         (cameras.c.live_since < ago(settings.frame_days_after_live))
-        & (received <= cameras.c.live_since)
-        & (cameras.c.onboarding_since <= cameras.c.live_since),
+        & (received <= cameras.c.live_since),
         # Nothing learns from these.
         frames.c.stage.in_([Stage.RECEIVING, Stage.JUDGED, Stage.UNUSABLE]) & (received < ago(1)),
         cameras.c.deleted_at.is_not(None),

@@ -17,7 +17,7 @@ from parkstill_core.layout import Layout
 from parkstill_core.status import Probabilities, statuses_of
 from parkstill_core.status_csv import Report
 from parkstill_core.student import Student
-from parkstill_learning.labels import CONFIDENT
+from parkstill_learning.labels import is_confident
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_server import clock
 from parkstill_server.backend import Backend
@@ -27,6 +27,7 @@ from parkstill_server.jobs.leases import Lease
 from parkstill_server.occupancy.intake import Submission, record
 from parkstill_server.onboarding.frame_files import read_frame
 from parkstill_server.onboarding.progress import review
+from parkstill_server.onboarding.stored_frames import unpack_labels
 from parkstill_server.onboarding.tables import LABEL_TYPE, Stage, frames, lookouts
 from parkstill_server.releases.releases import read_model
 
@@ -141,10 +142,13 @@ def _recall_lookout(
 
 
 def _labels(occupied: Probabilities, sight: Sight) -> dict[str, Any]:
+    labels = occupied.astype(LABEL_TYPE).tobytes()
+    stored = unpack_labels(labels)  # Rounded, as training will find them.
+    confident = stored[is_confident(stored)]
     return {
         "stage": Stage.LABELLED,
-        "labels": occupied.astype(LABEL_TYPE).tobytes(),
+        "labels": labels,
         "shift": sight.shift,
-        "confident_occupied": int((occupied > CONFIDENT).sum()),
-        "confident_empty": int((occupied < 1 - CONFIDENT).sum()),
+        "confident_occupied": int((confident > 0.5).sum()),
+        "confident_empty": int((confident < 0.5).sum()),
     }

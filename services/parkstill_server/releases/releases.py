@@ -45,9 +45,11 @@ def go_live(connection: Connection, camera_pk: int, number: int) -> None:
     known = select(releases).where(releases.c.camera_pk == camera_pk, releases.c.number == number)
     if connection.execute(known).first() is None:
         raise NotFoundError(f"camera {camera.id} has no release {number}")
-    change_camera(connection, camera_pk, release=number)
-    if camera.state != CameraState.LIVE:
-        change_camera(connection, camera_pk, state=CameraState.LIVE, live_since=clock.now())
+    change_camera(
+        connection, camera_pk, release=number, state=CameraState.LIVE, retraining_from=None
+    )
+    if not camera.runs_student:
+        change_camera(connection, camera_pk, live_since=clock.now())
 
 
 def _key(camera_pk: int, sha256: str) -> str:
