@@ -111,3 +111,14 @@ def test_old_reports_are_deleted_and_their_totals_kept(api, backend, work, skip_
     assert history(api, **DAY) == before
     late = api.post_report("cam", "2025-05-01T12:00Z", {"A": "empty"})
     assert (late.status_code, "too late for 2025-05-01" in late.text) == (422, True)
+
+
+def test_a_camera_added_again_under_its_id_counts_once_where_both_reported(api, work):
+    api.post_report("cam", "2025-05-01T10:00Z", {"A": "occupied", "B": "empty"})
+    before = history(api, **DAY)
+    api.call("DELETE", "cameras/cam")
+    api.add_camera("cam", layout_of(*"ABCD"), timezone="Europe/Rome")
+    api.post_report("cam", "2025-05-01T10:00Z", {"A": "occupied", "B": "empty"})
+    for _source in ("reports", "rollups"):
+        assert history(api, **DAY) == before
+        work()

@@ -30,12 +30,17 @@ class LotReports:
     def totals(self, edges: Instants) -> Totals:
         """For the buckets between consecutive `edges`."""
         start, end = int(edges[0]), int(edges[-1])
-        if self._rules.apply_in(start, end):
+        if self._rules.apply_in(start, end) or self._has_namesakes(start, end):
             return totals_of(self.changes(start, end), edges)
         totals = np.zeros((3, len(edges) - 1), np.int64)
         for watch in self._watches:
             totals += self._camera_totals(watch, edges)
         return totals
+
+    def _has_namesakes(self, start: int, end: int) -> bool:
+        """A camera added again under its id may report what the deleted one did."""
+        ids = [w.camera_id for w in self._watches if min(w.since) < end and start < w.until]
+        return len(set(ids)) < len(ids)
 
     def _camera_totals(self, watch: Watch, edges: Instants) -> Totals:
         """From each report's counts, without looking at single spaces."""
