@@ -14,6 +14,7 @@ from parkstill_server.onboarding.tables import lookouts, trainings
 from parkstill_server.settings import Settings
 from tests.planning.conftest import on_one_database, report
 from tests.server.conftest import ago, layout_of
+from tests.server.test_onboarding import release
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -55,17 +56,18 @@ def news(receiver, work, skip_ahead):
     return after
 
 
+def train(backend, passed):
+    with backend.database.write() as connection:
+        row = {"camera_pk": 1, "days": [], "gate": {"reason": "too few"}, "passed": passed}
+        connection.execute(insert(trainings).values(finished_at=clock.now(), **row))
+
+
 def set_faults(api, *codes):
     faults = [{"code": code, "detail": "why"} for code in codes]
     api.call("PUT", "cameras/cam/health", json={"faults": faults})
 
 
 def test_each_problem_is_sent_once_and_again_on_recovery(api, backend, receiver, news):
-    def train(passed):
-        with backend.database.write() as connection:
-            row = {"camera_pk": 1, "days": [], "gate": {"reason": "too few"}, "passed": passed}
-            connection.execute(insert(trainings).values(finished_at=clock.now(), **row))
-
     assert news() == []  # A camera that has not started is no news.
     report(api, "cam", ago(minutes=1), A="empty")
     assert news() == []
@@ -73,12 +75,12 @@ def test_each_problem_is_sent_once_and_again_on_recovery(api, backend, receiver,
     report(api, "cam", clock.moment(clock.now()), A="empty")
     assert news() == ["silent recovered"]
     set_faults(api, "moved", "drift")
-    train(passed=False)
+    train(backend, passed=False)
     assert news() == ["moved raised", "drift raised", "refused raised"]
-    train(passed=False)
+    train(backend, passed=False)
     assert news() == []
     set_faults(api)
-    train(passed=True)
+    train(backend, passed=True)
     assert news() == ["moved recovered", "drift recovered", "refused recovered"]
     _, signature, body = receiver.posts[0]
     assert signature == f"sha256={hmac.new(b'secret', body, 'sha256').hexdigest()}"
@@ -124,3 +126,18 @@ def test_a_bad_address_is_refused_without_being_quoted():
     with pytest.raises(InputError, match="webhook_url") as refused:
         Settings.load(webhook_url="hooks.example/secret")
     assert "secret" not in str(refused.value)
+
+
+def test_a_replay_is_not_a_silent_camera(api, news):
+    report(api, "cam", ago(days=3), A="empty")
+    assert news() == []
+    [problem] = api.get("lots/lot/problems")
+    assert (problem["code"], "clock" in problem["detail"]) == ("no_reports", True)
+
+
+def test_a_refused_retraining_leaves_a_live_camera_with_no_problem(api, backend, news):
+    release(backend, b"model")
+    train(backend, passed=False)
+    assert news() == []
+    api.call("POST", "cameras/cam/reopen")
+    assert news() == []

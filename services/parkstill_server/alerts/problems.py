@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, exists, func, select
 from typing_extensions import TypedDict
 
-from parkstill_core.protocol import AgentHealth
+from parkstill_core.protocol import AgentHealth, CameraState
 from parkstill_core.times import format_time
 from parkstill_server import clock
 from parkstill_server.cameras.overview import FAULT_FOUND_HERE, faults_of
-from parkstill_server.cameras.tables import cameras
+from parkstill_server.cameras.tables import cameras, layouts
 from parkstill_server.jobs.leases import STOPPED
 from parkstill_server.jobs.tables import jobs
 from parkstill_server.occupancy.entries import IS_LATEST
@@ -20,28 +20,28 @@ from parkstill_server.onboarding.tables import lookouts, trainings
 from parkstill_server.web.answers import example
 
 # Steps of setting a camera up, which nobody needs to be woken for.
-SETTING_UP = {
-    "needs_layout": "it has no layout yet",
-    "no_reports": "it has sent no status yet",
-}
+SETTING_UP = ("needs_layout", "no_reports")
 
 _later = trainings.alias()
-# A refusal is over once a later training passes, or an operator puts a release live.
+# A refusal is a problem only while it keeps the camera from going live.
 _STANDING_REFUSAL = (
     (trainings.c.camera_pk == cameras.c.pk)
     & ~trainings.c.passed
-    & (trainings.c.finished_at >= func.coalesce(cameras.c.live_since, 0))
+    & (trainings.c.finished_at >= cameras.c.onboarding_since)
+    & (func.coalesce(cameras.c.retraining_from, cameras.c.state) != CameraState.LIVE)
     & ~exists().where(_later.c.camera_pk == trainings.c.camera_pk, _later.c.id > trainings.c.id)
 )
 _HEALTH = (
     select(
-        *cameras.c["id", "lot_id", "layout_version", "first_report_at", "agent_health"],
+        *cameras.c["id", "lot_id", "first_report_at", "agent_health"],
         *reports.c["observed_at", "life_seconds"],
+        layouts.c.created_at.label("set_up_at"),
         FAULT_FOUND_HERE,
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
     )
     .outerjoin_from(cameras, reports, IS_LATEST)
+    .outerjoin(layouts, (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == 1))
     .outerjoin(lookouts, lookouts.c.camera_pk == cameras.c.pk)
     .outerjoin(trainings, _STANDING_REFUSAL)
     .where(cameras.c.deleted_at.is_(None))
@@ -69,13 +69,18 @@ def problems_of(
 
 
 def _problems(row: Row[*tuple[Any, ...]]) -> Iterator[tuple[str, str]]:
-    if row.first_report_at is None:
-        code = "no_reports" if row.layout_version else "needs_layout"
-        yield code, SETTING_UP[code]
+    if row.set_up_at is None:
+        yield "needs_layout", "it has no layout yet"
+    elif row.first_report_at is None:
+        yield "no_reports", "it has sent no status yet"
     elif row.observed_at is None:
         yield "silent", "no status for longer than reports are kept"
-    elif row.observed_at + row.life_seconds * clock.SECOND <= clock.now():
-        yield "silent", f"no status since {format_time(clock.moment(row.observed_at))}"
+    elif (expiry := row.observed_at + row.life_seconds * clock.SECOND) <= clock.now():
+        detail = f"no status since {format_time(clock.moment(row.observed_at))}"
+        if expiry > row.set_up_at:
+            yield "silent", detail
+        else:
+            yield "no_reports", f"{detail}, before it was set up: a replay, or a wrong clock"
     if row.agent_health or row.fault:
         for fault in faults_of(AgentHealth.model_validate(row.agent_health or {}), row.fault):
             yield fault.code, fault.detail
