@@ -18,7 +18,7 @@ class Client:
     def call(self, method: str, *path: str, json: object = None, **params: Any) -> Any:
         """The answer's JSON. `path` is what follows /v1, a segment at a time."""
         answer = self._send(method, path, json, params, "application/json")
-        return None if answer.status_code == httpx.codes.NO_CONTENT else answer.json()
+        return answer.json() if answer.content else None
 
     def export(self, *path: str, **params: Any) -> bytes:
         """A whole table, as CSV."""
@@ -44,7 +44,7 @@ class Client:
             raise ParkstillError(
                 f"cannot reach {self.server} ({error}): start `parkstill serve`, or give --server"
             ) from error
-        if answer.status_code == httpx.codes.NO_CONTENT:
+        if answer.status_code in (httpx.codes.ACCEPTED, httpx.codes.NO_CONTENT):
             return answer
         expected = "application/json" if answer.is_error else kind
         if answer.headers.get("content-type", "").partition(";")[0] != expected:

@@ -1,8 +1,10 @@
 """The commands that keep lots, and read them now and over time."""
 
 import sys
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 
@@ -70,9 +72,12 @@ def history(
     server: Server = LOCAL,
     data_dir: DataDir = None,
 ) -> None:
-    """Show occupancy over time, by default for the last day."""
+    """Show occupancy over time, in the lot's local time. By default for the last day."""
     client = connect_to(server, data_dir)
     buckets = client.call("GET", "lots", lot, "history", start=start, end=end, step=step)["buckets"]
+    zone = ZoneInfo(client.call("GET", "lots", lot)["timezone"])
+    for bucket in buckets:
+        bucket["start"] = datetime.fromisoformat(bucket["start"]).astimezone(zone)
     print_table(buckets, ["start", "capacity", "occupied", "occupancy_rate", "coverage"])
 
 

@@ -102,6 +102,13 @@ def reopen(camera: str, server: Server = LOCAL, data_dir: DataDir = None) -> Non
 
 
 @camera_app.command()
+def retrain(camera: str, server: Server = LOCAL, data_dir: DataDir = None) -> None:
+    """Train a new student now, on the stored labels and their corrections."""
+    connect_to(server, data_dir).call("POST", "cameras", camera, "retrain")
+    warn(f"Camera {camera} is training. `parkstill camera show {camera}` gives the verdict.")
+
+
+@camera_app.command()
 def rollback(camera: str, release: int, server: Server = LOCAL, data_dir: DataDir = None) -> None:
     """Put a camera live on one of its releases."""
     connect_to(server, data_dir).call("PUT", "cameras", camera, "release", json={"number": release})

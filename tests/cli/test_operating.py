@@ -74,6 +74,12 @@ def test_a_planner_exports_with_a_readers_key_alone(site, monkeypatch):
     assert table.startswith("weekday,hour,")
 
 
+def test_history_is_shown_in_the_lots_own_time(site):
+    days = ["--start", "2025-03-30", "--end", "2025-04-01", "--step", "1d"]
+    rows = site[0]("lot", "history", "north", *days).stdout.splitlines()[1:]
+    assert [row[:25] for row in rows] == ["2025-03-30 00:00:00+01:00", "2025-03-31 00:00:00+02:00"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -40,7 +40,7 @@ def check_range(start: int, end: int, max_days: int) -> None:
         raise InputError("start must be before end")
     # One of the days may last 25 hours.
     if end - start > max_days * clock.DAY + clock.HOUR:
-        raise InputError(f"the range is over {max_days} days")
+        raise InputError(f"the range is over {max_days} days: with no end given, it ends now")
 
 
 def time_range(
