@@ -10,7 +10,6 @@ from contextlib import ExitStack
 import structlog
 import uvicorn
 from fastapi import FastAPI
-from pydantic import SecretStr
 
 from parkstill_core.errors import ParkstillError
 from parkstill_server.access.admin_token import FILE_NAME, create_admin_token, read_admin_token
@@ -72,8 +71,9 @@ def _try_address(host: str, port: int) -> None:
 def app_from_environment() -> FastAPI:
     settings = Settings.load()
     configure_logs(settings)
-    token = settings.admin_token or SecretStr(read_admin_token(settings.data_dir) or "")
+    given = settings.admin_token
+    token = given.get_secret_value() if given else read_admin_token(settings.data_dir)
     assert token, "`serve` makes the token before it starts a process"
-    app = create_app(Backend(settings), token.get_secret_value())
+    app = create_app(Backend(settings), token)
     gc.freeze()  # Spares each full collection a walk through every imported module.
     return app

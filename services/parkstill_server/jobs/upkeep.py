@@ -1,6 +1,7 @@
 """The job that raises alerts, sums closed days and deletes what is past its time."""
 
 import time
+from functools import partial
 
 from parkstill_server import clock
 from parkstill_server.alerts.log import log_alerts
@@ -17,12 +18,13 @@ def keep_up(backend: Backend) -> int:
     deadline = time.monotonic() + _TURN_SECONDS
     summed_before = clock.now() - round(backend.settings.report_days * clock.DAY)
     log_alerts(backend.database, to_webhook=backend.settings.webhook_url is not None)
-    while (
-        deliver_an_alert(backend.database, backend.settings)
-        or delete_expired_frames(backend)
-        or sum_a_day(backend.database)
-        or seal_a_day(backend.database, summed_before)
+    for step in (
+        partial(deliver_an_alert, backend.database, backend.settings),
+        partial(delete_expired_frames, backend),
+        partial(sum_a_day, backend.database),
+        partial(seal_a_day, backend.database, summed_before),
     ):
-        if time.monotonic() > deadline:
-            return clock.SECOND  # Long enough for a camera to take the next turn.
+        while step():
+            if time.monotonic() > deadline:
+                return clock.SECOND  # Long enough for a camera to take the next turn.
     return clock.MINUTE
