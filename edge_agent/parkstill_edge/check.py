@@ -10,7 +10,7 @@ import numpy as np
 from parkstill_core.annotation import save_picture
 from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import ParkstillError
-from parkstill_core.footage import Shot, folder_shots, read_footage
+from parkstill_core.footage import Shot, read_footage
 from parkstill_core.health import Lookout
 from parkstill_core.images import Pixels, size_of
 from parkstill_core.status import count_statuses, statuses_of
@@ -100,5 +100,5 @@ class Checkup:
             with closing(open_camera(self._settings, interval=0)) as camera:
                 return Shot("camera", self._clock.now(), camera.grab()).pixels()
         path = Path(address)
-        newest = folder_shots(path)[-1:] if path.is_dir() else []
-        return (newest[0] if newest else next(read_footage(path))).pixels()
+        shots = read_footage(path)
+        return (list(shots)[-1] if path.is_dir() else next(shots)).pixels()

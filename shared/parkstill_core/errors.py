@@ -1,6 +1,9 @@
 """One exception tree. A message is one line that names the cause, fit to show to a user."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class ParkstillError(Exception):
@@ -13,6 +16,10 @@ class InputError(ParkstillError):
 
 class TooLargeError(InputError):
     """The input is past a stated limit."""
+
+
+class AmbiguousDateError(InputError):
+    """The order of a date's day, month and year is not known."""
 
 
 class ImageError(InputError):
@@ -35,7 +42,7 @@ class ModelError(InputError):
     pass
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: "ValidationError") -> str:
     """A validation failure in one line."""
     problem = error.errors()[0]
     return describe_problem(problem["loc"], problem["msg"])

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from parkstill_core.errors import ImageError, InputError
+from parkstill_core.date_orders import ORDERS
+from parkstill_core.errors import AmbiguousDateError, ImageError, InputError
 from parkstill_core.images import MAX_IMAGE_BYTES, SUFFIXES, Pixels, decode_image, encode_jpeg
-from parkstill_core.times import time_in_name
+from parkstill_core.times import shared_orders, time_in_name
 
 if TYPE_CHECKING:
     import av
@@ -27,6 +28,8 @@ class Shot:
     captured_at: datetime
     """Naive where it is the camera's local time."""
     content: Path | bytes | Pixels
+    is_undated: bool = False
+    """Timed by when its file was last written, since its name does not say."""
 
     def pixels(self) -> Pixels:
         return self.content if isinstance(self.content, np.ndarray) else decode_image(self.data())
@@ -45,24 +48,28 @@ class Shot:
             raise ImageError(f"cannot read the file: {error.strerror}") from error
 
 
-def read_footage(path: Path, video_interval: float = 0) -> Iterator[Shot]:
+def read_footage(path: Path, video_interval: float = 0, need_times: bool = True) -> Iterator[Shot]:
     """The frames in the order of capture. A video's are named `<file>#<index>`.
 
-    Of a video, only the first frame in every `video_interval` seconds is given.
+    Of a video, only the first frame in every `video_interval` seconds is given. With
+    `need_times`, a name whose date has several readings is refused.
     """
     if path.is_dir():
-        shots = folder_shots(path)
+        shots = folder_shots(path, need_times)
         if not shots:
             raise InputError(f"{path} holds no JPEG, PNG, WebP or BMP images")
         return iter(shots)
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    return iter([file_shot(path)]) if is_image(path) else _video_shots(path, video_interval)
+    shot = file_shot(path, need_time=need_times)
+    return iter([shot]) if is_image(path) else _video_shots(path, shot, video_interval)
 
 
-def folder_shots(folder: Path) -> list[Shot]:
+def folder_shots(folder: Path, need_times: bool = True) -> list[Shot]:
     """The images in a folder and the folders below it, oldest first."""
-    return sorted((file_shot(Path(entry.path)) for entry in image_files(folder)), key=capture_order)
+    paths = [Path(entry.path) for entry in image_files(folder)]
+    orders = shared_orders(path.stem for path in paths)
+    return sorted((file_shot(path, orders, need_times) for path in paths), key=capture_order)
 
 
 def image_files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
@@ -81,10 +88,16 @@ def capture_order(shot: Shot) -> tuple[float, str]:
     return shot.captured_at.timestamp(), shot.name
 
 
-def file_shot(path: Path) -> Shot:
+def file_shot(path: Path, orders: Set[str] = ORDERS, need_time: bool = False) -> Shot:
     """Timed by its name or, failing that, by when it was last written."""
-    moment = time_in_name(path.stem) or datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    return Shot(path.name, moment, path)
+    written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    try:
+        named = time_in_name(path.stem, orders, written)
+    except AmbiguousDateError:
+        if need_time:
+            raise
+        named = None
+    return Shot(path.name, named or written, path, is_undated=named is None)
 
 
 def is_image(file: Path | os.DirEntry[str]) -> bool:
@@ -96,21 +109,24 @@ def upright_pixels(frame: "av.VideoFrame") -> Pixels:
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
 
 
-def _video_shots(path: Path, interval: float) -> Iterator[Shot]:
+def _video_shots(path: Path, file: Shot, interval: float) -> Iterator[Shot]:
     import av  # Slow to import, and most cameras give images.
 
-    start = file_shot(path).captured_at
-    last_step = None
+    start = file.captured_at
+    first = last_step = None
     try:
         with av.open(path) as container:
             if not container.streams.video:
                 raise InputError(f"{path} holds no video")
-            if time_in_name(path.stem) is None:  # A file is last written when its video ends.
+            if file.is_undated:  # A file is last written when its video ends.
                 start -= timedelta(seconds=(container.duration or 0) / av.time_base)
             # A bare H.264 file, as a Raspberry Pi camera writes, has no times of its own.
             rate = container.streams.video[0].guessed_rate or 25
             for index, frame in enumerate(container.decode(video=0)):
                 seconds = float(index / rate) if frame.time is None else frame.time
+                # A recorder's clip carries on the count of the stream that it was cut from.
+                first = seconds if first is None else first
+                seconds -= first
                 step = math.floor(seconds / interval + 1e-6) if interval else index
                 if step != last_step:
                     last_step = step

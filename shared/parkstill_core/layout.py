@@ -165,7 +165,7 @@ def read_layout(
         raise LayoutError(f"layout {path}: {error}") from error
     from parkstill_core.footage import read_footage  # Brings in OpenCV, which few callers need.
 
-    height, width = next(read_footage(frames)).pixels().shape[:2]
+    height, width = next(read_footage(frames, need_times=False)).pixels().shape[:2]
     return read_layout(path, size_wh=(width, height))
 
 

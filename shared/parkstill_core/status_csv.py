@@ -2,14 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import cache
 
-from parkstill_core.errors import InputError, TableError
+from parkstill_core.errors import AmbiguousDateError, InputError, TableError
 from parkstill_core.status import Status
-from parkstill_core.tables import read_table
-from parkstill_core.times import format_time, parse_time, to_utc
+from parkstill_core.tables import read_table, without_decimals
+from parkstill_core.times import format_time, parse_time, shared_orders, to_utc
 
 COLUMNS = ("observed_at", "space_id", "status")
 LAYOUT_COLUMN = "layout_version"
@@ -41,13 +42,24 @@ def write_reports(reports: Iterable[Report]) -> bytes:
 
 def read_reports(data: bytes, zone: tzinfo) -> list[Report]:
     """One report for each time and layout in the file. `zone` applies to times with no offset."""
+
+    @cache
+    def date_orders() -> Set[str]:
+        return shared_orders({time for _, (time, *_) in read_table(data, COLUMNS)})
+
+    def read_time(cell: str) -> datetime:
+        try:
+            return parse_time(cell)
+        except AmbiguousDateError:
+            return parse_time(cell, date_orders())
+
     reports: dict[tuple[datetime, int | None], Report] = {}
     by_cells: dict[tuple[str, str], Report] = {}  # Rows share a time, which is parsed once.
     for line, (time, space_id, name, version) in read_table(data, COLUMNS, [LAYOUT_COLUMN]):
         try:
             report = by_cells.get((time, version))
             if report is None:
-                moment, number = to_utc(parse_time(time), zone), _parse_version(version)
+                moment, number = to_utc(read_time(time), zone), _parse_version(version)
                 report = reports.setdefault((moment, number), Report(moment, {}, number))
                 by_cells[time, version] = report
             status = _STATUS_BY_NAME.get(name.lower())
@@ -63,6 +75,7 @@ def read_reports(data: bytes, zone: tzinfo) -> list[Report]:
 
 
 def _parse_version(cell: str) -> int | None:
+    cell = without_decimals(cell)
     if cell and not (cell.isdecimal() and len(cell) < 10):
         raise InputError(f"{LAYOUT_COLUMN} {cell[:40]!r} is not a version number")
     return int(cell) if cell else None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from parkstill_core.errors import TableError
 
 _MAX_TITLE_LINES = 10
+_WHOLE_NUMBER = re.compile(r"^([0-9]+)[.,]0+$")
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*$)")
 
 
@@ -39,6 +40,11 @@ def read_table(
         raise TableError("the CSV is not UTF-8 text: save it as UTF-8") from error
     except csv.Error as error:
         raise TableError(f"not valid CSV: {error}") from error
+
+
+def without_decimals(cell: str) -> str:
+    """A spreadsheet may have turned the id 12 into 12.0."""
+    return _WHOLE_NUMBER.sub(r"\1", cell)
 
 
 def as_text(cell: str) -> str:

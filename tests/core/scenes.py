@@ -77,11 +77,13 @@ def red_car_student(gain=0.3, card=None, last_step="Sigmoid", input_name=INPUT_N
     return model.SerializeToString()
 
 
-def write_video(path, frames, rate=5, codec="h264", **options):
+def write_video(path, frames, rate=5, codec="h264", first=0, **options):
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, rate, options={"preset": "ultrafast"} | options)
         stream.height, stream.width = frames[0].shape[:2]
-        for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        for number, pixels in enumerate(frames, first):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts = number
+            container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path

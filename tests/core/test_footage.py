@@ -1,3 +1,4 @@
+import os
 from datetime import datetime
 
 import pytest
@@ -16,6 +17,13 @@ from tests.core.scenes import draw_lot, write_video
         ("cam_01_20260301083000123_TIMING", "2026-03-01T08:30:00.123"),
         ("20260301T083000Z", "2026-03-01T08:30Z"),
         ("snap-1772353800", "2026-03-01T08:30Z"),
+        ("cam1_14-03-2026_08-12-00_0015", "2026-03-14T08:12:00.001"),
+        ("03.14.2026 8.30.00 PM", "2026-03-14T20:30"),
+        ("14032026083000", "2026-03-14T08:30"),
+        ("gate_01-Mar-2026_08-30-00", "2026-03-01T08:30"),
+        ("2026-3-1 8.30.00", "2026-03-01T08:30"),
+        ("cam_01_02_2026_03_01_08_30_00", "2026-03-01T08:30"),
+        ("market_01_2026_0830", None),
         ("20269999_0000", None),
         ("IMG_0042", None),
     ],
@@ -42,6 +50,36 @@ def test_a_folder_is_read_in_order_of_capture(tmp_path):
     assert [shot.content for shot in read_footage(tmp_path)] == [tmp_path / n for n in wanted]
 
 
+def touch(folder, *names):
+    for name in names:
+        (folder / f"{name}.jpg").touch()
+        os.utime(folder / f"{name}.jpg", (1.9e9, 1.9e9))  # As if copied years later.
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("01-03-2026_08-30-00", "14-03-2026_08-30-00", "2026-03-20_08-30-00"),
+        ("03-01-2026_08-30-00", "03-14-2026_08-30-00", "03-20-2026_08-30-00"),
+        ("03-01-26_08-30-00", "03-14-26_08-30-00", "03-20-26_08-30-00"),
+        ("01_03_2026_08_12_00_0001", "14_03_2026_08_30_00_0002", "20_03_2026_15_30_00_0003"),
+    ],
+)
+def test_a_folders_names_settle_the_order_of_day_and_month(tmp_path, names):
+    touch(tmp_path, *names)
+    days = [f"{shot.captured_at:%Y-%m-%d}" for shot in read_footage(tmp_path)]
+    assert days == ["2026-03-01", "2026-03-14", "2026-03-20"]
+
+
+def test_a_date_that_nothing_settles_is_refused_where_times_matter(tmp_path):
+    touch(tmp_path, "01-03-2026_08-30-00")
+    with pytest.raises(InputError, match="could be 2026-01-03 or 2026-03-01"):
+        read_footage(tmp_path)
+    (shot,) = read_footage(tmp_path, need_times=False)
+    os.utime(shot.content, (datetime(2026, 3, 1, 17).timestamp(),) * 2)
+    assert next(read_footage(tmp_path)).captured_at == datetime(2026, 3, 1, 8, 30)
+
+
 @pytest.mark.parametrize("suffix", ["mp4", "h264"])
 def test_a_video_is_timed_from_its_name_and_can_be_thinned(tmp_path, suffix):
     frames = [draw_lot({index}) for index in range(11)]
@@ -54,6 +92,11 @@ def test_a_video_is_timed_from_its_name_and_can_be_thinned(tmp_path, suffix):
         ("10", 2),
     ]
     assert abs(shots[1].pixels().astype(int) - frames[5]).mean() < 4
+
+
+def test_a_clip_starts_at_the_time_in_its_name_whatever_its_own_count(tmp_path):
+    clip = write_video(tmp_path / "2026-03-01_080000.ts", [draw_lot()] * 3, first=50_000)
+    assert next(read_footage(clip)).captured_at == datetime(2026, 3, 1, 8)
 
 
 def test_a_video_with_no_time_in_its_name_ends_when_it_was_written(tmp_path):

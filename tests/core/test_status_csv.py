@@ -42,6 +42,22 @@ def test_a_csv_is_read_as_people_save_it(text):
 
 
 @pytest.mark.parametrize(
+    "times",
+    [
+        ("01/03/2026 12:00", "14/03/2026 12:00"),
+        ("3/1/26 12:00 PM", "3/14/26 12:00 PM"),
+        ("01.03.2026 12:00:00", "14.03.2026 12:00:00"),
+        ("1 Mar 2026 12:00", "14-MAR-2026 13:00:00+01:00"),
+        ("Sunday, March 1st, 2026 at 12:00 PM", "2026/3/14 12:00"),
+    ],
+)
+def test_dates_are_read_in_the_order_that_fits_them_all(times):
+    text = HEADER + "".join(f'"{time}",A1,empty\n' for time in times)
+    read = [report.observed_at for report in read_reports(text.encode(), UTC)]
+    assert read == [NOON, NOON.replace(day=14)]
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"", "no header"),
@@ -50,6 +66,7 @@ def test_a_csv_is_read_as_people_save_it(text):
         (b"observed_at,space_id,status,status\n", "twice"),
         (f"{HEADER}2026-03-01,A1".encode(), "line 2 has 2 of the 3"),
         (f"{HEADER}noon,A1,empty".encode(), "line 2: cannot read 'noon'"),
+        (f"{HEADER}01/03/2026 12:00,A1,empty".encode(), "line 2: .* 2026-01-03 or 2026-03-01"),
         (f"{HEADER}2026-03-01,A1,full".encode(), "'full' is not"),
         (f"{HEADER}2026-03-01,A1,empty\n2026-03-01,A1,occupied".encode(), "line 3: .* two"),
     ],

@@ -4,15 +4,16 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from parkstill_core.errors import InputError
+from parkstill_core.errors import AmbiguousDateError, InputError
 from parkstill_core.footage import Shot, capture_order, file_shot, image_files, read_footage
 from parkstill_core.status import MAX_STATUS_LIFE
-from parkstill_core.times import time_in_name
+from parkstill_core.times import shared_orders
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import FAILURES_FOR_OUTAGE, Capture, Outage, Source
 from parkstill_edge.store import Store
@@ -41,10 +42,10 @@ def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading
             _remember(store, taken, [key for key, _ in new[:-1]])
             new = new[-1:]
         # One such file is a camera's overwritten snapshot. Many are footage that loses its days.
-        if len(undated := [shot.name for _, shot in new if not time_in_name(shot.name)]) > 2:
+        if len(undated := [shot.name for _, shot in new if shot.is_undated]) > 2:
             log.warning(
-                "%d files, like %s, have no year-first or Unix time in their names, and are dated "
-                "by when they were written",
+                "%d files, like %s, have no time in their names, and are dated by when they were "
+                "written",
                 len(undated),
                 undated[0],
             )
@@ -53,6 +54,8 @@ def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading
                 return
             if shot := pace.admit(found):
                 try:
+                    # Read once: by the time of its upload the camera may have replaced the file.
+                    shot = replace(shot, content=shot.data())
                     pixels = shot.pixels()
                     failures = 0
                     yield Capture(shot, pixels)
@@ -87,29 +90,42 @@ class _Pace:
     def __init__(self, interval: float) -> None:
         self._interval = interval
         self._last: datetime | None = None
+        self._last_own = 0.0
 
     def admit(self, shot: Shot) -> Shot | None:
         """None for a frame too soon after the last. No two get the same millisecond."""
+        own = shot.captured_at.timestamp()
         if self._last:
-            gap = shot.captured_at.timestamp() - self._last.timestamp()
+            gap = own - self._last.timestamp()
             if 0 < gap < self._interval:
                 return None
             # Files copied together share a time, and the server keeps one frame for each time.
-            if -1 < gap < 0.001:
+            if own >= self._last_own and gap < 0.001:
                 shot = replace(shot, captured_at=self._last + timedelta(milliseconds=1))
-        self._last = shot.captured_at
+        self._last, self._last_own = shot.captured_at, own
         return shot
 
 
-def _scan(folder: Path, taken: set[bytes]) -> tuple[set[bytes], list[tuple[bytes, Shot]]]:
-    present, new = set(), []
+def _scan(folder: Path, taken: set[bytes]) -> tuple[Set[bytes], list[tuple[bytes, Shot]]]:
+    names, new = {}, {}
     for entry in image_files(folder.resolve()):
         with suppress(OSError):  # Cameras delete their old files.
             key = _key(entry.path, entry.stat())
-            present.add(key)
+            names[key] = entry.name
             if key not in taken:
-                new.append((key, file_shot(Path(entry.path))))
-    return present, sorted(new, key=lambda pair: capture_order(pair[1]))
+                new[key] = Path(entry.path)
+    try:
+        return names.keys(), _in_order(new, shared_orders(path.stem for path in new.values()))
+    except AmbiguousDateError:  # Reading every old name too is slower, and seldom needed.
+        return names.keys(), _in_order(new, shared_orders(names.values()))
+
+
+def _in_order(paths: dict[bytes, Path], orders: Set[str]) -> list[tuple[bytes, Shot]]:
+    shots = []
+    for key, path in paths.items():
+        with suppress(OSError):
+            shots.append((key, file_shot(path, orders, need_time=True)))
+    return sorted(shots, key=lambda pair: capture_order(pair[1]))
 
 
 def _key(path: str, stat: os.stat_result) -> bytes:

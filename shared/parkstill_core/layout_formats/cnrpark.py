@@ -4,7 +4,7 @@ import re
 
 from parkstill_core.errors import TableError
 from parkstill_core.layout_formats.drawing import Drawing, box_corners
-from parkstill_core.tables import read_table
+from parkstill_core.tables import read_table, without_decimals
 
 # The published tables are in the sensor's pixels, and not in those of the published frames.
 SENSOR_WH = (2592, 1944)
@@ -21,8 +21,7 @@ def read_slot_table(data: bytes) -> Drawing:
         box, ids = cells[: len(_BOX)], cells[len(_BOX) :]
         if not any(ids):
             raise TableError(f"line {line} has no SlotId")
-        # A spreadsheet may have given a numbered slot decimals.
-        slot = re.sub(r"^([0-9]+)[.,]0+$", r"\1", next(filter(None, ids)))
+        slot = without_decimals(next(filter(None, ids)))
         outlines.append((slot, box_corners(*(_pixels(cell, line) for cell in box))))
     # A table that would fit a common camera's picture may have been drawn on one.
     is_large = any(x > _FULL_HD[0] or y > _FULL_HD[1] for _, box in outlines for x, y in box)
