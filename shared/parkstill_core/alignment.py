@@ -34,10 +34,16 @@ def edge_field(thumb: Floats) -> Floats:
 
     So a line looks the same in sun and shade, and whether it is lighter or darker than its ground.
     """
-    dx, dy = cv2.Sobel(thumb, -1, 1, 0, ksize=1), cv2.Sobel(thumb, -1, 0, 1, ksize=1)
+    # In place where it can be: moving the arrays costs more than the sums do.
+    dx, dy = np.zeros((2, *thumb.shape), np.float32)
+    np.subtract(thumb[:, 2:], thumb[:, :-2], out=dx[:, 1:-1])
+    np.subtract(thumb[2:], thumb[:-2], out=dy[1:-1])
     xx, yy = dx * dx, dy * dy
-    scale = 1 / (xx + yy + _EDGE_FLOOR)
-    return np.asarray(cv2.merge([(xx - yy) * scale, 2 * dx * dy * scale]), np.float32)
+    energy = xx + yy
+    energy += _EDGE_FLOOR
+    xx -= yy
+    xx /= energy
+    return np.asarray(cv2.merge([xx, cv2.divide(dx * dy, energy, scale=2)]), np.float32)
 
 
 def moved_back(field: Floats, offset_xy: Floats) -> Floats:
@@ -64,9 +70,8 @@ class Pattern:
         window = np.sqrt(np.outer(np.hanning(height), np.hanning(width)), dtype=np.float32)
         self._window = np.dstack([window, window])
         # With this side's mean taken off, the other's adds next to nothing to a score.
-        self._spectrum, self._norm = self._transform(
-            field - np.array(cv2.mean(field)[:2], np.float32)
-        )
+        spectrum, self._norm = self._transform(field - np.array(cv2.mean(field)[:2], np.float32))
+        self._conjugate = spectrum.view(np.complex64).conj()
 
     def find(self, field: Floats, likely: Sequence[tuple[Floats, int]]) -> Match:
         """The best match, unless one that is `likely` is nearly as good.
@@ -74,8 +79,9 @@ class Pattern:
         Each of `likely` is an offset and how far from it to look, the likeliest first.
         """
         spectrum, norm = self._transform(field)
-        product = cv2.mulSpectrums(spectrum, self._spectrum, 0, conjB=True)
-        scores = cv2.extractChannel(cv2.idft(product), 0)
+        product = spectrum.view(np.complex64)
+        product *= self._conjugate  # Faster than `cv2.mulSpectrums`.
+        scores = cv2.extractChannel(cv2.idft(spectrum, spectrum), 0)
         height, width = scores.shape
         _, best, _, (x, y) = cv2.minMaxLoc(scores)
         is_sure = True
@@ -102,7 +108,8 @@ class Pattern:
 
     def _transform(self, field: Floats) -> tuple[Floats, float]:
         faded = field * self._window
-        return np.asarray(cv2.dft(faded), np.float32), cv2.norm(faded) + 1e-3
+        norm = cv2.norm(faded) + 1e-3
+        return np.asarray(cv2.dft(faded, faded), np.float32), norm
 
 
 def _patch(scores: cv2.typing.MatLike, left: int, top: int, side: int) -> cv2.typing.MatLike:

@@ -19,14 +19,11 @@ from parkstill_core.alignment import (
     moved_back,
     thumbnail,
 )
+from parkstill_core.blindness import BlindCheck, thumb_boxes
 from parkstill_core.images import Pixels
 from parkstill_core.layout import Layout
 from parkstill_core.protocol import Fault
 
-MIN_DETAIL = 0.1  # Grey levels, after noise is taken off.
-BLIND_SHARE = 0.5
-# Detail over contrast at twice its scale: under 0.23 in a blur, and 0.5 at a sharp edge.
-MIN_SHARPNESS = 0.27
 MIN_MATCH = 0.05  # Another scene scores up to about 0.04.
 FAINT_MATCH = 0.1
 GOOD_MATCH = 0.15
@@ -75,8 +72,7 @@ class Lookout:
     def __init__(self, layout: Layout, saved: bytes | None = None) -> None:
         """A `saved` state that cannot be read is ignored."""
         self._layout = layout
-        outlines = layout.polygons(THUMB_WH)
-        self._boxes = np.array([[points.min(axis=0), points.max(axis=0)] for points in outlines])
+        self._boxes = thumb_boxes(layout)
         narrow = np.median((self._boxes[:, 1] - self._boxes[:, 0]).min(axis=1))
         self._slip = max(2, round(MAX_SLIP * float(narrow)))
         self._tiles = _outer_tiles(self._boxes.mean(axis=1))
@@ -88,15 +84,9 @@ class Lookout:
 
     def inspect(self, frame: Pixels, at: datetime) -> Sight:
         thumb = thumbnail(frame)
-        detail, broad = _contrasts(thumb)
-        details = self._space_means(detail)
-        blank = details < MIN_DETAIL
-        if blank.mean() >= BLIND_SHARE:
-            level = float(np.median(self._space_means(thumb)[blank]))
-            look = "black" if level < 40 else "blinded by light" if level > 215 else "grey"
-            return self._sight(Fault(code="blind", detail=f"the spaces are {look} or covered"))
-        if details.sum() < MIN_SHARPNESS * self._space_means(broad).sum():
-            return self._sight(Fault(code="blind", detail="the spaces are blurred or misted over"))
+        fault, blank = self._blind_check.inspect(thumb)
+        if fault:
+            return self._sight(fault)
         field, shift = edge_field(thumb), self._shift
         if self._views and (problem := self._follow(field)):
             return self._sight(Fault(code="moved", detail=f"{problem}: set the layout again"))
@@ -107,7 +97,7 @@ class Lookout:
             self._set_reference(np.asarray(mean, np.float32))
             self._views, self._learnt_at = views, at.timestamp()
         if self._shift != shift:
-            blank = self._space_means(detail) < MIN_DETAIL
+            _, blank = self._blind_check.inspect(thumb)
         return self._sight(None, self._outside | blank)
 
     def save(self) -> bytes:
@@ -171,26 +161,11 @@ class Lookout:
         self._moved_layout = shifted(self._layout, self._shift)
         boxes = self._boxes + offset
         self._outside = (abs(boxes.mean(axis=1) / THUMB_WH - 0.5) > 0.5).any(axis=1)
-        left, top = np.floor(boxes[:, 0]).clip(0, np.subtract(THUMB_WH, 1)).astype(int).T
-        right, bottom = np.ceil(boxes[:, 1]).clip(1, THUMB_WH).astype(int).T
-        self._sides = left, top, right, bottom
-
-    def _space_means(self, image: Floats) -> NDArray[np.float64]:
-        sums = cv2.integral(image, sdepth=cv2.CV_64F)
-        left, top, right, bottom = self._sides
-        total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        return np.asarray(total / ((right - left) * (bottom - top)), np.float64)
+        self._blind_check = BlindCheck(boxes)
 
     def _sight(self, fault: Fault | None, hidden: NDArray[np.bool_] | None = None) -> Sight:
         hidden = np.ones(len(self._boxes), np.bool_) if hidden is None else hidden
         return Sight(fault, self._shift, self._moved_layout, hidden)
-
-
-def _contrasts(thumb: Floats) -> tuple[Floats, Floats]:
-    """At the scale of a car or a line, less what noise would give, and at twice that scale."""
-    fine, middle, wide = (cv2.blur(thumb, (side, side)) for side in (3, 7, 15))
-    detail = cv2.scaleAdd(cv2.absdiff(thumb, fine), -0.4, cv2.absdiff(fine, middle))
-    return np.asarray(detail, np.float32), np.asarray(cv2.absdiff(middle, wide), np.float32)
 
 
 def _outer_tiles(centres: NDArray[np.float64]) -> list[tuple[slice, slice]]:
