@@ -28,7 +28,8 @@ _WARM_UP = 3
 
 
 def first_images(footage: Path) -> list[bytes]:
-    return [shot.data() for shot, _ in islice(readable_frames(footage, "Reading"), _MAX_IMAGES)]
+    frames = readable_frames(footage, "Reading", need_times=False)
+    return [shot.data() for shot, _ in islice(frames, _MAX_IMAGES)]
 
 
 def drawn_lot() -> tuple[list[bytes], Layout]:

@@ -82,9 +82,9 @@ def run(
     log.setLevel(logging.INFO)  # Only ours: httpx would log addresses whole.
     try:
         from parkstill_edge.agent import Agent
-        from parkstill_edge.settings import read_settings
+        from parkstill_edge.settings import Settings
 
-        Agent(read_settings(**context.params)).run()
+        Agent(Settings.read(**context.params)).run()
     except KeyboardInterrupt:
         log.info("stopped")
 
@@ -119,9 +119,9 @@ def check(
 ) -> None:
     """Try the source, server, token and clock, and save a frame with its spaces drawn on."""
     from parkstill_edge.check import Checkup
-    from parkstill_edge.settings import read_settings
+    from parkstill_edge.settings import Settings
 
-    settings = read_settings(
+    settings = Settings.read(
         server=server, camera=camera, source=source, layout=layout, model=model
     )
     all_ok = True

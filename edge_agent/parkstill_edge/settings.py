@@ -12,10 +12,34 @@ from parkstill_core.errors import InputError, first_problem
 Seconds = Annotated[float, Field(ge=0, le=86400)]
 
 
-class Settings(BaseSettings):
+class CameraSettings(BaseSettings):
+    """All that it takes to read a camera, which is all that the pad detector needs."""
+
     model_config = SettingsConfigDict(env_prefix="PARKSTILL_", env_ignore_empty=True, frozen=True)
 
     source: SecretStr | None = None
+    source_timeout: float = Field(default=20, gt=0, le=3600)
+    frozen_after: Seconds = 300
+    verify_source: bool = True
+    stream_options: dict[str, str] = {}
+
+    @property
+    def address(self) -> str:
+        """The source, with any password in it: never for a log."""
+        return self.source.get_secret_value() if self.source else ""
+
+    @classmethod
+    def read(cls, **flags: Any) -> Self:
+        """A flag that is None was not given."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None  # The cause would quote secrets.
+        except SettingsError as error:
+            raise InputError(str(error)) from error
+
+
+class Settings(CameraSettings):
     server: HttpUrl | None = None
     camera: str = Field(default="", pattern=r"^[^/\x00-\x1f]*$")
     token: SecretStr | None = None
@@ -28,10 +52,6 @@ class Settings(BaseSettings):
     once: bool = False
     replay: bool = True
     outbox_mb: float = Field(default=256, gt=0, le=2**20)
-    source_timeout: float = Field(default=20, gt=0, le=3600)
-    frozen_after: Seconds = 300
-    verify_source: bool = True
-    stream_options: dict[str, str] = {}
     mqtt: SecretStr | None = None
     mqtt_discovery_prefix: str = Field(default="homeassistant", pattern=r"^[^#+]+$")
 
@@ -63,11 +83,6 @@ class Settings(BaseSettings):
         return self
 
     @property
-    def address(self) -> str:
-        """The source, with any password in it: never for a log."""
-        return self.source.get_secret_value() if self.source else ""
-
-    @property
     def identity(self) -> str:
         """Differs between cameras and servers, so that one's reports never go out as another's."""
         owner = f"{self.server} {self.camera}" if self.server else f"{self.camera} {self.address}"
@@ -77,13 +92,3 @@ class Settings(BaseSettings):
     def store_path(self) -> Path:
         folder = self.data_dir or Path.home() / ".local" / "state" / "parkstill-edge"
         return folder / f"agent-{self.identity}.sqlite"
-
-
-def read_settings(**flags: Any) -> Settings:
-    """A flag that is None was not given."""
-    try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})
-    except ValidationError as error:
-        raise InputError(first_problem(error)) from None  # The cause would quote secrets.
-    except SettingsError as error:
-        raise InputError(str(error)) from error

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from parkstill_core.ahead import work_ahead
+from parkstill_core.alignment import thumbnail
 from parkstill_core.annotation import annotating
+from parkstill_core.blindness import BlindCheck, thumb_boxes
 from parkstill_core.console import track, warn
 from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import InputError
@@ -21,12 +24,15 @@ from parkstill_core.tables import as_text
 Judge = Callable[[Pixels, Layout], Probabilities]
 
 
-def readable_frames(footage: Path, description: str) -> Iterator[tuple[Shot, Pixels]]:
+def readable_frames(
+    footage: Path, description: str, need_times: bool = True
+) -> Iterator[tuple[Shot, Pixels]]:
     """The frames that decode. A bad one is named and skipped, unless there is no other."""
     any_read = False
-    for shot in track(read_footage(footage), description):
+    shots = track(read_footage(footage, need_times=need_times), description)
+    for shot, decoding in work_ahead(Shot.pixels, shots):
         try:
-            frame = shot.pixels()
+            frame = decoding.result()
         except InputError as error:
             if not footage.is_dir():
                 raise InputError(f"{shot.name}: {error}") from error
@@ -44,9 +50,14 @@ def print_statuses(
     """`annotated` is a picture, a folder or a video for the frames with their spaces drawn on."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     space_ids = [as_text(space_id) for space_id in layout.space_ids]
+    frames = readable_frames(footage, "Classifying", need_times=False)
+    blind_check = BlindCheck(thumb_boxes(layout))
     with annotating(annotated, footage, "spaces") if annotated else nullcontext() as annotate:
-        for index, (shot, frame) in enumerate(readable_frames(footage, "Classifying")):
-            occupied = judge(frame, layout)
+        for index, (shot, frame) in enumerate(frames):
+            fault, _ = blind_check.inspect(thumbnail(frame))
+            if fault:
+                warn(f"{shot.name}: {fault.detail}")
+            occupied = np.full(len(space_ids), np.nan, "f") if fault else judge(frame, layout)
             statuses = statuses_of(occupied)
             confidences = np.nan_to_num(np.maximum(occupied, 1 - occupied)).tolist()
             if index == 0:

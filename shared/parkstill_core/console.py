@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from parkstill_core.errors import ParkstillError
+
 T = TypeVar("T")
 
 
@@ -11,14 +13,11 @@ def run_command(app: Callable[[], object]) -> None:
     """Runs a Typer app, turning a failure that the user can mend into one line."""
     try:
         app()
-    except Exception as error:
-        from parkstill_core.errors import ParkstillError  # Not needed for `--help`.
-
-        if isinstance(error, ParkstillError):
-            sys.exit(f"error: {error}")
-        if isinstance(error, OSError) and error.filename:
-            sys.exit(f"error: {error.filename}: {error.strerror}")
-        raise
+    except ParkstillError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}")
 
 
 def warn(message: str) -> None:

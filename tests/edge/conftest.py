@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from parkstill_edge.agent import Agent
-from parkstill_edge.settings import read_settings
+from parkstill_edge.settings import Settings
 from tests.core.scenes import LAYOUT, lot_jpeg, red_car_student
 from tests.edge.stand_ins import TOKEN, StandInCamera, StandInServer, serving
 
@@ -63,7 +63,7 @@ def local_files(tmp_path):
 def make_agent(tmp_path, server, folder):
     def make_agent(**changes):
         usual = {"server": server.url, "camera": "north", "token": TOKEN, "source": str(folder)}
-        return Agent(read_settings(**usual | {"poll": 0.05, "data_dir": tmp_path} | changes))
+        return Agent(Settings.read(**usual | {"poll": 0.05, "data_dir": tmp_path} | changes))
 
     return make_agent
 

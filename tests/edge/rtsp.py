@@ -1,7 +1,6 @@
 """A real RTSP stream on loopback: MediaMTX, fed a video file at its own pace."""
 
 import json
-import shutil
 import socket
 import threading
 import time
@@ -11,6 +10,7 @@ import av
 
 from parkstill_cli.demo.processes import free_port
 from tests.servers import Process, wait_until
+from tests.services import program
 
 PASSWORD = "hunter2"
 
@@ -33,7 +33,7 @@ def rtsp_server(folder):
         "paths": {"all_others": {}},
     } | dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False)
     (folder / "mediamtx.yml").write_text(json.dumps(config))
-    with Process([shutil.which("mediamtx"), folder / "mediamtx.yml"], folder / "mediamtx.log"):
+    with Process([program("mediamtx"), folder / "mediamtx.yml"], folder / "mediamtx.log"):
         wait_until(lambda: is_listening(port))
         yield f"rtsp://admin:{PASSWORD}@127.0.0.1:{port}/lot"
 

@@ -9,10 +9,10 @@ import pytest
 from parkstill_core.drawing import COLOURS
 from parkstill_core.errors import InputError
 from parkstill_core.footage import read_footage
-from parkstill_core.images import decode_image
+from parkstill_core.images import decode_image, encode_jpeg
 from parkstill_core.status import Status
 from parkstill_edge.cli import main
-from parkstill_edge.settings import read_settings
+from parkstill_edge.settings import Settings
 from tests.core.scenes import CORNERS, draw_lot, lot_jpeg, statuses_with, write_video
 from tests.edge.stand_ins import TOKEN, serving
 from tests.servers import Process, command, wait_until
@@ -49,6 +49,18 @@ def test_classify_prints_every_space_and_skips_a_bad_frame(edge, drop, folder):
         seen = {row["space_id"]: row["status"] for row in rows if row["frame"] == path.name}
         assert seen == statuses_with(cars)
     assert all(0.9 < float(row["confidence"]) <= 1 for row in rows)
+
+
+def test_classify_says_unknown_for_a_frame_that_shows_nothing(edge, drop):
+    _, out, err = edge("classify", drop(0, image=encode_jpeg(draw_lot({2}) // 20)))
+    assert {row["status"] for row in csv.DictReader(out.splitlines())} == {"unknown"}
+    assert "too dark" in err
+
+
+def test_a_full_disk_is_one_line(edge, drop, tmp_path):
+    (tmp_path / "full.png").symlink_to("/dev/full")
+    code, *_ = edge("classify", drop(0), "--annotate", tmp_path / "full.png")
+    assert code == "error: No space left on device"
 
 
 @pytest.mark.parametrize(
@@ -178,19 +190,19 @@ USUAL = {"source": "frames", "server": "http://127.0.0.1:1", "camera": "north", 
 )
 def test_bad_settings_are_named(change, cause):
     with pytest.raises(InputError, match=cause) as failure:
-        read_settings(**USUAL | change)
+        Settings.read(**USUAL | change)
     assert "secret" not in str(failure.value)
 
 
 def test_flags_override_variables(monkeypatch):
     monkeypatch.setenv("PARKSTILL_POLL", "7")
     monkeypatch.setenv("PARKSTILL_INTERVAL", "7")
-    settings = read_settings(**USUAL, poll=None, interval=2)
+    settings = Settings.read(**USUAL, poll=None, interval=2)
     assert (settings.poll, settings.interval) == (7, 2)
 
 
 def test_cameras_and_servers_keep_their_files_apart():
     changes = [{}, {"camera": "south"}, {"server": "http://127.0.0.1:2"}, {"token": "new"}]
-    usual, *others, new_token = (read_settings(**USUAL | one).store_path for one in changes)
+    usual, *others, new_token = (Settings.read(**USUAL | one).store_path for one in changes)
     assert len({usual, *others}) == 3
     assert new_token == usual

@@ -1,5 +1,4 @@
 import json
-import shutil
 from contextlib import contextmanager
 
 import numpy as np
@@ -13,6 +12,7 @@ from parkstill_core.images import encode_jpeg
 from tests.core.scenes import LAYOUT
 from tests.edge.rtsp import is_listening
 from tests.servers import Process, wait_until
+from tests.services import program
 
 CONFIG = "homeassistant/binary_sensor/parkstill_north/space_{}/config"
 
@@ -20,10 +20,8 @@ CONFIG = "homeassistant/binary_sensor/parkstill_north/space_{}/config"
 @contextmanager
 def broker(port, folder):
     """Mosquitto, which listens on loopback alone. Gives its messages by topic as they come."""
-    if not shutil.which("mosquitto"):
-        pytest.skip("needs mosquitto")
     messages = {}
-    with Process([shutil.which("mosquitto"), "-p", port], folder / "mosquitto.log"):
+    with Process([program("mosquitto"), "-p", port], folder / "mosquitto.log"):
         wait_until(lambda: is_listening(port))
         listener = Client(CallbackAPIVersion.VERSION2)
         listener.on_message = lambda _, __, m: messages.update({m.topic: m.payload.decode()})

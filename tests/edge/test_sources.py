@@ -6,10 +6,12 @@ import threading
 from contextlib import closing
 from urllib.request import parse_http_list, parse_keqv_list
 
+import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_edge.settings import read_settings
+from parkstill_core.images import encode_jpeg
+from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Outage, SourceError
 from parkstill_edge.sources.choose import check_address, open_camera, public_name
 from parkstill_edge.sources.recorded import watch_folder
@@ -94,7 +96,7 @@ def test_a_source_that_can_never_work_is_refused(address, cause):
 
 
 def test_an_unplugged_usb_camera_is_named(local_files):
-    settings = read_settings(source="/dev/video-unplugged", **local_files)
+    settings = Settings.read(source="/dev/video-unplugged", **local_files)
     with pytest.raises(SourceError, match="No such file"):
         open_camera(settings, 1)
 
@@ -102,7 +104,7 @@ def test_an_unplugged_usb_camera_is_named(local_files):
 @pytest.fixture
 def take(folder, local_files, tmp_path):
     def take(**changes):
-        settings = read_settings(source=str(folder), once=True, **local_files, **changes)
+        settings = Settings.read(source=str(folder), once=True, **local_files, **changes)
         with closing(Store(tmp_path / "store")) as store:
             return list(watch_folder(folder, settings, store, threading.Event()))
 
@@ -130,10 +132,24 @@ def test_a_half_written_file_is_read_once_it_is_whole(take, drop):
 
 
 def test_files_that_share_a_time_get_times_of_their_own(take, folder):
-    for name in "abc":
-        (folder / f"{name}.jpg").write_bytes(PICTURE)
+    picture = encode_jpeg(np.zeros((16, 16, 3), np.uint8))
+    for name in range(1003):
+        (folder / f"{name}.jpg").write_bytes(picture)
         os.utime(folder / f"{name}.jpg", (1.7e9, 1.7e9))
-    assert len({capture.shot.captured_at for capture in take()}) == 3
+    assert len({capture.shot.captured_at for capture in take()}) == 1003
+
+
+def test_old_names_settle_the_date_of_a_new_file(take, folder):
+    for day in ("14", "01"):
+        (folder / f"{day}-03-2020_08-30-00.jpg").write_bytes(PICTURE)
+        assert [f"{one.shot.captured_at:%m-%d}" for one in take()] == [f"03-{day}"]
+
+
+def test_what_is_uploaded_is_what_was_judged_even_if_the_file_has_gone(take, drop):
+    path = drop(0, image=PICTURE)
+    (capture,) = take()
+    path.unlink()
+    assert capture.shot.data() == PICTURE
 
 
 def test_a_folder_of_rubbish_is_an_outage(take, drop):

@@ -1,6 +1,5 @@
 import logging
 import os
-import shutil
 import threading
 from contextlib import closing, suppress
 
@@ -31,8 +30,6 @@ def number_in(frame):
 
 @pytest.fixture
 def address(tmp_path):
-    if not shutil.which("mediamtx"):
-        pytest.skip("needs mediamtx")
     with rtsp_server(tmp_path) as address:
         yield address
 

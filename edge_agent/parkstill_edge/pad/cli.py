@@ -53,7 +53,7 @@ def detect(
     from parkstill_core.errors import InputError
     from parkstill_core.pad import PAD_MODEL, PadDetector
     from parkstill_edge.pad.angles import FieldOfView
-    from parkstill_edge.pad.detect import print_pads
+    from parkstill_edge.pad.detect import find_pads, print_pads
     from parkstill_edge.pad.frames import open_frames
     from parkstill_edge.pad.mavlink import LandingTargetLink
     from parkstill_edge.sources.choose import is_camera
@@ -77,4 +77,5 @@ def detect(
         if is_live:  # Being stopped is how it ends, and a video must still be finished.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.enter_context(suppress(KeyboardInterrupt))
-        print_pads(islice(source, limit), detector, view, link, write)
+        found = find_pads(islice(source, limit), detector, at_once=is_live or link is not None)
+        print_pads(found, view, link, write)

@@ -2,23 +2,33 @@
 
 import csv
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from parkstill_core.ahead import work_ahead
 from parkstill_core.annotation import Write
 from parkstill_core.console import warn
 from parkstill_core.images import size_of
 from parkstill_core.pad import PadDetector
 from parkstill_core.pad_drawing import draw_pad
-from parkstill_core.pad_search import Box
+from parkstill_core.pad_search import Box, Pad
 from parkstill_core.tables import as_text
 from parkstill_edge.pad.angles import FieldOfView
 from parkstill_edge.pad.frames import Frame
 from parkstill_edge.pad.mavlink import LandingTargetLink
 
 
+def find_pads(
+    frames: Iterable[Frame], detector: PadDetector, at_once: bool
+) -> Iterator[tuple[Frame, Pad | None]]:
+    """`at_once` works on one frame at a time, so that no answer waits for a later frame."""
+    if at_once:
+        return ((frame, detector.detect(frame.pixels)) for frame in frames)
+    started = work_ahead(lambda frame: detector.detect(frame.pixels), frames)
+    return ((frame, detecting.result()) for frame, detecting in started)
+
+
 def print_pads(
-    frames: Iterable[Frame],
-    detector: PadDetector,
+    found: Iterable[tuple[Frame, Pad | None]],
     view: FieldOfView | None = None,
     link: LandingTargetLink | None = None,
     write: Write | None = None,
@@ -27,8 +37,7 @@ def print_pads(
     columns = ["frame", *Box._fields, "confidence", *(["angle_x", "angle_y"] if view else [])]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     was_sent = True
-    for index, frame in enumerate(frames):
-        pad = detector.detect(frame.pixels)
+    for index, (frame, pad) in enumerate(found):
         row = [as_text(frame.shot.name)]
         if pad:
             row += [*(f"{edge:.1f}" for edge in pad.box), f"{pad.confidence:.4f}"]

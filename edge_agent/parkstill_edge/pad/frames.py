@@ -6,18 +6,16 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
 import numpy as np
-from pydantic import SecretStr, ValidationError, model_validator
+from pydantic import Field
 
 from parkstill_core.classify import readable_frames
 from parkstill_core.console import warn
-from parkstill_core.errors import InputError, first_problem
 from parkstill_core.footage import Shot
 from parkstill_core.images import Pixels
 from parkstill_edge.clock import Clock
-from parkstill_edge.settings import Settings
+from parkstill_edge.settings import CameraSettings
 from parkstill_edge.sources.camera import watch_camera
 from parkstill_edge.sources.capture import Outage
 from parkstill_edge.sources.choose import check_address, is_camera, open_camera
@@ -31,13 +29,8 @@ class Frame:
     """By `time.monotonic()`. For a recording, when it was read."""
 
 
-class _CameraSettings(Settings):
-    source_timeout: float = 5  # A landing cannot wait as long as a car park.
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        """A pad needs neither a server nor a layout."""
-        return self
+class _LandingSettings(CameraSettings):
+    source_timeout: float = Field(default=5, gt=0, le=3600)  # A landing cannot wait long.
 
 
 def open_frames(address: str) -> Generator[Frame, None, None]:
@@ -47,15 +40,12 @@ def open_frames(address: str) -> Generator[Frame, None, None]:
 
 
 def _recorded(path: Path) -> Generator[Frame, None, None]:
-    for shot, pixels in readable_frames(path, "Detecting"):
+    for shot, pixels in readable_frames(path, "Detecting", need_times=False):
         yield Frame(shot, pixels, time.monotonic())
 
 
 def _live(address: str) -> Generator[Frame, None, None]:
-    try:
-        settings = _CameraSettings(source=SecretStr(address))
-    except ValidationError as error:
-        raise InputError(first_problem(error)) from None  # The cause would quote secrets.
+    settings = _LandingSettings.read(source=address)
     source = watch_camera(lambda: open_camera(settings, 0), settings, 0, Clock(), threading.Event())
     previous = None
     # A frame is as old as the request for it, so a slow answer is stale when it comes.

@@ -13,7 +13,7 @@ from parkstill_core.footage import Shot
 from parkstill_core.images import Pixels
 from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.clock import Clock
-from parkstill_edge.settings import Settings
+from parkstill_edge.settings import CameraSettings
 from parkstill_edge.sources.capture import (
     FAILURES_FOR_OUTAGE,
     Capture,
@@ -53,7 +53,7 @@ class _FreezeCheck:
 
 def watch_camera(
     open_camera: Callable[[], Camera],
-    settings: Settings,
+    settings: CameraSettings,
     interval: float,
     clock: Clock,
     stop: threading.Event,

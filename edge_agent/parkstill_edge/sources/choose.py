@@ -6,7 +6,7 @@ from pathlib import Path
 
 from parkstill_core.errors import InputError
 from parkstill_edge.clock import Clock
-from parkstill_edge.settings import Settings
+from parkstill_edge.settings import CameraSettings, Settings
 from parkstill_edge.sources.camera import Camera, watch_camera
 from parkstill_edge.sources.capture import Source
 from parkstill_edge.sources.recorded import replay_file, watch_folder
@@ -46,7 +46,7 @@ def open_source(settings: Settings, store: Store, clock: Clock, stop: threading.
     return replay_file(path, interval, store, stop)
 
 
-def open_camera(settings: Settings, interval: float) -> Camera:
+def open_camera(settings: CameraSettings, interval: float) -> Camera:
     address = settings.address
     if address.lower().startswith(("http://", "https://")):
         return SnapshotCamera(address, settings.source_timeout, settings.verify_source)
