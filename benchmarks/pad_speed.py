@@ -20,7 +20,7 @@ from parkstill_learning.pads.box_files import read_unboxed
 from parkstill_learning.pads.export import export_pad
 from parkstill_learning.pads.labels import some_frames
 from parkstill_learning.pads.networks import PaperNetwork
-from parkstill_learning.pads.studies import median_ms
+from parkstill_learning.pads.precision_study import median_ms
 
 
 class SsdForward(torch.nn.Module):

@@ -120,9 +120,9 @@ def evaluate(
     from parkstill_learning.pads.evaluation import score
 
     detector = PadDetector(_read(model), min_confidence)
-    sets = {"boxed": read_labels(data, kind)}
+    sets: dict[str, Iterable[Label]] = {"boxed": read_labels(data, kind)}
     if no_pad:
-        sets["--no-pad"] = list(read_unboxed(no_pad))
+        sets["--no-pad"] = read_unboxed(no_pad)
     _print({"frames": name, **score(detector, labels).row()} for name, labels in sets.items())
 
 
@@ -137,14 +137,14 @@ def export(
     from parkstill_core.console import warn
     from parkstill_core.errors import InputError
     from parkstill_learning.files import write_whole
-    from parkstill_learning.pads.box_files import read_unboxed
-    from parkstill_learning.pads.export import as_fp16, as_fp32, as_int8
+    from parkstill_learning.pads.box_files import keep_unboxed
     from parkstill_learning.pads.labels import some_frames
+    from parkstill_learning.pads.precisions import as_fp16, as_fp32, as_int8
 
     if precision is not Precision.INT8:
         data = (as_fp16 if precision is Precision.FP16 else as_fp32)(_read(model))
     elif calibrate:
-        data = as_int8(_read(model), some_frames(list(read_unboxed(calibrate, 1))))
+        data = as_int8(_read(model), some_frames(keep_unboxed(calibrate)))
     else:
         raise InputError("INT8 needs --calibrate: some of the training footage")
     write_whole(out, data)
@@ -161,9 +161,9 @@ def ablate(
     seed: Seed = 0,
 ) -> None:
     """Train and score the paper's network with each choice of SE blocks, and ours."""
-    from parkstill_learning.pads import studies
+    from parkstill_learning.pads import ablation
 
-    _print(studies.ablate(_labels(data, no_pad, kind), _labels(test, None, kind), steps, seed))
+    _print(ablation.ablate(_labels(data, no_pad, kind), _labels(test, None, kind), steps, seed))
 
 
 @app.command()
@@ -176,19 +176,18 @@ def precisions(
     """Compare FP32, FP16 and INT8 on size, time, memory and IoU."""
     import cv2
 
-    from parkstill_learning.pads.box_files import read_labels, read_unboxed
-    from parkstill_learning.pads.studies import compare_precisions
+    from parkstill_learning.pads.box_files import keep_unboxed, read_labels
+    from parkstill_learning.pads.precision_study import compare_precisions
 
     cv2.setNumThreads(1)
-    calibration = list(read_unboxed(calibrate, 1))
-    _print(compare_precisions(_read(model), calibration, read_labels(data, kind)))
+    _print(compare_precisions(_read(model), keep_unboxed(calibrate), read_labels(data, kind)))
     print("Energy is not measured: that takes a power meter on the device.")
 
 
 def _labels(data: list[Path], no_pad: list[Path] | None, kind: str | None) -> "list[Label]":
-    from parkstill_learning.pads.box_files import read_labels, read_unboxed
+    from parkstill_learning.pads.box_files import keep_unboxed, read_labels
 
-    return [*read_labels(data, kind), *read_unboxed(no_pad or (), video_interval=1)]
+    return read_labels(data, kind) + keep_unboxed(no_pad or ())
 
 
 def _read(model: Path | None) -> bytes:

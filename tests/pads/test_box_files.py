@@ -5,7 +5,8 @@ import pytest
 
 from parkstill_core.errors import InputError
 from parkstill_core.pad_search import Box
-from parkstill_learning.pads.box_files import read_labels
+from parkstill_learning.pads.box_files import keep_unboxed, read_labels
+from tests.core.scenes import write_video
 from tests.pads.scenes import ground, save
 
 BOX = Box(20, 10, 60, 40)
@@ -69,6 +70,11 @@ def test_an_image_with_no_box_file_is_not_taken_for_no_pad(tmp_path, capsys):
     (pad,) = read_labels(data_set(tmp_path, {"pad.txt": YOLO}))
     assert pad.shot.name == "pad.png"
     assert "left out 1 of the 2 images" in capsys.readouterr().err
+
+
+def test_a_videos_frames_are_kept_compressed(tmp_path):
+    labels = keep_unboxed([write_video(tmp_path / "field.mp4", [ground()] * 11)])
+    assert [type(label.shot.content) for label in labels] == [bytes] * 3
 
 
 def test_one_of_several_classes_is_chosen(tmp_path):

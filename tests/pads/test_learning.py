@@ -9,14 +9,15 @@ from parkstill_core.footage import file_shot
 from parkstill_core.pad import PAD_MODEL, PadDetector
 from parkstill_core.pad_search import Box
 from parkstill_learning.networks.network import as_batch
+from parkstill_learning.pads.ablation import ABLATIONS
 from parkstill_learning.pads.box_files import read_labels
 from parkstill_learning.pads.crops import CropMaker
 from parkstill_learning.pads.evaluation import score
-from parkstill_learning.pads.export import as_fp16, as_fp32, export_pad
+from parkstill_learning.pads.export import export_pad
 from parkstill_learning.pads.labels import Label, box_around
 from parkstill_learning.pads.masks import ellipse_outline, refine
 from parkstill_learning.pads.networks import PaperNetwork, SmallUnet, count_as_paper
-from parkstill_learning.pads.studies import ABLATIONS
+from parkstill_learning.pads.precisions import as_fp16, as_fp32
 from tests.pads.scenes import disc_flight, ground, run, save, with_pad
 
 TABLE_2 = {

@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,7 +47,7 @@ def read_labels(folders: Iterable[Path], kind: str | None = None) -> list[Label]
 
 def read_unboxed(footage: Iterable[Path], video_interval: float = 0) -> Iterator[Label]:
     """Frames with no box, from images, folders and videos. A wrong path is refused at once."""
-    sources = [(path, read_footage(path, video_interval)) for path in footage]
+    sources = [(path, read_footage(path, video_interval, need_times=False)) for path in footage]
     return (
         Label(
             shot, str((shot.content.parent if isinstance(shot.content, Path) else path).resolve())
@@ -56,20 +57,32 @@ def read_unboxed(footage: Iterable[Path], video_interval: float = 0) -> Iterator
     )
 
 
+def keep_unboxed(footage: Iterable[Path]) -> list[Label]:
+    """Of a video, a frame a second, held as JPEG: its pixels would not fit in memory."""
+    return [
+        label
+        if isinstance(label.shot.content, Path)
+        else replace(label, shot=replace(label.shot, content=label.shot.data()))
+        for label in read_unboxed(footage, video_interval=1)
+    ]
+
+
 def _marks_below(folder: Path) -> dict[Path, Marks]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder: name the one that holds the images and boxes")
     folder = folder.resolve()
     images = sorted(Path(entry.path) for entry in image_files(folder))
     found = {}
+    namesakes: dict[str, set[Path]] = defaultdict(set)
     for image in images:
+        namesakes[image.name].add(image)
         if path := next(filter(Path.is_file, _own_files(image)), None):
             found[image] = _read(_ONE_FRAME[path.suffix], path)
     for path in sorted(folder.rglob("[!.]*")):
         if path.name == "truth.csv":
-            found |= _matched(_read(box_formats.read_truth, path), path, images)
+            found |= _matched(_read(box_formats.read_truth, path), path, namesakes)
         elif box_formats.is_coco(path):
-            found |= _matched(_read(box_formats.read_coco, path), path, images)
+            found |= _matched(_read(box_formats.read_coco, path), path, namesakes)
     if not found:
         raise InputError(f"{folder} holds no images with YOLO, COCO, VOC or truth.csv boxes")
     if unboxed := len(images) - len(found):
@@ -92,11 +105,10 @@ def _read(reader: Callable[[bytes], T], path: Path) -> T:
         raise InputError(f"{path}: {error}") from error
 
 
-def _matched(named: dict[str, Marks], path: Path, images: Sequence[Path]) -> dict[Path, Marks]:
+def _matched(
+    named: dict[str, Marks], path: Path, namesakes: dict[str, set[Path]]
+) -> dict[Path, Marks]:
     """A name is a path from the box file or, as tools save paths of their own, any one image's."""
-    namesakes: dict[str, list[Path]] = defaultdict(list)
-    for image in images:
-        namesakes[image.name].append(image)
     matched = {}
     for name, marks in named.items():
         beside = Path(os.path.normpath(path.parent / name.replace("\\", "/")))
@@ -104,7 +116,7 @@ def _matched(named: dict[str, Marks], path: Path, images: Sequence[Path]) -> dic
         if beside in candidates:
             matched[beside] = marks
         elif len(candidates) == 1 and path.suffix != ".csv":
-            matched[candidates[0]] = marks
+            matched[min(candidates)] = marks
         else:
             warn(f"skipped {name}: {path} lists it, but no image is there")
     return matched

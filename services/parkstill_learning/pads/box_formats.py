@@ -7,9 +7,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import ValidationError
 
 from parkstill_core.errors import InputError, first_problem
+from parkstill_core.layout_formats.coco import Annotation, Coco
 from parkstill_core.pad_search import Box
 from parkstill_core.tables import read_table
 from parkstill_learning.pads.labels import Outline, box_around
@@ -33,34 +34,6 @@ class Marks:
     marks: list[Mark]
     size_wh: tuple[float, float] | None = None
     """The frame's size in the file's units. None means the frame's own pixels."""
-
-
-class CocoImage(BaseModel):
-    id: int | str
-    file_name: str
-    width: int = 0
-    height: int = 0
-
-
-class CocoCategory(BaseModel):
-    id: int | str
-    name: str
-
-
-class CocoAnnotation(BaseModel):
-    id: int | str = 0
-    image_id: int | str
-    category_id: int | str
-    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
-    area: float | None = None
-    iscrowd: int | None = 0
-    segmentation: list[list[FiniteFloat]] | dict[str, object] | None = None
-
-
-class Coco(BaseModel):
-    images: list[CocoImage]
-    annotations: list[CocoAnnotation]
-    categories: list[CocoCategory] = []
 
 
 def read_yolo(data: bytes) -> Marks:
@@ -100,7 +73,8 @@ def read_voc(data: bytes) -> Marks:
         ]
         marks.append(Mark(thing.findtext("{*}name", "").strip(), Box(*_numbers(edges, "bndbox"))))
     size = [root.findtext(f"{{*}}size/{{*}}{side}") or "0" for side in ("width", "height")]
-    return Marks(marks, _known_size(*_numbers(size, "size")))
+    width, height = _numbers(size, "size")
+    return Marks(marks, (width, height) if min(width, height) > 0 else None)
 
 
 def read_coco(data: bytes) -> dict[str, Marks]:
@@ -109,19 +83,16 @@ def read_coco(data: bytes) -> dict[str, Marks]:
         coco = Coco.model_validate_json(data.decode("utf-8-sig", "replace"))
     except ValidationError as error:
         raise InputError(f"not a COCO file: {first_problem(error)}") from error
-    kinds = {str(category.id): category.name for category in coco.categories}
-    marks: dict[str, list[Mark]] = {str(image.id): [] for image in coco.images}
+    kinds = {category.id: category.name for category in coco.categories}
+    marks: dict[int, list[Mark]] = {image.id: [] for image in coco.images}
     for annotation in coco.annotations:
-        if str(annotation.image_id) not in marks:
+        if annotation.image_id not in marks:
             raise InputError(f"annotation {annotation.id} is of an image that is not listed")
         x, y, width, height = annotation.bbox
-        kind = kinds.get(str(annotation.category_id), str(annotation.category_id))
+        kind = kinds.get(annotation.category_id, str(annotation.category_id))
         mark = Mark(kind, Box(x, y, x + width, y + height), _polygon(annotation))
-        marks[str(annotation.image_id)].append(mark)
-    return {
-        image.file_name: Marks(marks[str(image.id)], _known_size(image.width, image.height))
-        for image in coco.images
-    }
+        marks[annotation.image_id].append(mark)
+    return {image.file_name: Marks(marks[image.id], image.size_wh) for image in coco.images}
 
 
 def read_truth(data: bytes) -> dict[str, Marks]:
@@ -141,17 +112,13 @@ def is_coco(path: Path) -> bool:
     return path.suffix.lower() == ".json" and b'"annotations"' in path.read_bytes()
 
 
-def _polygon(annotation: CocoAnnotation) -> Outline | None:
+def _polygon(annotation: Annotation) -> Outline | None:
     polygons = annotation.segmentation
     if not isinstance(polygons, list) or len(polygons) != 1 or len(polygons[0]) % 2:
         return None
     outline = np.reshape(polygons[0], (-1, 2))
     # Many tools repeat the box as a polygon, which says nothing of the pad's shape.
     return outline if len(np.unique(outline[:, 0])) > 2 else None
-
-
-def _known_size(width: float, height: float) -> tuple[float, float] | None:
-    return (width, height) if min(width, height) > 0 else None
 
 
 def _numbers(cells: Sequence[str], place: str) -> list[float]:

@@ -1,22 +1,13 @@
-"""Pad networks as ONNX files, in each precision."""
+"""A pad network as an ONNX file."""
 
-import tempfile
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
-from parkstill_core.errors import ModelError
-from parkstill_core.images import Pixels
-from parkstill_core.pad import PAD_INPUT, PAD_OUTPUT, PadCard, PadDetector
-from parkstill_core.pad_search import pad_to, scale_to
+from parkstill_core.pad import PAD_INPUT, PAD_OUTPUT, PadCard
 from parkstill_core.student import METADATA_KEY
 from parkstill_learning.export import trace
 from parkstill_learning.pads.networks import PadNetwork
-
-_HALF = ":fp16"
 
 
 def export_pad(network: PadNetwork, trained_on: Sequence[str] = ()) -> bytes:
@@ -41,62 +32,3 @@ def export_pad(network: PadNetwork, trained_on: Sequence[str] = ()) -> bytes:
     )
     model.metadata_props.add(key=METADATA_KEY, value=card.model_dump_json())
     return bytes(model.SerializeToString())
-
-
-def as_fp32(data: bytes) -> bytes:
-    """From FP32 or FP16."""
-    PadDetector(data)
-    model = onnx.load_from_string(data)
-    graph = model.graph
-    if any(node.op_type == "QuantizeLinear" for node in graph.node):
-        raise ModelError("an INT8 model cannot be converted: start from the FP32 file")
-    for tensor in graph.initializer:
-        if tensor.name.endswith(_HALF):
-            wide = numpy_helper.to_array(tensor).astype(np.float32)
-            tensor.CopyFrom(numpy_helper.from_array(wide, tensor.name.removesuffix(_HALF)))
-    for cast in [node for node in graph.node if node.name.endswith(_HALF)]:
-        graph.node.remove(cast)
-    return bytes(model.SerializeToString())
-
-
-def as_fp16(data: bytes) -> bytes:
-    """Weights stored in half precision, and widened on loading: few processors compute in it."""
-    model = onnx.load_from_string(as_fp32(data))
-    for tensor in model.graph.initializer:
-        if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
-            name, half = tensor.name, tensor.name + _HALF
-            narrow = numpy_helper.to_array(tensor).astype(np.float16)
-            tensor.CopyFrom(numpy_helper.from_array(narrow, half))
-            widen = helper.make_node("Cast", [half], [name], half, to=TensorProto.FLOAT)
-            model.graph.node.insert(0, widen)
-    return bytes(model.SerializeToString())
-
-
-def as_int8(data: bytes, frames: Iterable[Pixels]) -> bytes:
-    """Weights and activations in eight bits, with ranges measured on `frames`."""
-    from onnxruntime.quantization import QuantType, quantize_static
-    from onnxruntime.quantization.quant_utils import add_pre_process_metadata
-
-    model, card = onnx.load_from_string(as_fp32(data)), PadDetector(data).card
-    add_pre_process_metadata(model)
-    inputs = (pad_to(scale_to(frame, card.side), card.multiple) for frame in frames)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "pad.onnx"
-        quantize_static(
-            model,
-            path,
-            _Calibration(inputs),
-            op_types_to_quantize=["Conv", "Relu", "Add", "Resize"],
-            per_channel=True,
-            reduce_range=True,  # Seven-bit weights cannot saturate on processors without VNNI.
-            activation_type=QuantType.QUInt8,
-        )
-        return path.read_bytes()
-
-
-class _Calibration:
-    def __init__(self, inputs: Iterable[Pixels]) -> None:
-        self._feeds = ({PAD_INPUT: pixels[None]} for pixels in inputs)
-
-    def get_next(self) -> dict[str, Pixels] | None:
-        return next(self._feeds, None)

@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from parkstill_core.images import Pixels, size_of
+from parkstill_core.layout_formats.coco import Annotation, Category, Coco, Image
 from parkstill_learning.files import write_whole
-from parkstill_learning.pads.box_formats import Coco, CocoAnnotation, CocoCategory, CocoImage
 from parkstill_learning.pads.labels import Label
 
 
 def write_label_folder(labelled: Iterable[tuple[Label, Pixels]], out: Path) -> Coco:
     """A folder for each flight, and annotations.json. Of the same picture, the first is kept."""
-    coco = Coco(images=[], annotations=[], categories=[CocoCategory(id=1, name="pad")])
+    coco = Coco(images=[], annotations=[], categories=[Category(id=1, name="pad")])
     folders: dict[str, str] = {}
     seen = set()
     for label, frame in labelled:
@@ -28,10 +28,10 @@ def write_label_folder(labelled: Iterable[tuple[Label, Pixels]], out: Path) -> C
         write_whole(out / folder / name, data)
         number, (width, height) = len(seen), size_of(frame)
         coco.images.append(
-            CocoImage(id=number, file_name=f"{folder}/{name}", width=width, height=height)
+            Image(id=number, file_name=f"{folder}/{name}", width=width, height=height)
         )
         if label.box and label.outline is not None:
-            annotation = CocoAnnotation(
+            annotation = Annotation(
                 id=number,
                 image_id=number,
                 category_id=1,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from parkstill_core.errors import LayoutError
 from parkstill_core.layout_formats.drawing import Drawing, Outline, box_corners, named, turned_box
@@ -15,8 +15,12 @@ _SPACE_CLASS = re.compile(r"space|spot|slot|bay|stall|parking|empty|free|vacant|
 class Image(BaseModel):
     id: int
     file_name: str
-    width: int
-    height: int
+    width: int = 0
+    height: int = 0
+
+    @property
+    def size_wh(self) -> tuple[int, int] | None:
+        return (self.width, self.height) if min(self.width, self.height) > 0 else None
 
 
 class Category(BaseModel):
@@ -39,9 +43,11 @@ class Annotation(BaseModel):
     id: int
     image_id: int
     category_id: int
-    bbox: tuple[float, float, float, float]
-    segmentation: list[list[float]] | dict[str, object] | None = None
-    attributes: _Attributes = _Attributes()
+    bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    area: float | None = None
+    iscrowd: int | None = 0
+    segmentation: list[list[FiniteFloat]] | dict[str, object] | None = None
+    attributes: _Attributes = Field(default=_Attributes(), exclude=True)
 
     @property
     def outline(self) -> Outline:
@@ -74,7 +80,7 @@ def read_coco_drawing(document: object, image_name: str | None) -> Drawing:
     image = _choose([each for each in coco.images if each.id in drawn_on], image_name)
     own = [each for each in spaces if each.image_id == image.id]
     names = [each.attributes.space_id or each.attributes.id or each.attributes.name for each in own]
-    return Drawing(named(names, [each.outline for each in own]), (image.width, image.height))
+    return Drawing(named(names, [each.outline for each in own]), image.size_wh)
 
 
 def _choose(images: Sequence[Image], name: str | None) -> Image:

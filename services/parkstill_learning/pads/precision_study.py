@@ -1,45 +1,18 @@
-"""The paper's two studies: its squeeze-and-excite blocks, and the precision of a file."""
+"""The paper's study of what each precision costs in size, time, memory and accuracy."""
 
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from statistics import median
 
-from parkstill_core.errors import InputError
 from parkstill_core.images import Pixels, encode_jpeg
 from parkstill_core.pad import PadDetector
 from parkstill_learning.pads.evaluation import score
-from parkstill_learning.pads.export import as_fp16, as_fp32, as_int8, export_pad
 from parkstill_learning.pads.labels import Label, some_frames
-from parkstill_learning.pads.networks import PadNetwork, PaperNetwork, SmallUnet, count_as_paper
-from parkstill_learning.pads.training import train
-
-# The rows of the paper's Table 2, and the blocks that each keeps.
-ABLATIONS = {
-    "full": (1, 2, 3),
-    "without SE 1": (2, 3),
-    "without SE 2": (1, 3),
-    "without SE 3": (1, 2),
-    "without SE 1, 2, 3": (),
-}
-
-
-def ablate(
-    training: Sequence[Label], test: Sequence[Label], steps: int, seed: int
-) -> Iterator[dict[str, str]]:
-    """A row for each of the paper's five networks, and for ours, all shown the same crops."""
-    if shared := {label.flight for label in training} & {label.flight for label in test}:
-        raise InputError(f"{min(shared)} is both trained and scored on: hold out whole flights")
-    builders: dict[str, Callable[[], PadNetwork]] = {"default": SmallUnet}
-    builders |= {name: partial(PaperNetwork, kept) for name, kept in ABLATIONS.items()}
-    for name, build in builders.items():
-        network = train(build, training, steps, seed)
-        row = {"network": name, "parameters": f"{count_as_paper(network):,}"}  # Export merges some.
-        yield row | score(PadDetector(export_pad(network)), test).row()
+from parkstill_learning.pads.precisions import as_fp16, as_fp32, as_int8
 
 
 def compare_precisions(
