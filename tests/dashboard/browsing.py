@@ -1,9 +1,11 @@
-"""The system's Chromium, kept off the network."""
+"""The system's Chromium, kept off the network, and short ways to use a page in it."""
 
+import csv
+import io
 import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
 _FLAGS = [
@@ -23,6 +25,35 @@ def running_browser():
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
         yield browser
         browser.close()
+
+
+def visit(page, path, title):
+    page.goto(f"/#{path}")
+    expect(page).to_have_title(f"{title} · Parkstill")
+    page.wait_for_function(SETTLED)
+
+
+def figure(page, label):
+    return page.locator(".figures > div", has_text=label).locator(".value")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def confirm(page, verb):
+    page.get_by_role("dialog").get_by_role("button", name=verb, exact=True).click()
+
+
+def download(page, start):
+    with page.expect_download() as downloading:
+        start()
+    return downloading.value.path().read_text("utf-8-sig")
+
+
+def csv_rows(page, what):
+    text = download(page, page.get_by_label(f"Download {what} as CSV").click)
+    return list(csv.DictReader(io.StringIO(text)))
 
 
 def sign_in(page, token):

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.dashboard.browsing import download, press
+
 
 def on_screen(page, point):
     to_screen = """(surface, [x, y]) => {
@@ -28,16 +30,6 @@ def draw_row(page, corners, spaces):
     click(page, *corners)
     page.get_by_label("Spaces in the row").fill(str(spaces))
     press(page, "Add row")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def download(page, start):
-    with page.expect_download() as downloading:
-        start()
-    return downloading.value.path().read_text("utf-8-sig")
 
 
 def exported(page):

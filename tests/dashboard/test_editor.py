@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.core.scenes import LAYOUT, lot_jpeg
-from tests.dashboard.browsing import sign_in
-from tests.dashboard.editing import click, drag, draw_row, exported, press
+from tests.dashboard.browsing import confirm, press, sign_in
+from tests.dashboard.editing import click, drag, draw_row, exported
+from tests.server.conftest import layout_of
 from tests.servers import ADMIN_TOKEN
 
 # A row that runs away from the camera, so that its far end is half as tall.
@@ -98,3 +99,62 @@ def test_unsaved_spaces_outlive_a_stray_click_and_the_sign_in(editor, server, ca
     press(editor, "Save")
     editor.wait_for_url(f"**/cameras/{camera}")
     assert len(server.get(f"cameras/{camera}/layout")["spaces"]) == 3
+
+
+def saved_ids(editor, server, camera):
+    editor.wait_for_url(f"**/cameras/{camera}")
+    return [space["id"] for space in server.get(f"cameras/{camera}/layout")["spaces"]]
+
+
+def test_an_unfinished_outline_is_not_lost_without_a_word(editor, server, camera):
+    click(editor, *RECEDING[:3])
+    with editor.expect_event("dialog"):
+        editor.once("dialog", lambda dialog: dialog.dismiss())
+        editor.get_by_role("link", name="Alerts").click()
+    press(editor, "Drop")
+    draw_row(editor, RECEDING, 2)
+    click(editor, (50, 300))
+    press(editor, "Save")
+    expect(editor.locator(".toast.warning")).to_contain_text("outline")
+    assert server.camera(camera)["layout_version"] is None
+
+
+def test_an_id_that_is_typed_is_saved_even_after_a_sign_in_elsewhere(editor, server, camera):
+    draw_row(editor, RECEDING, 2)
+    press(editor, "Select")
+    click(editor, (100, 150))
+    editor.get_by_label("Space id").fill("Mayor")
+    editor.request.post("/v1/sign-in", data={"token": ADMIN_TOKEN})  # As another tab would.
+    press(editor, "Save")
+    assert saved_ids(editor, server, camera) == ["Mayor", "A2"]
+
+
+def test_spaces_saved_by_someone_else_are_replaced_only_on_request(editor, server, camera):
+    draw_row(editor, RECEDING, 2)
+    server.set_layout(camera, LAYOUT)
+    press(editor, "Save")
+    confirm(editor, "Cancel")
+    assert server.camera(camera)["layout_version"] == 1
+    press(editor, "Save")
+    confirm(editor, "Replace")
+    assert saved_ids(editor, server, camera) == ["A1", "A2"]
+
+
+def test_undoing_a_drag_leaves_the_number_that_the_field_shows(editor):
+    click(editor, *RECEDING)
+    drag(editor, RECEDING[0], (60, 40))
+    editor.get_by_label("Spaces in the row").fill("3")
+    press(editor, "Undo")
+    press(editor, "Add row")
+    assert len(exported(editor)) == 3
+
+
+def test_a_drag_draws_again_only_the_spaces_that_it_changes(admin, server, camera):
+    server.set_layout(camera, layout_of(*range(1000)))
+    admin.goto(f"/#/cameras/{camera}/spaces")
+    admin.locator(".canvas").press("n")
+    shapes = admin.locator(".drawn")
+    shapes.evaluate_all("(shapes) => shapes.forEach((shape) => (shape.dataset.old = ''))")
+    drag(admin, (0.64, 7.5), (100, 100))
+    assert admin.locator(".drawn:not([data-old])").count() in (1, 2)
+    assert shapes.count() == 1000

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.dashboard.browsing import sign_in
-from tests.dashboard.editing import draw_row, press
+from tests.dashboard.browsing import press, sign_in
+from tests.dashboard.editing import draw_row
 from tests.servers import ADMIN_TOKEN, Process, command
 
 

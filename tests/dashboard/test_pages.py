@@ -1,5 +1,3 @@
-import csv
-import io
 from contextlib import closing
 
 import pytest
@@ -11,22 +9,12 @@ from parkstill_server.cameras.cameras import get_camera
 from parkstill_server.releases.releases import add_release, go_live, store_model
 from parkstill_server.settings import Settings
 from tests.core.scenes import LAYOUT, statuses_with
-from tests.dashboard.browsing import SETTLED, sign_in
-from tests.dashboard.editing import download, press
+from tests.dashboard.browsing import SETTLED, confirm, csv_rows, press, sign_in, visit
 from tests.server.conftest import ago, layout_of
+from tests.servers import bearer, wait_until
 
 MARKUP = '<img src=x onerror="alert(1)"><b>Lot</b>'
 FORMULA = '=HYPERLINK("x","Lot")'
-
-
-def visit(page, path, title):
-    page.goto(f"/#{path}")
-    expect(page).to_have_title(f"{title} · Parkstill")
-    page.wait_for_function(SETTLED)
-
-
-def figure(page, label):
-    return page.locator(".figures > div", has_text=label).locator(".value")
 
 
 @pytest.mark.parametrize(("lot", "name"), [("markup", MARKUP), ("formula", FORMULA)])
@@ -48,30 +36,9 @@ def test_names_stay_text_in_pages_and_exports(admin, server, lot, name):
         expect(admin.locator("main")).to_contain_text(name)
         assert admin.locator("main :is(b, img)").count() == 0
         for what in exports:
-            text = download(admin, admin.get_by_label(f"Download {what} as CSV").click)
-            cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row]
+            cells = [cell for row in csv_rows(admin, what) for cell in row.values()]
             assert as_cell in cells
             assert not any(cell.startswith("=") for cell in cells)
-
-
-def test_the_plan_follows_reports_and_a_closed_space_is_not_free(admin, server):
-    server.add_camera("planned", LAYOUT, lot="planned")
-    visit(admin, "/lots/planned", "planned")
-    assert (figure(admin, "Free now").inner_text(), figure(admin, "Unknown").inner_text()) == (
-        "–",
-        "12",
-    )
-    server.post_report("planned", ago(seconds=1), statuses_with([0, 1]))
-    expect(figure(admin, "Free now")).to_have_text("10")
-    admin.get_by_role("checkbox", name="A1: occupied").focus()
-    admin.keyboard.press("ArrowRight")
-    admin.keyboard.press("Space")
-    press(admin, "Close")
-    press(admin, "Add closure")
-    expect(admin.get_by_role("checkbox", name="A2: closed")).to_be_visible()
-    expect(figure(admin, "Free now")).to_have_text("9")
-    press(admin, "Reopen")
-    expect(figure(admin, "Free now")).to_have_text("10")
 
 
 def test_figures_say_so_when_the_server_is_out_of_reach(admin, server):
@@ -82,6 +49,56 @@ def test_figures_say_so_when_the_server_is_out_of_reach(admin, server):
     expect(warning.first).to_be_visible()
     admin.unroute("**/v1/**")
     expect(warning).to_have_count(0)
+
+
+def test_a_page_opened_while_the_server_is_away_can_be_tried_again(admin, server):
+    server.add_camera("away", lot="away")
+    admin.route("**/*", lambda route: route.abort())
+    visit(admin, "/lots/away", "Error")
+    expect(admin.get_by_role("alert")).to_contain_text("Cannot reach the server.")
+    admin.unroute("**/*")
+    press(admin, "Try again")
+    expect(admin).to_have_title("away · Parkstill")
+
+
+def test_the_city_tells_a_camera_without_spaces_from_none(admin, server):
+    server.add_camera("undrawn", lot="undrawn")
+    visit(admin, "/", "Lots")
+    expect(admin.get_by_role("row", name="undrawn")).to_contain_text("No spaces drawn")
+
+
+def test_no_lot_is_picked_for_a_new_camera(admin, server):
+    for lot in ("east", "west"):
+        server.call("PUT", f"lots/{lot}", json={"name": "Station", "timezone": "UTC"})
+    visit(admin, "/add-camera", "Add a camera")
+    assert admin.get_by_role("combobox").input_value() == ""
+    assert admin.get_by_role("combobox").select_option(label="Station (west)") == ["west"]
+
+
+def test_a_key_is_issued_listed_and_revoked(admin, server):
+    def answer():
+        return server.http.get("/v1/lots/none", headers=bearer(key)).status_code
+
+    visit(admin, "/keys", "Keys")
+    press(admin, "Issue a key")
+    admin.get_by_label("Reader", exact=True).fill("office")
+    # The key is shown even if the dialog is closed before the answer comes.
+    held = []
+    admin.route("**/v1/readers", lambda route: held.append(route), times=1)
+    confirm(admin, "Issue")
+    wait_until(lambda: admin.title() and held)  # Only a call to the page delivers its events.
+    confirm(admin, "Cancel")
+    held[0].fallback()
+    key = admin.locator("dialog code").inner_text()
+    confirm(admin, "Done")
+    assert answer() == 404
+    assert "office" in [row["id"] for row in csv_rows(admin, "readers")]
+
+    press(admin, "Revoke office")
+    expect(admin.get_by_role("button", name="Cancel")).to_be_focused()
+    confirm(admin, "Revoke key")
+    expect(admin.get_by_role("row", name="office")).to_have_count(0)
+    assert answer() == 401
 
 
 def test_a_release_is_rolled_back(admin, server):
@@ -95,9 +112,10 @@ def test_a_release_is_rolled_back(admin, server):
             go_live(connection, pk, add_release(connection, pk, sha256, len(model)))
     visit(admin, "/cameras/released", "released")
     press(admin, "Roll back")
-    admin.get_by_role("dialog").get_by_role("button", name="Roll back").click()
+    confirm(admin, "Roll back")
     expect(admin.get_by_text("release 1", exact=True)).to_be_visible()
     assert server.camera("released")["release"] == 1
+    assert [row["current"] for row in csv_rows(admin, "releases")] == ["true", "false"]
 
 
 def test_a_reader_sees_the_plan_but_no_camera_and_is_signed_out_with_the_key(page, server):
@@ -112,13 +130,16 @@ def test_a_reader_sees_the_plan_but_no_camera_and_is_signed_out_with_the_key(pag
     server.call("DELETE", "readers/planner")
     page.get_by_role("link", name="Go to the lots").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(page.get_by_text("Your sign-in has ended.")).to_be_visible()
 
 
-def test_no_page_is_wider_than_a_phone(admin, server):
-    name = "w" * 64
+@pytest.mark.parametrize(("width", "letter"), [(360, "w"), (860, "m")])
+def test_no_page_is_wider_than_its_window(admin, server, width, letter):
+    name = letter * 64
     server.add_camera(name, LAYOUT, lot=name)
     server.post_report(name, ago(minutes=30), statuses_with([0]))
-    admin.set_viewport_size({"width": 360, "height": 740})
+    server.call("POST", f"lots/{name}/closures", json={"reason": letter * 200})
+    admin.set_viewport_size({"width": width, "height": 740})
     for path, title in (
         (f"/lots/{name}", name),
         ("/", "Lots"),
@@ -130,7 +151,7 @@ def test_no_page_is_wider_than_a_phone(admin, server):
         ("/keys", "Keys"),
     ):
         visit(admin, path, title)
-        assert admin.evaluate("() => document.documentElement.scrollWidth") <= 360, path
+        assert admin.evaluate("() => document.documentElement.scrollWidth") <= width, path
 
 
 def test_the_browser_is_told_to_refuse_markup_made_from_a_string(browser, server):

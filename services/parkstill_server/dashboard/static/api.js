@@ -8,10 +8,12 @@ export class ApiError extends Error {
 }
 
 const PATIENCE_MS = 60_000;
-let signedIn = null;
+let [role, lapsed] = [null, false];
 
-export const isSignedIn = () => signedIn !== null;
-export const isAdmin = () => signedIn?.role === "admin";
+export const isSignedIn = () => role !== null;
+export const isAdmin = () => role === "admin";
+/** Whether the server ended the last sign-in, and not the visitor. */
+export const hasLapsed = () => lapsed;
 
 /** Relative, so that a proxy may serve everything under a prefix. */
 export function address(path, query = {}) {
@@ -19,47 +21,56 @@ export function address(path, query = {}) {
   return `v1/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
 }
 
-export const get = (path, query) => call("GET", path, undefined, query);
+export const get = (path, query) => request("GET", address(path, query)).catch(noticeLapse);
 
 /** Null where there is nothing yet. */
 export const find = (path, query) => get(path, query).catch(nullOn(404));
 
 /** `body` is sent as JSON, unless it is a file. */
 export async function call(method, path, body, query) {
-  const headers = { "X-CSRF-Token": signedIn?.csrf_token ?? "" };
-  if (body !== undefined && !(body instanceof Blob)) {
-    headers["Content-Type"] = "application/json";
-    body = JSON.stringify(body);
-  }
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  const answer = await fetch(address(path, query), { method, headers, body, signal }).catch(() => {
-    throw new ApiError(0, "cannot reach the server");
-  });
-  const content = await answer.json().catch(() => null);
-  if (answer.ok) return content;
-  if (answer.status === 401 && path !== "sign-in") forgetSignIn();
-  throw new ApiError(answer.status, content?.detail ?? `the server answered ${answer.status}`);
+  // Asked for each time, since a sign-in from another tab changes it.
+  const headers = { "X-CSRF-Token": (await get("sign-in")).csrf_token };
+  return request(method, address(path, query), body, headers).catch(noticeLapse);
 }
 
 export async function resumeSignIn() {
-  signedIn = await get("sign-in").catch(nullOn(401));
+  role = (await request("GET", address("sign-in")).catch(nullOn(401)))?.role ?? null;
 }
 
 export async function signIn(token) {
-  await call("POST", "sign-in", { token });
+  await request("POST", address("sign-in"), { token });
   await resumeSignIn();
-  if (!signedIn) throw new Error("the browser did not keep the cookie: allow it for this site");
-  dispatchEvent(new Event("signinchange"));
+  if (!role) throw new Error("the browser did not keep the cookie: allow it for this site");
 }
 
 export async function signOut() {
   await call("DELETE", "sign-in").catch(nullOn(401));
-  forgetSignIn();
+  [role, lapsed] = [null, false];
 }
 
-function forgetSignIn() {
-  signedIn = null;
-  dispatchEvent(new Event("signinchange"));
+async function request(method, url, body, headers = {}) {
+  if (body !== undefined && !(body instanceof Blob)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  let answer, content;
+  try {
+    answer = await fetch(url, { method, headers, body, signal: AbortSignal.timeout(PATIENCE_MS) });
+    // A proxy's own error page is not JSON.
+    const isJson = answer.status !== 204 && answer.headers.get("Content-Type")?.includes("json");
+    content = isJson ? await answer.json() : null;
+  } catch {
+    throw new ApiError(0, "cannot reach the server");
+  }
+  if (answer.ok) return content;
+  throw new ApiError(answer.status, content?.detail ?? `the server answered ${answer.status}`);
+}
+
+function noticeLapse(error) {
+  if (error.status !== 401) throw error;
+  [role, lapsed] = [null, lapsed || role !== null];
+  dispatchEvent(new Event("signinlapse"));
+  throw new ApiError(401, "your sign-in has ended");
 }
 
 function nullOn(status) {

@@ -1,24 +1,33 @@
 // Shows the page that the address names.
 //
-// A page is a module whose default export takes { id, query, signal } and gives
+// A page is a function that takes { id, query, signal } and gives
 // { title, content, hasUnsavedWork? }. The signal fires when the visitor leaves it.
+// All are loaded at the start, so that an open tab outlasts the server's restart or upgrade.
 
 import { ApiError, isAdmin, isSignedIn, resumeSignIn, signOut } from "./api.js";
 import { el, fill } from "./dom.js";
+import editorPage from "./editor/page.js";
+import addCameraPage from "./pages/add_camera.js";
+import alertsPage from "./pages/alerts.js";
+import cameraPage from "./pages/camera/page.js";
+import camerasPage from "./pages/cameras.js";
+import cityPage from "./pages/city.js";
+import keysPage from "./pages/keys.js";
+import lotPage from "./pages/lot/page.js";
 import { signInAgain, signInPage } from "./pages/sign_in.js";
-import { button } from "./parts/buttons.js";
+import { button, linkButton } from "./parts/buttons.js";
 import { failure } from "./parts/feedback.js";
 
-const ID = "(?<id>[A-Za-z0-9][\\w.-]*)";
+const ID = "(?<id>[A-Za-z0-9][\\w.-]{0,63})";
 const PAGES = [
-  { path: "/", module: "pages/city.js", section: "Lots" },
-  { path: `/lots/${ID}`, module: "pages/lot/page.js", section: "Lots" },
-  { path: "/cameras", module: "pages/cameras.js", section: "Cameras", admin: true },
-  { path: "/add-camera", module: "pages/add_camera.js", section: "Cameras", admin: true },
-  { path: `/cameras/${ID}`, module: "pages/camera/page.js", section: "Cameras", admin: true },
-  { path: `/cameras/${ID}/spaces`, module: "editor/page.js", section: "Cameras", admin: true },
-  { path: "/alerts", module: "pages/alerts.js", section: "Alerts" },
-  { path: "/keys", module: "pages/keys.js", section: "Keys", admin: true },
+  { path: "/", make: cityPage, section: "Lots" },
+  { path: `/lots/${ID}`, make: lotPage, section: "Lots" },
+  { path: "/cameras", make: camerasPage, section: "Cameras", admin: true },
+  { path: "/add-camera", make: addCameraPage, section: "Cameras", admin: true },
+  { path: `/cameras/${ID}`, make: cameraPage, section: "Cameras", admin: true },
+  { path: `/cameras/${ID}/spaces`, make: editorPage, section: "Cameras", admin: true },
+  { path: "/alerts", make: alertsPage, section: "Alerts" },
+  { path: "/keys", make: keysPage, section: "Keys", admin: true },
 ];
 
 const main = document.querySelector("main");
@@ -29,6 +38,7 @@ async function show() {
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;
+  delete shown?.hasUnsavedWork;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   const [path, query] = (location.hash.slice(1) || "/").split("?");
   const page = PAGES.find((each) => match(each, path));
@@ -46,15 +56,12 @@ async function open(page, path, query, signal) {
   if (!isSignedIn()) return signInPage();
   if (!page) throw new ApiError(404, "there is no such page");
   if (page.admin && !isAdmin()) throw new ApiError(403, "this page needs the admin token");
-  const module = await import(`./${page.module}`);
-  return module.default({ ...match(page, path).groups, query, signal });
+  return page.make({ ...match(page, path).groups, query, signal });
 }
 
 function errorPage(error) {
   const mayPass = ![403, 404].includes(error.status);
-  const way = mayPass
-    ? button("Try again", () => location.reload())
-    : el("a.button", { href: "#/" }, "Go to the lots");
+  const way = mayPass ? button("Try again", start) : linkButton("Go to the lots", "#/");
   return { title: "Error", content: el("section.card", failure(error, way)) };
 }
 
@@ -64,8 +71,8 @@ function display(page) {
   document.title = `${page.title} · Parkstill`;
   fill(main, page.content).ariaBusy = false;
   scrollTo(0, 0);
-  const start = main.querySelector("[autofocus]") ?? (isFirst ? null : main);
-  start?.focus({ preventScroll: true });
+  const first = main.querySelector("[autofocus]") ?? (isFirst ? null : main);
+  first?.focus({ preventScroll: true });
 }
 
 function drawMasthead(current) {
@@ -83,15 +90,17 @@ function drawMasthead(current) {
     document.querySelector(".account"),
     isSignedIn() && [
       el("span", isAdmin() ? "Admin" : "Reader"),
-      button("Sign out", () => mayLeave() && signOut()),
+      button("Sign out", () => mayLeave() && signOut().then(show)),
     ],
   );
 }
 
 function mayLeave() {
-  if (shown?.hasUnsavedWork?.() && !confirm("Leave without saving your changes?")) return false;
-  if (shown) delete shown.hasUnsavedWork;
-  return true;
+  return !shown?.hasUnsavedWork?.() || confirm("Leave without saving your changes?");
+}
+
+function start() {
+  return resumeSignIn().then(show, (error) => display(errorPage(error)));
 }
 
 addEventListener("hashchange", ({ oldURL }) => {
@@ -99,9 +108,9 @@ addEventListener("hashchange", ({ oldURL }) => {
   else history.replaceState(null, "", oldURL);
 });
 addEventListener("beforeunload", (event) => shown?.hasUnsavedWork?.() && event.preventDefault());
-addEventListener("signinchange", () => {
+addEventListener("signinlapse", () => {
   if (!shown?.hasUnsavedWork?.()) show();
-  else if (!isSignedIn() && !document.querySelector("dialog")) signInAgain();
+  else if (!document.querySelector("dialog")) signInAgain();
 });
 addEventListener("pagestale", show);
-resumeSignIn().then(show, (error) => display(errorPage(error)));
+start();

@@ -15,6 +15,14 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** Gives a function that puts the keyboard back in its place, once `node` has new elements. */
+export function rememberFocus(node) {
+  const all = () => [...node.querySelectorAll("a, button, input, select, summary, [tabindex]")];
+  const place = all().indexOf(document.activeElement);
+  return () =>
+    document.activeElement === document.body && all()[place]?.focus({ preventScroll: true });
+}
+
 export function setAttributes(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);

@@ -1,6 +1,7 @@
 // Numbers and times, as people read them.
 
 const NOTHING = "–";
+const MOST_LISTED = 4;
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 const STYLES = {
@@ -18,6 +19,11 @@ export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (code) => capitalised(code.replaceAll("_", " "));
 
+export function listed(names) {
+  const more = names.length - MOST_LISTED;
+  return names.slice(0, MOST_LISTED).join(", ") + (more > 0 ? ` and ${number(more)} more` : "");
+}
+
 export function percent(share, digits = 0) {
   return share === null ? NOTHING : `${(share * 100).toFixed(digits)}%`;
 }
@@ -28,14 +34,20 @@ export function duration(minutes) {
   return minutes < 48 * 60 ? `${number(minutes / 60)} h` : `${number(minutes / 1440)} d`;
 }
 
-/** In the browser's own zone unless one is given. */
+/** In the browser's own zone unless one is given. A moment in another year names its year. */
 export function when(time, timeZone, style = "moment") {
-  const key = `${timeZone} ${style}`;
+  if (time === null) return NOTHING;
+  const date = new Date(time);
+  const needsYear = style === "moment" && date.getFullYear() !== new Date().getFullYear();
+  const key = `${timeZone} ${style} ${needsYear}`;
   if (!formatters.has(key)) {
-    formatters.set(key, new Intl.DateTimeFormat("en-GB", { timeZone, ...STYLES[style] }));
+    const options = { timeZone, ...STYLES[style], ...(needsYear && { year: "numeric" }) };
+    formatters.set(key, new Intl.DateTimeFormat("en-GB", options));
   }
-  return time === null ? NOTHING : formatters.get(key).format(new Date(time));
+  return formatters.get(key).format(date);
 }
+
+export const zoneName = (timeZone) => timeZone.replaceAll("_", " ");
 
 export function ago(time) {
   if (time === null) return "never";
@@ -44,10 +56,4 @@ export function ago(time) {
   if (minutes < 90) return RELATIVE.format(-Math.floor(minutes), "minute");
   if (minutes < 48 * 60) return RELATIVE.format(-Math.round(minutes / 60), "hour");
   return RELATIVE.format(-Math.round(minutes / 1440), "day");
-}
-
-/** The midnight that began a day, with no offset, which the API reads as the lot's time. */
-export function midnight(daysAgo, timeZone) {
-  const today = new Date().toLocaleDateString("sv", { timeZone });
-  return new Date(Date.parse(today) - daysAgo * 86_400_000).toISOString().slice(0, 19);
 }

@@ -5,7 +5,8 @@ import { caption, outline } from "../parts/space_shapes.js";
 import { clamp } from "./drawing.js";
 
 const MOST_ZOOM = 24;
-const [HANDLE_PX, CURSOR_PX, CAPTION_PX] = [6, 14, 15];
+const [HANDLE_PX, CURSOR_PX] = [6, 14];
+const CAPTION_PX = { smallest: 7, largest: 15 };
 
 export class Canvas {
   /** Where the keyboard places a corner. Null while a pointer is in use. */
@@ -14,13 +15,22 @@ export class Canvas {
   handle = null;
   #zoom = 1;
   #origin = [0, 0];
-  #layer = svg("g");
+  #spaces = svg("g");
+  #overlay = svg("g");
+  /** The element of each space in view, and the scale that they were made for. */
+  #drawn = { shapes: new Map(), pixel: null };
 
   constructor(drawing, signal) {
     this.drawing = drawing;
     const [width, height] = drawing.size;
     this.picture = svg("image", { width, height, preserveAspectRatio: "none" });
-    this.surface = svg("svg", svg("rect.blank", { width, height }), this.picture, this.#layer);
+    this.surface = svg(
+      "svg",
+      svg("rect.blank", { width, height }),
+      this.picture,
+      this.#spaces,
+      this.#overlay,
+    );
     const attributes = { tabindex: 0, role: "application", "aria-label": "Picture with spaces" };
     this.node = el("div.canvas", { ...attributes, "--ratio": width / height }, this.surface);
     drawing.addEventListener("change", () => this.draw());
@@ -72,23 +82,48 @@ export class Canvas {
   }
 
   draw() {
-    const { tool, spaces, selected, draft, preview, handles, hasRowOutline } = this.drawing;
+    const { tool, draft, preview, handles, hasRowOutline } = this.drawing;
     setAttributes(this.surface, { viewBox: [...this.#origin, ...this.#span].join(" ") });
     const { pixel } = this;
-    const shape = ({ id, points }, kind) =>
-      svg(`g.${kind}`, { "data-id": id }, outline(points), caption(points, id, CAPTION_PX * pixel));
+    this.#drawSpaces(pixel);
     const handle = ([cx, cy], at) =>
       svg(`circle.${at === this.handle ? "held" : ""}`, { cx, cy, r: HANDLE_PX * pixel });
     const reach = CURSOR_PX * pixel;
     const cross = `M${this.cursor}m${-reach},0h${2 * reach}m${-reach},${-reach}v${2 * reach}`;
     this.node.dataset.tool = tool;
     fill(
-      this.#layer,
-      spaces.map((space) => shape(space, selected.has(space.id) ? "drawn.selected" : "drawn")),
-      preview.map((space) => shape(space, "preview")),
+      this.#overlay,
+      preview.map((space) => shapeOf(space, "preview", pixel)),
       svg(`${hasRowOutline ? "polygon" : "polyline"}.draft`, { points: draft.join(" ") }),
       handles.map(handle),
       this.cursor && tool !== "select" && !hasRowOutline && svg("path.cursor", { d: cross }),
     );
   }
+
+  /** Only those in view that have changed, since making a thousand takes longer than a frame. */
+  #drawSpaces(pixel) {
+    const { left, top, right, bottom } = this.surface.getBoundingClientRect();
+    const low = this.pointOf({ clientX: left, clientY: top });
+    const high = this.pointOf({ clientX: right, clientY: bottom });
+    const spans = (points, axis) =>
+      points.some((point) => point[axis] >= low[axis]) &&
+      points.some((point) => point[axis] <= high[axis]);
+    const before = this.#drawn;
+    const shapes = new Map();
+    for (const space of this.drawing.spaces) {
+      if (!spans(space.points, 0) || !spans(space.points, 1)) continue;
+      const kept = before.pixel === pixel && before.shapes.get(space);
+      const shape = kept || this.#spaces.appendChild(shapeOf(space, "drawn", pixel));
+      shape.classList.toggle("selected", this.drawing.selected.has(space.id));
+      shapes.set(space, shape);
+    }
+    for (const [space, shape] of before.shapes) if (shapes.get(space) !== shape) shape.remove();
+    this.#drawn = { shapes, pixel };
+  }
+}
+
+function shapeOf({ id, points }, kind, pixel) {
+  const sizes = { smallest: CAPTION_PX.smallest * pixel, largest: CAPTION_PX.largest * pixel };
+  const name = caption(points, id, sizes) ?? svg("title", id);
+  return svg(`g.${kind}`, { "data-id": id }, outline(points), name);
 }

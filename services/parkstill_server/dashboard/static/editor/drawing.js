@@ -15,6 +15,8 @@ export class Drawing extends EventTarget {
   draft = [];
   selected = new Set();
   row = { count: 10, prefix: "A", first: 1 };
+  /** An id that is typed but not yet given to its space, as [from, to]. */
+  renaming = null;
   #past = [];
   #future = [];
 
@@ -29,6 +31,10 @@ export class Drawing extends EventTarget {
     const rounded = (point) => point.map((value) => Math.round(value * 10) / 10);
     const spaces = this.spaces.map(({ id, points }) => ({ id, points: points.map(rounded) }));
     return { image_size: this.size, spaces };
+  }
+
+  get isUnsaved() {
+    return this.spaces !== this.saved || this.draft.length > 0 || this.renaming !== null;
   }
 
   get hasRowOutline() {
@@ -46,9 +52,13 @@ export class Drawing extends EventTarget {
     return splitRow(this.draft, this.row.count).map((points, at) => ({ id: ids[at], points }));
   }
 
-  /** The corners that can be dragged now. */
+  /** The corners that can be dragged now. Several spaces move only as a whole. */
   get handles() {
     if (this.tool !== "select") return this.draft;
+    return this.selected.size === 1 ? this.#selectedCorners : [];
+  }
+
+  get #selectedCorners() {
     return this.spaces.filter(({ id }) => this.selected.has(id)).flatMap(({ points }) => points);
   }
 
@@ -97,6 +107,13 @@ export class Drawing extends EventTarget {
     this.change({ spaces: [...this.spaces, ...added], draft: [], row });
   }
 
+  /** Makes what is on the screen a part of `spaces`, or says why it cannot be. */
+  finish() {
+    if (this.renaming) this.rename(...this.renaming);
+    this.addDraft();
+    if (this.draft.length > 0) throw new Error("finish the yellow outline first, or drop it");
+  }
+
   /** Neighbours that share the corner follow it, unless it moves `alone`. */
   moveCorner(from, to, alone) {
     const target = this.inside(to);
@@ -115,7 +132,7 @@ export class Drawing extends EventTarget {
   /** Stops at the picture's edge, so that no space is squeezed. */
   moveSelection(step) {
     const [dx, dy] = step.map((wanted, axis) =>
-      this.handles.reduce(
+      this.#selectedCorners.reduce(
         (allowed, point) => clamp(allowed, -point[axis], this.size[axis] - point[axis]),
         wanted,
       ),
@@ -147,7 +164,12 @@ export class Drawing extends EventTarget {
   }
 
   #reshape(pointsOf) {
-    this.update({ spaces: this.spaces.map((space) => ({ ...space, points: pointsOf(space) })) });
+    // A space that stays as it is keeps its identity, which spares the canvas from drawing it.
+    const spaces = this.spaces.map((space) => {
+      const points = pointsOf(space);
+      return points.every((point, at) => point === space.points[at]) ? space : { ...space, points };
+    });
+    this.update({ spaces });
   }
 
   #fitted({ image_size: size, spaces }) {
@@ -172,7 +194,9 @@ export class Drawing extends EventTarget {
   #travel(from, to) {
     if (from.length === 0) return;
     to.push(this.#snapshot());
-    this.update(from.pop());
+    const step = from.pop();
+    // The row's fields are not steps of their own, and go back only with the row that they made.
+    this.update(step.spaces === this.spaces ? { ...step, row: this.row } : step);
   }
 }
 

@@ -16,10 +16,13 @@ export function inspector(canvas) {
     const text = adviceFor(drawing);
     if (text !== advice.textContent) fill(advice, notice("info", null, text));
     // Drawn again only for a new subject, or a field would lose its focus at each keystroke.
-    const { tool, selected, hasRowOutline, preview } = drawing;
-    const subject = JSON.stringify([tool, [...selected], hasRowOutline || preview.length]);
-    if (subject !== shown) fill(controls, controlsFor(canvas));
+    const { tool, selected, hasRowOutline, preview, draft } = drawing;
+    const stage = hasRowOutline || [preview.length, draft.length > 0];
+    const subject = JSON.stringify([tool, [...selected], stage]);
+    if (subject === shown) return;
     shown = subject;
+    drawing.renaming = null;
+    fill(controls, controlsFor(canvas));
   }
   drawing.addEventListener("change", draw);
   draw();
@@ -36,6 +39,7 @@ function adviceFor({ tool, draft, selected, preview, hasRowOutline }) {
     return `Click the four outer corners of a row, starting at its first space: ${draft.length} of 4.`;
   }
   if (tool === "space") return "Click round one space, then on its first corner again.";
+  if (selected.size > 1) return "Drag any of the selected spaces to move them all.";
   return selected.size
     ? "Drag a corner, and its neighbours follow unless Alt is held. Drag the middle to move it."
     : "Click a space to select it, with Shift for several. Drag to pan, and scroll to zoom.";
@@ -49,19 +53,18 @@ function controlsFor(canvas) {
     canvas.node.focus({ preventScroll: true });
   };
   const add = thenDraw(() => drawing.addDraft());
+  const drop = button(
+    "Drop",
+    thenDraw(() => chooseTool(canvas, drawing.tool)),
+  );
   if (drawing.hasRowOutline) {
-    const beside = [
-      button("Turn", () => drawing.change({ draft: turned(drawing.draft) }), {
-        title: "Split the row the other way",
-      }),
-      button(
-        "Drop",
-        thenDraw(() => chooseTool(canvas, "row")),
-      ),
-    ];
-    return form(rowFields(drawing), "Add row", add, { beside });
+    const turn = button("Turn", () => drawing.change({ draft: turned(drawing.draft) }), {
+      title: "Split the row the other way",
+    });
+    return form(rowFields(drawing), "Add row", add, { beside: [turn, drop] });
   }
-  if (drawing.preview.length > 0) return form(null, "Add space", add);
+  if (drawing.preview.length > 0) return form(null, "Add space", add, { beside: drop });
+  if (drawing.draft.length > 0) return el("div.actions", drop);
   if (drawing.selected.size === 0) return null;
 
   const removal = `Delete ${plural(drawing.selected.size, "space")}`;
@@ -73,6 +76,10 @@ function controlsFor(canvas) {
   if (drawing.selected.size > 1) return el("div.actions", remove);
   const [id] = drawing.selected;
   const name = input("name", { value: id, required: true, maxlength: 64, pattern: ".*\\S.*" });
+  name.addEventListener("input", () => {
+    const typed = name.value.trim();
+    drawing.renaming = typed && typed !== id ? [id, typed] : null;
+  });
   const rename = thenDraw((values) => drawing.rename(id, values.name.trim()));
   const named = field("Space id", name, "History and feeds use this id.");
   return form(named, "Rename", rename, { kind: "", beside: remove });

@@ -4,7 +4,9 @@ import { ago, plural } from "../format.js";
 import { button, choices, fileButton, iconButton } from "../parts/buttons.js";
 import { frameAddress } from "../parts/camera_state.js";
 import { facts, heading } from "../parts/cards.js";
-import { emptyState, toast } from "../parts/feedback.js";
+import { emptyState, notice, toast } from "../parts/feedback.js";
+import { ask } from "../parts/forms.js";
+import { refreshPage } from "../parts/panel.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
 import { exportLayout, importLayout, loadPicture } from "./files.js";
@@ -14,6 +16,9 @@ import { followPointer } from "./pointer.js";
 
 const TOOLS = { select: "Select", row: "Row", space: "One space" };
 const LIKELY_SIZE = [1920, 1080];
+const ON_OWN_PICTURE = "On your picture, which is not uploaded.";
+
+const hasMoved = (camera) => camera.faults.some(({ code }) => code === "moved");
 
 export default async function editorPage({ id, signal }) {
   const path = `cameras/${id}`;
@@ -33,8 +38,19 @@ export default async function editorPage({ id, signal }) {
     setAttributes(canvas.picture, { href: backdrop?.href });
     followPointer(canvas);
     followKeyboard(canvas);
-    page.hasUnsavedWork = () => drawing.spaces !== drawing.saved;
-    fill(page.content, top(id, note, fileActions(camera, canvas)), workspace(canvas));
+    page.hasUnsavedWork = () => drawing.isUnsaved;
+    const detail = el("span", note);
+    function usePicture({ href }) {
+      setAttributes(canvas.picture, { href });
+      detail.textContent = ON_OWN_PICTURE;
+    }
+    const actions = [pictureButton(usePicture), fileActions(camera, drawing, signal)];
+    fill(
+      page.content,
+      top(id, detail, actions),
+      hasMoved(camera) && movedNotice(),
+      workspace(canvas),
+    );
   }
 
   if (picture) open(layout, picture, `On the newest frame, taken ${ago(frame.captured_at)}.`);
@@ -51,10 +67,17 @@ function top(id, detail, actions) {
   return heading({ title: "Draw the spaces", trail, detail, actions });
 }
 
+function movedNotice() {
+  const advice =
+    "Saving says that the spaces fit its new view. If this frame is from before the move, " +
+    "choose a new one with Picture.";
+  return notice("warning", "The camera has moved.", advice);
+}
+
 function nothingToDrawOn(open) {
   const actions = [
-    button("Look again", () => dispatchEvent(new Event("pagestale")), { kind: "primary" }),
-    pictureButton((picture) => open(null, picture, "On your picture, which is not uploaded.")),
+    button("Look again", refreshPage, { kind: "primary" }),
+    pictureButton((picture) => open(null, picture, ON_OWN_PICTURE)),
     importButton(LIKELY_SIZE, (layout) => open(layout, null, "From your file.")),
   ];
   const advice = "Start the camera's agent, or begin with a picture or a layout that you have.";
@@ -64,18 +87,17 @@ function nothingToDrawOn(open) {
   );
 }
 
-function fileActions(camera, { drawing, picture }) {
+function fileActions(camera, drawing, signal) {
   function replace(layout) {
     drawing.replace(layout);
     toast(`Imported ${plural(layout.spaces.length, "space")}. Undo brings back the old ones.`);
   }
   return [
-    pictureButton(({ href }) => setAttributes(picture, { href })),
     importButton(drawing.size, replace),
     button("Export", () => exportLayout(drawing.layout, `${camera.id}-layout.json`), {
       symbol: "download",
     }),
-    button("Save", () => save(camera, drawing), { kind: "primary" }),
+    button("Save", () => save(camera, drawing, signal), { kind: "primary" }),
   ];
 }
 
@@ -92,16 +114,27 @@ function importButton(size, use) {
   });
 }
 
-async function save(camera, drawing) {
-  drawing.addDraft(); // What is on the screen is what gets saved.
+async function save(camera, drawing, signal) {
+  drawing.finish();
   if (drawing.spaces.length === 0) throw new Error("draw at least one space first");
-  // Saving says that the spaces fit the picture as it is now, even if none was changed.
-  const query = { new_view: camera.faults.some(({ code }) => code === "moved") };
+  const path = `cameras/${camera.id}`;
   const { spaces, layout } = drawing;
-  await call("PUT", `cameras/${camera.id}/layout`, layout, query);
-  drawing.saved = spaces;
+  const { layout_version: stored } = await get(path);
+  if (stored !== camera.layout_version && !(await mayOverwrite())) return;
+  // Saving says that the spaces fit the picture as it is now, even if none was changed.
+  const saved = await call("PUT", `${path}/layout`, layout, { new_view: hasMoved(camera) });
+  [camera.layout_version, drawing.saved] = [saved.version, spaces];
   toast(`Saved ${plural(spaces.length, "space")}.`);
-  location.hash = `#/cameras/${camera.id}`;
+  if (!signal.aborted) location.hash = `#/${path}`;
+}
+
+function mayOverwrite() {
+  const effect = el(
+    "p",
+    "Other spaces were saved for this camera after you opened it. Yours would replace them all. " +
+      "To keep both, cancel, export yours and load the page again.",
+  );
+  return ask("Replace the newer spaces?", effect, "Replace", () => true, "danger");
 }
 
 function workspace(canvas) {

@@ -7,7 +7,7 @@ import { card, heading } from "../parts/cards.js";
 import { emptyState, notice } from "../parts/feedback.js";
 import { ID_INPUT, daysField, field, form, input, select } from "../parts/forms.js";
 import { addLot } from "../parts/lot_form.js";
-import { panel } from "../parts/panel.js";
+import { panel, refreshPage } from "../parts/panel.js";
 import { problemNotice } from "../parts/problems.js";
 
 const MOST_LOTS = 5000;
@@ -42,7 +42,11 @@ export default async function addCameraPage({ query, signal }) {
 
 function naming(lots, add) {
   const id = input("id", { ...ID_INPUT, autofocus: true, placeholder: "north-roof" });
-  const options = lots.map((lot) => [lot.id, lot.name]);
+  const options = lots
+    .map((lot) => [lot.id, lot.name === lot.id ? lot.id : `${lot.name} (${lot.id})`])
+    .sort(([, a], [, b]) => a.localeCompare(b));
+  // A camera cannot change its lot, so none is picked for the operator.
+  if (lots.length > 1) options.unshift(["", "Choose a lot"]);
   const fields = [
     field("Name", id, ID_INPUT.title),
     field("Lot", select("lot", options)),
@@ -52,7 +56,7 @@ function naming(lots, add) {
 }
 
 function noLots() {
-  const add = async () => (await addLot()) && dispatchEvent(new Event("pagestale"));
+  const add = async () => (await addLot()) && refreshPage();
   const action = button("Add a lot", add, { kind: "primary", symbol: "add" });
   return emptyState("lot", "A camera belongs to a lot", "There is none yet.", action);
 }

@@ -1,6 +1,6 @@
 import { el } from "../dom.js";
 import { ago, number } from "../format.js";
-import { linkButton } from "../parts/buttons.js";
+import { csvLink, linkButton } from "../parts/buttons.js";
 import { stateBadge } from "../parts/camera_state.js";
 import { heading, table } from "../parts/cards.js";
 import { emptyState } from "../parts/feedback.js";
@@ -21,5 +21,6 @@ export default function camerasPage({ signal }) {
       ? table(COLUMNS, rows)
       : emptyState("camera", "No cameras yet", "Any fixed camera that sees spaces will do.", add());
   const list = el("section.card", pagedPanel("cameras", draw, { signal, seconds: 15 }));
-  return { title: "Cameras", content: [heading({ title: "Cameras", actions: add() }), list] };
+  const top = heading({ title: "Cameras", actions: [csvLink("cameras", "cameras"), add()] });
+  return { title: "Cameras", content: [top, list] };
 }

@@ -26,7 +26,7 @@ export default function cityPage({ signal }) {
   const polling = { signal, seconds: 15 };
   const totals = panel(() => get("occupancy"), drawTotals, polling);
   const query = { q: "", troubled: "false" };
-  const lots = pagedPanel("overview", (rows) => drawLots(rows, query), { query, ...polling });
+  const lots = pagedPanel("overview", drawLots, { query, ...polling });
 
   let pause;
   const search = input("q", {
@@ -69,8 +69,9 @@ function drawLots(rows, query) {
 }
 
 function health(lot) {
-  if (lot.cameras === 0) return badge("info", "No camera");
-  if (lot.problems.length === 0) return badge("good", "Working");
+  if (lot.problems.length === 0) {
+    return lot.cameras > 0 ? badge("good", "Working") : badge("info", "No camera");
+  }
   const codes = [...new Set(lot.problems.map((problem) => problem.code))];
   const badges = codes.map((code) => badge("warning", problemTitle(code)));
   return el("span.actions", badges);

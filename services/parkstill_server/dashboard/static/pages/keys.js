@@ -1,17 +1,20 @@
 import { call } from "../api.js";
 import { el } from "../dom.js";
 import { when } from "../format.js";
-import { button, copyable } from "../parts/buttons.js";
+import { button, copyable, csvLink } from "../parts/buttons.js";
 import { heading, table } from "../parts/cards.js";
 import { emptyState } from "../parts/feedback.js";
-import { ID_INPUT, ask, dialog, field, input } from "../parts/forms.js";
+import { ID_INPUT, ask, field, input, tell } from "../parts/forms.js";
 import { pagedPanel } from "../parts/paging.js";
 
 export default function keysPage() {
   const columns = {
     Reader: (reader) => el("strong", reader.id),
     Issued: (reader) => when(reader.created_at, undefined, "date"),
-    "": (reader) => button("Revoke", () => revoke(reader).then(list.refresh)),
+    "": (reader) =>
+      button("Revoke", () => revoke(reader).then(list.refresh), {
+        "aria-label": `Revoke ${reader.id}`,
+      }),
   };
   const draw = (rows) =>
     rows.length > 0
@@ -22,20 +25,19 @@ export default function keysPage() {
   const top = heading({
     title: "Readers' keys",
     detail: "A key reads lots and their history, here or in the API. It never sees an image.",
-    actions: button("Issue a key", add, { kind: "primary", symbol: "add" }),
+    actions: [
+      csvLink("readers", "readers"),
+      button("Issue a key", add, { kind: "primary", symbol: "add" }),
+    ],
   });
   return { title: "Keys", content: [top, el("section.card", list)] };
 }
 
 async function issue() {
-  const name = field("Reader", input("id", ID_INPUT), "Such as planning-office.");
+  const name = field("Reader", input("id", ID_INPUT), `Such as planning-office. ${ID_INPUT.title}`);
   const key = await ask("Issue a key", name, "Issue", (reader) => call("POST", "readers", reader));
-  if (!key) return;
-  await dialog(`The key of ${key.id}`, (close) => [
-    copyable(el("code", key.token)),
-    el("p.muted", "It is shown this once."),
-    el("div.actions", button("Done", close, { kind: "primary" })),
-  ]);
+  const once = el("p.muted", "It is shown this once.");
+  if (key) await tell(`The key of ${key.id}`, copyable(el("code", key.token)), once);
 }
 
 function revoke({ id }) {

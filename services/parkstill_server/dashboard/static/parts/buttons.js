@@ -9,13 +9,8 @@ export function button(label, action, { kind = "", symbol, ...attributes } = {})
   async function onclick() {
     if (running) return;
     running = true;
-    try {
-      await action();
-    } catch (error) {
-      toast(sentence(error.message), "warning");
-    } finally {
-      running = false;
-    }
+    await reportingFailure(action);
+    running = false;
   }
   const all = { type: "button", onclick, ...attributes };
   return el(`button.button.${kind}`, all, symbol && icon(symbol), label);
@@ -29,10 +24,13 @@ export function linkButton(label, href, { kind = "", symbol } = {}) {
   return el(`a.button.${kind}`, { href }, symbol && icon(symbol), label);
 }
 
-export function csvLink(what, path, query = {}) {
-  const href = address(path, { ...query, format: "csv" });
-  const attributes = { href, download: "", "aria-label": `Download ${what} as CSV` };
-  return el("a.button.quiet", attributes, icon("download"), "CSV");
+/** `setQuery` keeps it in step with a table whose range can be chosen. */
+export function csvLink(what, path) {
+  const attributes = { download: "", "aria-label": `Download ${what} as CSV` };
+  const link = el("a.button.quiet", attributes, icon("download"), "CSV");
+  const setQuery = (query) => (link.href = address(path, { ...query, format: "csv" }));
+  setQuery({});
+  return Object.assign(link, { setQuery });
 }
 
 export function fileButton(label, accept, use) {
@@ -40,7 +38,7 @@ export function fileButton(label, accept, use) {
   input.addEventListener("change", async () => {
     const [file] = input.files;
     input.value = ""; // So that the same file can be chosen again.
-    if (file) await use(file).catch((error) => toast(sentence(error.message), "warning"));
+    if (file) await reportingFailure(() => use(file));
   });
   return [button(label, () => input.click(), { symbol: "upload" }), input];
 }
@@ -70,4 +68,12 @@ export function copyable(code) {
     toast("Copied.");
   }
   return el("div.copyable", code, button("Copy", copy, { symbol: "copy" }));
+}
+
+async function reportingFailure(action) {
+  try {
+    await action();
+  } catch (error) {
+    toast(sentence(error.message), "warning");
+  }
 }

@@ -18,10 +18,12 @@ export function heading({ title, trail = [], status, detail, actions }) {
   );
 }
 
+/** Its `refresh()` is that of the panel in it, if any. */
 export function card({ title, detail, actions }, ...content) {
   const label = el("div", el("h2", title), detail && el("p.muted", detail));
   const header = el("header", label, actions && el("div.actions", actions));
-  return el("section.card", { "aria-label": title }, header, content);
+  const node = el("section.card", { "aria-label": title }, header, content);
+  return Object.assign(node, { refresh: content[0].refresh });
 }
 
 /** Each figure is [label, value, note]. */

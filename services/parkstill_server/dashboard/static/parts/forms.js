@@ -1,4 +1,4 @@
-import { el, fill } from "../dom.js";
+import { el, fill, rememberFocus } from "../dom.js";
 import { button } from "./buttons.js";
 import { notice, sentence } from "./feedback.js";
 
@@ -51,45 +51,48 @@ export function form(fields, verb, submit, { kind = "primary", beside } = {}) {
   async function onsubmit(event) {
     event.preventDefault();
     const named = [...event.target.elements].filter((control) => control.name);
-    send.disabled = true;
+    // Not `disabled`, which would take the keyboard's focus away.
+    if (send.ariaDisabled) return;
+    send.ariaDisabled = true;
     fill(problem);
     try {
       await submit(Object.fromEntries(named.map((control) => [control.name, valueOf(control)])));
     } catch (error) {
       fill(problem, notice("warning", null, sentence(error.message)));
     }
-    send.disabled = false;
+    send.ariaDisabled = null;
   }
   return el("form.stack", { onsubmit }, fields, problem, el("div.actions", send, beside));
 }
 
 /** `content` is given the function that closes the dialog. Resolves once it has closed. */
-export function dialog(title, content) {
+async function dialog(title, content) {
   const node = el("dialog", { "aria-label": title });
-  fill(
-    node,
-    el(
-      "div.stack",
-      el("h2", title),
-      content(() => node.close()),
-    ),
-  );
-  document.body.append(node);
+  const close = () => node.close();
+  const restoreFocus = rememberFocus(document.querySelector("main"));
+  document.body.append(fill(node, el("div.stack", el("h2", title), content(close))));
   node.showModal();
-  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.remove())));
+  await new Promise((resolve) => node.addEventListener("close", resolve));
+  node.remove();
+  restoreFocus();
+}
+
+export function tell(title, ...content) {
+  const done = (close) => el("div.actions", button("Done", close, { kind: "primary" }));
+  return dialog(title, (close) => [content, done(close)]);
 }
 
 /** A form in a dialog. Resolves to what `submit` gave, or to null if it was cancelled. */
 export async function ask(title, fields, verb, submit, kind) {
-  let result = null;
+  let sent = Promise.resolve(null);
   await dialog(title, (close) => {
-    async function submitAndClose(values) {
-      result = (await submit(values)) ?? true;
-      close();
-    }
-    return form(fields, verb, submitAndClose, { kind, beside: button("Cancel", close) });
+    const send = async (values) => (await submit(values)) ?? true;
+    // A second press of Enter must not delete anything.
+    const beside = button("Cancel", close, { autofocus: kind === "danger" });
+    return form(fields, verb, (values) => (sent = send(values)).then(close), { kind, beside });
   });
-  return result;
+  // Closing does not call back what was sent, and its answer may hold a token that is shown once.
+  return sent.catch(() => null);
 }
 
 function valueOf(control) {

@@ -1,4 +1,5 @@
 import { call, find } from "../api.js";
+import { zoneName } from "../format.js";
 import { ID_INPUT, ask, coordinateFields, field, input, select } from "./forms.js";
 
 /** Resolves to the new lot, or to null. */
@@ -31,7 +32,7 @@ function nameInput(value) {
 
 function placeFields(lot) {
   const zones = [...new Set([lot.timezone, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort();
-  const options = zones.map((zone) => [zone, zone.replaceAll("_", " ")]);
+  const options = zones.map((zone) => [zone, zoneName(zone)]);
   const zone = select("timezone", options, lot.timezone);
   return [field("Time zone", zone, "Days and hours are counted in it."), coordinateFields(lot)];
 }

@@ -9,23 +9,28 @@ const PAGE = 50;
 export function pagedPanel(path, draw, { query = {}, ...options }) {
   const cursors = [];
   // One row more than is shown tells whether there is a next page.
-  const load = () => get(path, { ...query, after: cursors.at(-1), limit: PAGE + 1 });
-  const node = panel(load, (rows) => [draw(rows.slice(0, PAGE)), pager(rows)], options);
+  async function load() {
+    const asked = { ...query, after: cursors.at(-1), limit: PAGE + 1 };
+    return { asked, page: cursors.length, rows: await get(path, asked) };
+  }
+  const drawPage = (loaded) => [draw(loaded.rows.slice(0, PAGE), loaded.asked), pager(loaded)];
+  const node = panel(load, drawPage, options);
 
-  function pager(rows) {
-    const [isFirst, isLast] = [cursors.length === 0, rows.length <= PAGE];
+  function pager({ page, rows }) {
+    const [isFirst, isLast] = [page === 0, rows.length <= PAGE];
     if (isFirst && isLast) return null;
     return el(
       "nav.pager",
       { "aria-label": "Pages" },
-      button("Previous", () => turn(() => cursors.pop()), { disabled: isFirst }),
-      el("span.muted", `Page ${cursors.length + 1}`),
-      button("Next", () => turn(() => cursors.push(rows[PAGE - 1].id)), { disabled: isLast }),
+      button("Previous", () => turn(page - 1), { disabled: isFirst }),
+      el("span.muted", `Page ${page + 1}`),
+      button("Next", () => turn(page, rows[PAGE - 1].id), { disabled: isLast }),
     );
   }
 
-  async function turn(move) {
-    move();
+  // From the page that is shown, since the last turn may have failed to load.
+  async function turn(kept, ...next) {
+    cursors.splice(kept, Infinity, ...next);
     await node.refresh();
     node.parentElement.scrollIntoView();
   }

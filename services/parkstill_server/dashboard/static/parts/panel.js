@@ -1,10 +1,13 @@
 // A part of a page that loads by itself, and keeps itself up to date.
 
-import { el, fill } from "../dom.js";
+import { el, fill, rememberFocus } from "../dom.js";
 import { button } from "./buttons.js";
 import { failure, notice, sentence } from "./feedback.js";
 
-const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
+const LONGEST_CLICK_MS = 1000;
+
+/** Builds the whole page again. */
+export const refreshPage = () => dispatchEvent(new Event("pagestale"));
 
 /** Shows `draw(await load())`, again every so many `seconds`, and again on `refresh()`. */
 export function panel(load, draw, { signal, seconds } = {}) {
@@ -16,13 +19,15 @@ export function panel(load, draw, { signal, seconds } = {}) {
   function refresh() {
     waiting ??= last.then(async () => {
       waiting = null;
+      if (signal?.aborted) return;
       await load().then(showData).catch(showError);
       node.ariaBusy = false;
     });
     return (last = waiting);
   }
 
-  function showData(data) {
+  async function showData(data) {
+    if (drawn) await endOfClick();
     fill(warning);
     // The minute is part of it, because "5 minutes ago" changes by itself.
     const state = JSON.stringify([data, Math.floor(Date.now() / 60_000)]);
@@ -50,10 +55,17 @@ export function panel(load, draw, { signal, seconds } = {}) {
 
 /** Keeps the keyboard's place and the open sections, which new elements would lose. */
 export function redraw(node, content) {
-  const all = (selector) => [...node.querySelectorAll(selector)];
-  const place = all(FOCUSABLE).indexOf(document.activeElement);
-  const opened = all("details").map((section) => section.open);
+  const sections = () => [...node.querySelectorAll("details")];
+  const [opened, restoreFocus] = [sections().map(({ open }) => open), rememberFocus(node)];
   fill(node, content);
-  all("details").forEach((section, at) => (section.open = opened[at]));
-  all(FOCUSABLE)[place]?.focus({ preventScroll: true });
+  sections().forEach((section, at) => (section.open = opened[at]));
+  restoreFocus();
+}
+
+/** A click is lost if its element is replaced between the press and the release. */
+async function endOfClick() {
+  const deadline = Date.now() + LONGEST_CLICK_MS;
+  while (document.querySelector("main:active") && Date.now() < deadline) {
+    await new Promise(requestAnimationFrame);
+  }
 }

@@ -24,11 +24,11 @@ export function shrunk(points, share) {
   return points.map(([x, y]) => [x0 + (x - x0) * share, y0 + (y - y0) * share]);
 }
 
-/** Text in the middle of a space, sized to fit it. */
-export function caption(points, text, largest = Infinity) {
+/** Text in the middle of a space, sized to fit it. Null if it would be under `smallest`. */
+export function caption(points, text, { smallest = 0, largest = Infinity } = {}) {
   const [x, y] = middle(points);
   const size = Math.min(largest, shortestSide(points) / Math.max(3.4, text.length * 0.8));
-  return svg("text", { x, y, "font-size": size }, text);
+  return size < smallest ? null : svg("text", { x, y, "font-size": size }, text);
 }
 
 /** `entries` is { class name: label }. */

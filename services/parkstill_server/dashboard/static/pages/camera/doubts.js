@@ -15,7 +15,7 @@ const [BATCH, MOST] = [12, 120];
 export function doubtsCard(id, lot) {
   let limit = BATCH;
   function showMore() {
-    limit += BATCH;
+    limit = Math.min(limit + BATCH, MOST);
     return grid.refresh();
   }
   function draw(doubts) {

@@ -1,5 +1,6 @@
 import { get } from "../../api.js";
 import { el, fill } from "../../dom.js";
+import { zoneName } from "../../format.js";
 import { linkButton } from "../../parts/buttons.js";
 import { stateBadge } from "../../parts/camera_state.js";
 import { card, heading } from "../../parts/cards.js";
@@ -41,6 +42,7 @@ export default async function cameraPage({ id, signal }) {
       ["Cameras", "#/cameras"],
       [lot.name, `#/lots/${lot.id}`],
     ],
+    detail: `Times are in ${zoneName(lot.timezone)}.`,
     actions: linkButton("Edit spaces", `#/${path}/spaces`, { symbol: "pencil" }),
   });
   const pictured = el("div.pair.wide-left", view, verdicts);

@@ -1,7 +1,7 @@
 import { call } from "../../api.js";
 import { el } from "../../dom.js";
 import { number, when } from "../../format.js";
-import { button } from "../../parts/buttons.js";
+import { button, csvLink } from "../../parts/buttons.js";
 import { badge, card, table } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
 import { ask } from "../../parts/forms.js";
@@ -18,7 +18,10 @@ export function releasesCard(camera, releases, lot, refresh) {
     },
   };
   const disabled = ["needs_layout", "training"].includes(camera.state);
-  const actions = button("Retrain now", () => retrain(camera).then(refresh), { disabled });
+  const actions = [
+    button("Retrain now", () => retrain(camera).then(refresh), { disabled }),
+    csvLink("releases", `cameras/${camera.id}/releases`),
+  ];
   const content = releases.length
     ? table(columns, releases.toReversed())
     : emptyState("clock", "No release yet", "Each student that passes the gate is kept here.");

@@ -3,7 +3,7 @@ import { el } from "../../dom.js";
 import { agentCommand } from "../../parts/agent_command.js";
 import { button } from "../../parts/buttons.js";
 import { card, facts } from "../../parts/cards.js";
-import { ask, daysField, dialog } from "../../parts/forms.js";
+import { ask, daysField, tell } from "../../parts/forms.js";
 
 export function settingsCard(camera, refresh) {
   const action = (label, change, options) =>
@@ -38,11 +38,7 @@ async function replaceToken(path) {
   const issued = await ask("Issue a new token?", effect, "Issue", () =>
     call("POST", `${path}/token`),
   );
-  if (!issued) return;
-  await dialog("Start the agent", (close) => [
-    agentCommand(issued),
-    el("div.actions", button("Done", close, { kind: "primary" })),
-  ]);
+  if (issued) await tell("Start the agent", agentCommand(issued));
 }
 
 async function remove({ id, lot }) {

@@ -1,5 +1,5 @@
 import { find } from "../../api.js";
-import { el, svg } from "../../dom.js";
+import { el, setAttributes, svg } from "../../dom.js";
 import { percent, when } from "../../format.js";
 import { frameAddress } from "../../parts/camera_state.js";
 import { emptyState } from "../../parts/feedback.js";
@@ -9,13 +9,17 @@ import { caption, legend, middle, outline, shortestSide } from "../../parts/spac
 export function teacherView(id, lot, polling) {
   const load = async () =>
     (await find(`cameras/${id}/labels/latest`)) ?? find(`cameras/${id}/frames/latest`);
+  // Kept between drawings, since a frame is never cached and a new element would fetch it again.
+  const picture = el("img.frame");
   function draw(frame) {
     if (!frame) {
       const advice = "Frames arrive while the camera learns, and are deleted some weeks later.";
       return emptyState("camera", "No frame is stored", advice);
     }
     const taken = when(frame.captured_at, lot.timezone);
-    const picture = el("img.frame", { src: frameAddress(id, frame), alt: `The view on ${taken}` });
+    const src = frameAddress(id, frame);
+    if (picture.getAttribute("src") !== src)
+      setAttributes(picture, { src, alt: `The view on ${taken}` });
     const note = frame.labels ? "The newest labelled frame" : "Not labelled yet";
     return [
       el(

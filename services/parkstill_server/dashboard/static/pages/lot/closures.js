@@ -1,17 +1,17 @@
 import { call, isAdmin } from "../../api.js";
 import { el } from "../../dom.js";
-import { plural, when } from "../../format.js";
+import { listed, plural, when, zoneName } from "../../format.js";
 import { button, csvLink } from "../../parts/buttons.js";
 import { card, table } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
 import { ask, field, input } from "../../parts/forms.js";
 import { pagedPanel } from "../../parts/paging.js";
 
-export function closuresCard(lot) {
+export function closuresCard(lot, signal, onEdit) {
   const path = `lots/${lot.id}/closures`;
   const columns = {
     Closed: ({ spaces, reason }) => [
-      el("strong", { title: spaces?.join(", ") }, extent(spaces)),
+      el("strong", spaces ? listed(spaces) : "The whole lot"),
       el("p.muted", reason),
     ],
     From: ({ start }) => when(start, lot.timezone),
@@ -19,7 +19,7 @@ export function closuresCard(lot) {
     ...(isAdmin() && { "": ending }),
   };
   function ending({ id, start, end }) {
-    const send = (method, body) => () => call(method, `${path}/${id}`, body).then(list.refresh);
+    const send = (method, body) => () => call(method, `${path}/${id}`, body).then(onEdit);
     if (new Date(start) > new Date()) return button("Call off", send("DELETE"));
     return (!end || new Date(end) > new Date()) && button("Reopen", send("PATCH", {}));
   }
@@ -27,17 +27,18 @@ export function closuresCard(lot) {
     rows.length > 0
       ? table(columns, rows)
       : emptyState("lot", "No closures", "A closed space is never counted or published as free.");
-  const list = pagedPanel(path, draw, {});
-  const closeLot = () => closeSpaces(lot, null).then(list.refresh);
+  // Polled, since calling off a closure that has begun meanwhile would take it out of history.
+  const list = pagedPanel(path, draw, { signal, seconds: 15 });
+  const closeLot = () => closeSpaces(lot, null).then(onEdit);
   const actions = [isAdmin() && button("Close the lot", closeLot), csvLink("closures", path)];
-  return Object.assign(card({ title: "Closures", actions }, list), { refresh: list.refresh });
+  return card({ title: "Closures", actions }, list);
 }
 
 /** Null closes the whole lot. */
 export function closeSpaces(lot, spaces) {
   const time = (name) => input(name, { type: "datetime-local" });
   const fields = [
-    field("From", time("start"), `In ${lot.timezone}. Empty means now.`),
+    field("From", time("start"), `In ${zoneName(lot.timezone)}. Empty means now.`),
     field("Until", time("end"), "Empty means until further notice."),
     field("Reason", input("reason", { maxlength: 200 })),
   ];
@@ -45,9 +46,6 @@ export function closeSpaces(lot, spaces) {
     const given = Object.entries(values).filter(([, value]) => value !== null);
     return call("POST", `lots/${lot.id}/closures`, { spaces, ...Object.fromEntries(given) });
   }
-  return ask(`Close ${extent(spaces).toLowerCase()}`, fields, "Add closure", send);
-}
-
-function extent(spaces) {
-  return spaces ? plural(spaces.length, "space") : "The whole lot";
+  const extent = spaces ? plural(spaces.length, "space") : "the whole lot";
+  return ask(`Close ${extent}`, fields, "Add closure", send);
 }

@@ -7,10 +7,17 @@ import { card, figures } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
 import { panel } from "../../parts/panel.js";
 
-export function dwellCard(lot) {
-  const actions = csvLink("every stay", `lots/${lot.id}/sessions`);
-  const content = panel(() => get(`lots/${lot.id}/dwell`), draw);
-  return card({ title: "How long people stay", detail: "The last 7 days.", actions }, content);
+export function dwellCard(lot, lastDay) {
+  const download = csvLink("every stay", `lots/${lot.id}/sessions`);
+  function load() {
+    const query = { end: lastDay.end };
+    download.setQuery(query);
+    return get(`lots/${lot.id}/dwell`, query);
+  }
+  const chart = panel(load, draw);
+  lastDay.onChange(chart.refresh);
+  const detail = ["Over ", lastDay.describe(7), "."];
+  return card({ title: "How long people stay", detail, actions: download }, chart);
 }
 
 function draw(dwell) {

@@ -1,7 +1,7 @@
 import { get } from "../../api.js";
 import { columnChart } from "../../charts/columns.js";
-import { el, fill } from "../../dom.js";
-import { midnight, percent, when } from "../../format.js";
+import { el } from "../../dom.js";
+import { percent, when } from "../../format.js";
 import { choices, csvLink } from "../../parts/buttons.js";
 import { card } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
@@ -9,24 +9,28 @@ import { panel } from "../../parts/panel.js";
 import { legend } from "../../parts/space_shapes.js";
 
 const RANGES = {
-  Day: { step: "1h", ticks: "time", moments: "moment" },
-  Week: { days: 6, step: "1h", ticks: "weekday", moments: "moment" },
-  Month: { days: 29, step: "6h", ticks: "day", moments: "moment" },
-  Year: { days: 364, step: "1d", ticks: "month", moments: "date" },
+  Day: { step: "1h", unit: "hour", ticks: "time", moments: "moment" },
+  Week: { days: 6, step: "1h", unit: "hour", ticks: "weekday", moments: "moment" },
+  Month: { days: 29, step: "6h", unit: "six hours", ticks: "day", moments: "moment" },
+  Year: { days: 364, step: "1d", unit: "day", ticks: "month", moments: "date" },
 };
 const MOST_TICKS = 7;
+// As for the API's peaks: a full corner is not a full lot.
+const LEAST_COVERAGE = 0.5;
 
-export function historyCard(lot, signal) {
+export function historyCard(lot, lastDay, signal) {
   const path = `lots/${lot.id}/history`;
-  const download = el("span");
+  const download = csvLink("the history", path);
   let range = RANGES.Week;
 
   async function load() {
-    const query = { step: range.step, start: range.days && midnight(range.days, lot.timezone) };
-    fill(download, csvLink("the history", path, query));
-    return { range, buckets: (await get(path, query)).buckets };
+    const start = range.days && lastDay.midnight(range.days);
+    const query = { step: range.step, start, end: lastDay.end };
+    download.setQuery(query);
+    return { range, endsNow: !query.end, buckets: (await get(path, query)).buckets };
   }
   const chart = panel(load, (loaded) => draw(loaded, lot.timezone), { signal, seconds: 30 });
+  lastDay.onChange(chart.refresh);
   const labels = Object.fromEntries(Object.keys(RANGES).map((name) => [name, name]));
   const picker = choices("Range", labels, "Week", (name) => {
     range = RANGES[name];
@@ -35,9 +39,10 @@ export function historyCard(lot, signal) {
   return card({ title: "Occupancy", actions: [picker, download] }, chart);
 }
 
-function draw({ range, buckets }, zone) {
+function draw({ range, endsNow, buckets }, zone) {
   if (buckets.every((bucket) => bucket.occupancy_rate === null)) {
-    return emptyState("trend", "No reports in this range", "History starts with the first frame.");
+    const advice = "Try a longer range, or end the charts on an earlier day.";
+    return emptyState("trend", "No reports in this range", advice);
   }
   const ticks = thinned(buckets.map(({ start }) => when(start, zone, range.ticks)));
   const columns = buckets.map(({ start, occupancy_rate: rate, coverage }, at) => {
@@ -45,6 +50,10 @@ function draw({ range, buckets }, zone) {
     const text = `${when(start, zone, range.moments)}: ${rate === null ? "no reports" : reading}`;
     return { height: rate ?? 0, unseen: 1 - coverage, tick: ticks[at], text };
   });
+  // The column that is still running may be only a minute long.
+  const [busiest] = (endsNow ? buckets.slice(0, -1) : buckets)
+    .filter(({ coverage }) => coverage >= LEAST_COVERAGE)
+    .sort((a, b) => b.occupancy_rate - a.occupancy_rate);
   return [
     columnChart({
       name: "Occupancy over time",
@@ -53,6 +62,13 @@ function draw({ range, buckets }, zone) {
       mark: { height: 0.85, label: "85%" },
     }),
     legend({ share: "Share occupied", unseen: "Not seen, which is not the same as empty" }),
+    busiest &&
+      el(
+        "p",
+        `Busiest ${range.unit}: `,
+        el("strong", when(busiest.start, zone, range.moments)),
+        `, ${percent(busiest.occupancy_rate)} occupied.`,
+      ),
   ];
 }
 

@@ -1,38 +1,44 @@
 import { call, get, isAdmin } from "../../api.js";
 import { el } from "../../dom.js";
+import { zoneName } from "../../format.js";
 import { button, linkButton } from "../../parts/buttons.js";
 import { badge, heading } from "../../parts/cards.js";
 import { ask } from "../../parts/forms.js";
 import { editLot } from "../../parts/lot_form.js";
+import { refreshPage } from "../../parts/panel.js";
 import { closuresCard } from "./closures.js";
 import { dwellCard } from "./dwell.js";
 import { historyCard } from "./history.js";
+import { LastDay } from "./last_day.js";
 import { presentParts } from "./present.js";
 import { weekCard } from "./week.js";
 
 export default async function lotPage({ id, signal }) {
   const lot = await get(`lots/${id}`);
-  const closures = closuresCard(lot);
-  const present = presentParts(lot, signal, closures.refresh);
+  // An edit that is taken back within a second makes no event, so each one refreshes by itself.
+  const onEdit = () =>
+    Promise.all([present.summary, present.plan, closures].map((part) => part.refresh()));
+  const closures = closuresCard(lot, signal, onEdit);
+  const lastDay = new LastDay(lot.timezone);
+  const present = presentParts(lot, signal, onEdit);
   const content = [
     heading({
       title: lot.name,
       trail: [["Lots", "#/"]],
       status: lot.published && badge("info", "Published"),
-      detail: `Times are in ${lot.timezone.replaceAll("_", " ")}.`,
-      actions: isAdmin() && actions(lot),
+      detail: `Times are in ${zoneName(lot.timezone)}.`,
+      actions: [lastDay.node, isAdmin() && actions(lot)],
     }),
     present.summary,
-    el("div.pair", present.plan, historyCard(lot, signal)),
-    weekCard(lot),
-    el("div.pair", dwellCard(lot), closures),
+    el("div.pair", present.plan, historyCard(lot, lastDay, signal)),
+    weekCard(lot, lastDay),
+    el("div.pair", dwellCard(lot, lastDay), closures),
   ];
   return { title: lot.name, content };
 }
 
 function actions(lot) {
-  const thenReload = (change) => async () =>
-    (await change(lot)) && dispatchEvent(new Event("pagestale"));
+  const thenReload = (change) => async () => (await change(lot)) && refreshPage();
   return [
     button("Edit", thenReload(editLot), { symbol: "pencil" }),
     button(lot.published ? "Unpublish" : "Publish", thenReload(togglePublishing)),

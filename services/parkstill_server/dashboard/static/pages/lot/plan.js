@@ -10,12 +10,13 @@ import { spaceActions } from "./space_actions.js";
 
 const STATUSES = { empty: "Free", occupied: "Occupied", unknown: "Unknown", closed: "Closed" };
 const SIGNS = { unknown: "?", closed: "×" };
+// A view with more spaces takes the page's whole width.
+const MANY_SPACES = 200;
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 
 export function planPanel(lot, polling, onEdit) {
   const selected = new Set();
-  const actions = el("div.selection");
-  let byView = new Map();
+  let [byView, actions] = [new Map(), null];
 
   const load = () => Promise.all([get(`lots/${lot.id}/plan`), get(`lots/${lot.id}/spaces`)]);
   const node = panel(load, draw, polling);
@@ -24,9 +25,14 @@ export function planPanel(lot, polling, onEdit) {
     if (views.length === 0) return noSpaces(lot);
     byView = new Map(spaces.flatMap((space) => space.seen_as.map((name) => [name, space])));
     for (const name of selected) if (!byView.has(name)) selected.delete(name);
+    // A new element, so that the old one keeps the focus until the panel has noted its place.
+    actions = el("div.selection");
     drawActions();
-    const hasSpecial = spaces.some(({ kind }) => kind !== "standard");
-    const key = { ...STATUSES, ...(hasSpecial && { special: "Accessible, charging or loading" }) };
+    const key = {
+      ...STATUSES,
+      ...(spaces.some(isSpecial) && { special: "Accessible, charging or loading" }),
+      ...(spaces.some(isShared) && { shared: "Shared between cameras" }),
+    };
     return [views.map(drawView), legend(key), isAdmin() && actions];
   }
 
@@ -41,7 +47,8 @@ export function planPanel(lot, polling, onEdit) {
     });
     const attributes = { viewBox: bounds(spaces), role: "group", "aria-label": `Camera ${camera}` };
     const name = isAdmin() ? el("a", { href: `#/cameras/${camera}` }, camera) : camera;
-    return el("figure", svg("svg.plan", attributes, shapes), el("figcaption", "Camera ", name));
+    const plan = svg(`svg.plan.${spaces.length > MANY_SPACES ? "large" : ""}`, attributes, shapes);
+    return el("figure", el("figcaption", "Camera ", name), plan);
   }
 
   function makeSelectable(shape, name, isFirst) {
@@ -68,24 +75,34 @@ export function planPanel(lot, polling, onEdit) {
 
   async function finishEditing() {
     selected.clear();
-    for (const shape of node.querySelectorAll("[aria-checked]")) shape.ariaChecked = false;
+    const shapes = node.querySelectorAll("[aria-checked=true]");
+    for (const shape of shapes) shape.ariaChecked = false;
+    shapes[0]?.focus({ preventScroll: true });
     drawActions();
-    await Promise.all([node.refresh(), onEdit()]);
+    await onEdit();
   }
   return node;
 }
 
+const isSpecial = (space) => space.kind !== "standard";
+const isShared = (space) => space.seen_as.length > 1;
+
 /** Shape tells the status too: a car fills an occupied space, and a sign marks the other two. */
-function drawSpace(id, points, { status, kind }) {
-  const special = kind !== "standard";
-  const name = `${id}: ${STATUSES[status].toLowerCase()}${special ? `, ${kind}` : ""}`;
-  const side = shortestSide(points);
+function drawSpace(id, points, space) {
+  const { status, kind, seen_as: names } = space;
+  const notes = [
+    STATUSES[status].toLowerCase(),
+    isSpecial(space) && kind,
+    isShared(space) && `shared as ${names.join(" and ")}`,
+  ];
+  const [side, [cx, cy]] = [shortestSide(points), shrunk(points, 0.68)[0]];
   return svg(
-    `g.space.${status}.${special ? "special" : ""}`,
+    `g.space.${status}.${isSpecial(space) ? "special" : ""}`,
     { role: "img", "--side": side },
-    svg("title", name),
+    svg("title", `${id}: ${notes.filter(Boolean).join(", ")}`),
     outline(shrunk(points, 0.93)),
     status === "occupied" && outline(shrunk(points, 0.56), "car"),
+    isShared(space) && svg("circle", { cx, cy, r: side / 11 }),
     caption(points, SIGNS[status] ?? id),
   );
 }

@@ -10,14 +10,14 @@ import { panel } from "../../parts/panel.js";
 import { problemNotice } from "../../parts/problems.js";
 import { planPanel } from "./plan.js";
 
-export function presentParts(lot, signal, onClosure) {
+export function presentParts(lot, signal, onEdit) {
   const path = `lots/${lot.id}`;
   const load = () =>
     Promise.all(["occupancy", "kinds", "problems"].map((part) => get(`${path}/${part}`)));
   // Events bring changes at once. Polling finds new problems, and a server that has gone away.
   const polling = { signal, seconds: 15 };
   const summary = panel(load, (answers) => drawSummary(lot, ...answers), polling);
-  const plan = planPanel(lot, polling, () => Promise.all([summary.refresh(), onClosure()]));
+  const plan = planPanel(lot, polling, onEdit);
   onChange(lot, signal, { occupancy: summary.refresh, spaces: plan.refresh });
   const actions = csvLink("the spaces", `${path}/spaces`);
   return { summary, plan: card({ title: "Spaces now", actions }, plan) };

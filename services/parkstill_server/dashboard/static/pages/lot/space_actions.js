@@ -2,7 +2,7 @@
 
 import { call } from "../../api.js";
 import { el } from "../../dom.js";
-import { plural, words } from "../../format.js";
+import { listed, words } from "../../format.js";
 import { button } from "../../parts/buttons.js";
 import { ask, coordinateFields, field, select } from "../../parts/forms.js";
 import { closeSpaces } from "./closures.js";
@@ -10,7 +10,11 @@ import { closeSpaces } from "./closures.js";
 const KINDS = ["standard", "accessible", "charging", "loading"];
 
 export function spaceActions(lot, spaces, done) {
-  if (spaces.length === 0) return el("p.muted", "Select spaces to set their kind or close them.");
+  if (spaces.length === 0)
+    return el(
+      "p.muted",
+      "Select spaces to set their kind, close them or share them between cameras.",
+    );
   const ids = spaces.map((space) => space.id);
   const [first] = spaces;
   const action = (label, change) => button(label, async () => (await change()) && done());
@@ -23,7 +27,7 @@ export function spaceActions(lot, spaces, done) {
   const isOne = spaces.length === 1;
   const oneFromEachCamera = new Set(spaces.map((space) => space.camera)).size === spaces.length;
   return [
-    el("strong", plural(spaces.length, "space")),
+    el("strong", listed(spaces.flatMap((space) => space.seen_as))),
     action("Set kind", () => ask("Kind of space", kindField(), "Save", patch)),
     action("Close", () => closeSpaces(lot, ids)),
     isOne && action("Set place", () => ask("Place of the space", placeFields(), "Save", patch)),

@@ -6,9 +6,14 @@ import { card, figures } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
 import { panel } from "../../parts/panel.js";
 
-export function weekCard(lot) {
+export function weekCard(lot, lastDay) {
   const path = `lots/${lot.id}`;
-  const load = () => Promise.all([get(`${path}/week`), get(`${path}/peaks`)]);
+  const download = csvLink("the typical week", `${path}/week`);
+  function load() {
+    const query = { end: lastDay.end };
+    download.setQuery(query);
+    return Promise.all([get(`${path}/week`, query), get(`${path}/peaks`, query)]);
+  }
   function draw([week, peaks]) {
     if (week.hours.every((hour) => hour.occupancy_rate === null)) {
       return emptyState("trend", "No typical week yet", "Each hour fills in once it is seen.");
@@ -22,8 +27,12 @@ export function weekCard(lot) {
       ),
     ];
   }
-  const detail =
-    "Percent occupied at each hour, over the last 28 days. Hatched hours were not seen.";
-  const actions = csvLink("the typical week", `${path}/week`);
-  return card({ title: "The typical week", detail, actions }, panel(load, draw));
+  const chart = panel(load, draw);
+  lastDay.onChange(chart.refresh);
+  const detail = [
+    "Percent occupied at each hour, over ",
+    lastDay.describe(28),
+    ". Hatched hours were not seen.",
+  ];
+  return card({ title: "The typical week", detail, actions: download }, chart);
 }
