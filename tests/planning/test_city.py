@@ -4,7 +4,9 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 from jsonschema import Draft202012Validator
+from sqlalchemy import Engine, event
 
+from parkstill_server.cameras.layouts import LayoutCache
 from tests.planning.conftest import locate, on_one_database, report, rows_of
 from tests.server.conftest import ago, layout_of
 from tests.server.test_onboarding import release
@@ -54,6 +56,26 @@ def test_the_overview_has_trends_and_problems(api):
     assert ids(api.get("overview", troubled=True, limit=1)) == ["d"]
     assert ids(api.get("overview", q="<B>é")) == ["a"]
     assert ids(api.get("overview", after="a", limit=2)) == ["b", "c"]
+
+
+def test_a_first_count_of_the_city_takes_no_statement_for_each_lot(api, backend):
+    def statements_with(lots):
+        for lot in lots:
+            api.add_camera(lot, layout_of("1"), lot=lot)
+            api.call(
+                "PATCH", f"lots/{lot}/spaces", json={"spaces": [f"{lot}:1"], "kind": "loading"}
+            )
+        backend.layouts = LayoutCache()
+        statements.clear()
+        api.get("occupancy")
+        return len(statements)
+
+    statements = []
+    event.listen(Engine, "before_execute", note := lambda *call: statements.append(call))
+    try:
+        assert 0 < statements_with("d") == statements_with("efg")
+    finally:
+        event.remove(Engine, "before_execute", note)
 
 
 def test_with_no_key_only_published_lots_are_seen(api):

@@ -1,7 +1,7 @@
 """The versions of a camera's layout. A version never changes, so processes may remember it."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from threading import Lock
 from typing import Any
 
@@ -13,9 +13,13 @@ from parkstill_core.layout import Layout
 from parkstill_core.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.cameras import change_camera, lock_camera
-from parkstill_server.cameras.tables import layouts
+from parkstill_server.cameras.tables import cameras, layouts
 
 _ONE = (layouts.c.camera_pk == bindparam("camera_pk")) & (layouts.c.version == bindparam("version"))
+IS_CURRENT = (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == cameras.c.layout_version)
+_CURRENT = select(*layouts.c["camera_pk", "version", "space_ids"]).where(
+    IS_CURRENT, cameras.c.pk.in_(bindparam("pks"))
+)
 # Counted in spaces: room for 30,000 cameras of 100.
 _REMEMBERED_SPACES = 3_000_000
 
@@ -33,8 +37,16 @@ class LayoutCache:
     @cachedmethod(lambda self: self._positions, _key, lambda self: self._lock)
     def positions(self, connection: Connection, camera_pk: int, version: int) -> Mapping[str, int]:
         """Each space id's place in the layout, which is all that reports need of it."""
-        space_ids = _read(connection, layouts.c.space_ids, camera_pk, version)
-        return {sys.intern(space_id): place for place, space_id in enumerate(space_ids)}
+        return _positions(_read(connection, layouts.c.space_ids, camera_pk, version))
+
+    def read_ahead(self, connection: Connection, current: Iterable[tuple[int, int]]) -> None:
+        """Reads in one statement the positions of many cameras, each given with its version."""
+        with self._lock:
+            missing = [key[0] for key in current if key not in self._positions]
+        if missing:
+            for camera_pk, version, space_ids in connection.execute(_CURRENT, {"pks": missing}):
+                with self._lock:
+                    self._positions[camera_pk, version] = _positions(space_ids)
 
     @cachedmethod(lambda self: self._layouts, _key, lambda self: self._lock)
     def layout(self, connection: Connection, camera_pk: int, version: int) -> Layout:
@@ -65,6 +77,10 @@ def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view:
     state = camera.state if current else CameraState.ONBOARDING
     change_camera(connection, camera_pk, layout_version=version, state=state)
     return version
+
+
+def _positions(space_ids: Sequence[str]) -> dict[str, int]:
+    return {sys.intern(space_id): place for place, space_id in enumerate(space_ids)}
 
 
 def _read(connection: Connection, column: Column[Any], camera_pk: int, version: int) -> Any:

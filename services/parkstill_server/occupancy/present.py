@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, bindparam, exists, select
 from typing_extensions import TypedDict
 
 from parkstill_server import clock
-from parkstill_server.cameras.layouts import LayoutCache
+from parkstill_server.cameras.layouts import IS_CURRENT, LayoutCache
 from parkstill_server.cameras.tables import cameras, layouts
 from parkstill_server.lots.lots import get_lot
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Cells, Entry
@@ -36,11 +36,7 @@ _HAS_RULES = exists().where(shares.c.lot_id == cameras.c.lot_id) | exists().wher
 _LATEST = (
     select(*SIGHTING_COLUMNS, *cameras.c["pk", "id"], *layouts.c["version", "capacity"])
     .add_columns(cameras.c.lot_id, _HAS_RULES)
-    .join_from(
-        cameras,
-        layouts,
-        (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == cameras.c.layout_version),
-    )
+    .join_from(cameras, layouts, IS_CURRENT)
     .outerjoin(reports, IS_LATEST)
     .where(cameras.c.deleted_at.is_(None))
     .order_by(cameras.c.id)
@@ -152,6 +148,9 @@ def snapshots_of(
             sightings[lot_id][camera.pk] = Sighting.of_row(row)
         if has_rules:
             ruled.add(lot_id)
+    cache.read_ahead(
+        connection, ((each.pk, each.version) for lot in found.values() for each in lot)
+    )
     rules = rules_of(connection, list(ruled), since)
     return {
         id_: Snapshot(Roster(connection, cache, id_, found[id_], rules[id_]), now, sightings[id_])

@@ -24,7 +24,7 @@ class LotCamera(NamedTuple):
 
 @dataclass
 class Roster:
-    """Reads layouts only when asked for single spaces, so use it while `connection` is open."""
+    """It may have to read a layout, so use it while `connection` is open."""
 
     connection: Connection
     layouts: LayoutCache
