@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.planning.conftest import on_one_database, refusal, report
+from tests.planning.conftest import on_one_database, refusal, report, rows_of
 from tests.server.conftest import ago, layout_of
 
 pytestmark = on_one_database
@@ -116,3 +116,27 @@ def test_limits_and_extreme_dates(api):
         assert api.get("lots/lot/sessions", end=end) == []
         assert api.get("lots/lot/dwell", end=end)["turnover"] is None
         assert api.get("lots/lot/peaks", end=end)["peak_rate"] is None
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+def test_pages_of_sessions_add_up_to_the_export(api, limit):
+    api.add_camera("paged", layout_of("A", "B"), lot="paged")
+    first = datetime(2025, 5, 1)
+    rows = [
+        f"{first + timedelta(hours=hour)},{space},{'occupied' if taken else 'empty'}"
+        for hour in range(12 * 24)
+        # B's one stay lasts far longer than a page looks ahead at first.
+        for space, taken in (("A", hour % 30 < 9), ("B", 40 < hour < 200))
+    ]
+    api.call(
+        "POST", "cameras/paged/statuses", content="\n".join(["observed_at,space_id,status", *rows])
+    )
+    query = {"start": "2025-05-01", "end": "2025-05-12"}
+    pages = []
+    while page := api.get(
+        "lots/paged/sessions", limit=limit, **query, **({"after": pages[-1]["id"]} if pages else {})
+    ):
+        pages += page
+    whole = rows_of(api.http.get("/v1/lots/paged/sessions", params=query | {"format": "csv"}))
+    assert [(s["id"], s["end"]) for s in pages] == [(s["id"], s["end"]) for s in whole]
+    assert (len(pages), max(s["minutes"] for s in pages)) == (10, 159 * 60)

@@ -119,3 +119,14 @@ def test_bad_requests_name_their_cause(api):
         (api.http.post("/v1/lots/nil/closures", json={}), 404, "no lot 'nil'"),
     ]:
         assert (answer.status_code, cause in answer.text) == (status, True), answer.text
+
+
+def test_two_shared_spaces_can_be_joined(api):
+    for camera in ("three", "four"):
+        api.add_camera(camera, layout_of("B"))
+    share(api, "one:B", "two:B")
+    share(api, "three:B", "four:B")
+    share(api, "four:B", "two:B")
+    assert api.get("lots/lot/shared") == [
+        {"id": "three:B", "spaces": ["three:B", "four:B", "one:B", "two:B"]}
+    ]

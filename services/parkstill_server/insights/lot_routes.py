@@ -4,11 +4,10 @@ from fastapi import APIRouter, Query, Response
 
 from parkstill_server.insights.dwell import Dwell, DwellBin, dwell_of
 from parkstill_server.insights.patterns import DayPeak, Peaks, Week, WeekHour, peaks_of, week_of
-from parkstill_server.insights.sessions import MAX_SESSION_DAYS, Session, Stays
+from parkstill_server.insights.sessions import MAX_SESSION_DAYS, Session, sessions_of
 from parkstill_server.lots.lots import get_lot
 from parkstill_server.lots.publishing import OPEN_LOT
 from parkstill_server.occupancy.buckets import time_range
-from parkstill_server.spaces.settings import kinds_of
 from parkstill_server.web.answers import ALSO_CSV, Reply
 from parkstill_server.web.fields import AFTER, Id, Limit, Page, When
 from parkstill_server.web.state import Held
@@ -66,8 +65,7 @@ def sessions(
     page = reply.extent(Page(after, limit))
     with backend.database.read() as connection:
         zone = get_lot(connection, lot_id).zone
-        stays = Stays.between(connection, lot_id, *time_range(start, end, zone, *_SESSION_DAYS))
-        rows = stays.sessions(page, kinds_of(connection, [lot_id])[lot_id])
+        rows = sessions_of(connection, lot_id, *time_range(start, end, zone, *_SESSION_DAYS), page)
     return reply.table(f"{lot_id}-sessions", Session, rows, page)
 
 

@@ -125,11 +125,12 @@ def peaks_of(connection: Connection, lot: Lot, start: int, end: int, threshold: 
 
     dates, day_of = np.unique(local // clock.DAY, return_inverse=True)
     day_rates, coverage = rates_of(sum_groups(totals, day_of, len(dates)))
+    quarters_of = np.split(np.argsort(day_of, kind="stable"), np.bincount(day_of).cumsum())
     days = [
         DayPeak(
             date=day,
-            hours=round(float(hours[day_of == n].sum()), 3),
-            **peak(np.flatnonzero(day_of == n)),
+            hours=round(float(hours[quarters_of[n]].sum()), 3),
+            **peak(quarters_of[n]),
             occupancy_rate=day_rates[n],
             coverage=float(coverage[n]),
         )

@@ -20,7 +20,7 @@ from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
 from parkstill_server.occupancy.present import CLOSED
 from parkstill_server.occupancy.totals import LotReports
 from parkstill_server.occupancy.watches import Instants
-from parkstill_server.spaces.settings import Kind
+from parkstill_server.spaces.settings import Kind, kinds_of
 from parkstill_server.web.answers import example
 from parkstill_server.web.fields import Page
 
@@ -127,6 +127,22 @@ class Stays:
                 *(column[part].tolist() for column in columns), strict=True
             )
         ]
+
+
+def sessions_of(
+    connection: Connection, lot_id: str, start: int, end: int, page: Page
+) -> list[Session]:
+    """Reads little more of the range than the page needs, or paging would take quadratic time."""
+    kinds = kinds_of(connection, [lot_id])[lot_id]
+    if page.after is not None:
+        start = min(max(start, _position(str(page.after))[0]), end)
+    span = clock.DAY
+    while page.limit and start + span + FOLLOWED < end:
+        rows = Stays.between(connection, lot_id, start, start + span).sessions(page, kinds)
+        if len(rows) == page.limit and all(row["ended"] != "ongoing" for row in rows):
+            return rows
+        span *= 5
+    return Stays.between(connection, lot_id, start, end).sessions(page, kinds)
 
 
 def _position(session_id: str) -> tuple[int, str]:

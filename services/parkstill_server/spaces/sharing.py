@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, select
 from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
@@ -57,11 +57,13 @@ def shared_spaces(same_as: Mapping[str, str]) -> list[SharedSpace]:
 def share(connection: Connection, roster: Roster, sharing: Sharing) -> list[SharedSpace]:
     """The caller holds `lock_lot`."""
     same_as = dict(roster.rules.same_as)
+    members = {group["id"]: group["spaces"] for group in shared_spaces(same_as)}
     roster.physical(sharing.spaces or [])
     for names in [sharing.spaces] if sharing.spaces else _namesakes(roster, sharing.cameras or []):
         kept, *merged = dict.fromkeys(same_as.get(name, name) for name in names)
-        same_as |= {name: kept for name, place in same_as.items() if place in merged}
-        same_as |= dict.fromkeys(merged, kept)
+        joining = [name for place in merged for name in members.pop(place, [place])]
+        members.setdefault(kept, [kept]).extend(joining)
+        same_as |= dict.fromkeys(joining, kept)
     groups = shared_spaces(same_as)
     for group in groups:
         camera, times = Counter(split_name(name)[0] for name in group["spaces"]).most_common(1)[0]
@@ -107,7 +109,10 @@ def _carry_settings(connection: Connection, lot_id: str, joined: Mapping[str, st
 def _save(connection: Connection, roster: Roster, same_as: Mapping[str, str]) -> None:
     if same_as == roster.rules.same_as:
         return
-    connection.execute(delete(shares).where(shares.c.lot_id == roster.lot_id))
-    if rows := [{"space": name, "same_as": place} for name, place in same_as.items()]:
-        connection.execute(insert(shares).values(lot_id=roster.lot_id), rows)
-    forget_totals(connection, roster.lot_id)
+    before, lot_id = roster.rules.same_as, roster.lot_id
+    parted = shares.c.space.in_(before.keys() - same_as.keys())
+    connection.execute(delete(shares).where(shares.c.lot_id == lot_id, parted))
+    if joined := same_as.items() - before.items():
+        rows = [{"lot_id": lot_id, "space": name, "same_as": place} for name, place in joined]
+        connection.execute(replacing(connection, shares), rows)
+    forget_totals(connection, lot_id)
