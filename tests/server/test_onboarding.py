@@ -204,3 +204,16 @@ def test_a_frame_of_another_shape_does_not_jam_the_camera(api, work, post, few, 
     work()
     camera = api.camera("cam")
     assert (camera["failing_jobs"], camera["progress"]["frames_waiting"]) == ([], 0)
+
+
+def test_footage_sent_again_after_reopening_is_labelled_again(api, work, post, few, skip_ahead):
+    api.add_camera("cam", few)
+    post("2025-03-03T12:00")
+    work()
+    skip_ahead(minutes=1)
+    api.set_layout("cam", Layout(image_size=few.image_size, spaces=few.spaces[:2]))
+    api.call("POST", "cameras/cam/reopen")
+    post("2025-03-03T12:00", "2025-03-03T12:00")
+    work()
+    assert api.camera("cam")["progress"]["frames_labelled"] == 1
+    assert len(api.get("cameras/cam/labels/latest")["labels"]) == 2

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 
 from parkstill_core.crop_rule import CropRule
 from parkstill_core.cropping import Cropper
+from parkstill_core.health import shifted
 from parkstill_core.images import Pixels
 from parkstill_core.layout import Layout, Point, Space
 from parkstill_server.cameras.cameras import Camera
@@ -68,13 +69,13 @@ def least_certain(
     ]
 
 
-def close_up(frame: Pixels, layout: Layout, space_id: str) -> Pixels:
+def close_up(frame: Pixels, layout: Layout, shift: tuple[float, float], space_id: str) -> Pixels:
     """A square round the space, so that nothing is stretched."""
     space = layout.spaces[place_of(layout, space_id)]
     corner, side = _square_round(space)
     square = corner + side * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
     alone = _only(layout, space.model_copy(update={"points": square.tolist()}))
-    crop: Pixels = Cropper(alone, _CLOSE_UP).crop(frame)[0]
+    crop: Pixels = Cropper(shifted(alone, shift), _CLOSE_UP).crop(frame)[0]
     return crop
 
 

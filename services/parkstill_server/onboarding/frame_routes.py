@@ -48,7 +48,7 @@ def space_close_up(
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
         layout = layout_of(connection, backend.layouts, frame)
-    return _picture(close_up(pixels_of(backend.store, frame), layout, space_id))
+    return _picture(close_up(pixels_of(backend.store, frame), layout, frame.shift, space_id))
 
 
 @router.put("/frames/{frame_id}/correction", status_code=204)

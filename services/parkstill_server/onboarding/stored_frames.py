@@ -68,11 +68,10 @@ def pixels_of(store: Store, frame: FrameRow) -> Pixels:
 
 
 def layout_of(connection: Connection, layouts: LayoutCache, frame: FrameRow) -> Layout:
-    """The spaces where the teacher looked for them in this frame."""
+    """As it was drawn. The teacher looked for its spaces at the frame's `shift` from there."""
     if frame.stage != Stage.LABELLED:
         raise NotFoundError(f"the teacher has not labelled frame {frame.id}")
-    layout = layouts.layout(connection, frame.camera_pk, frame.layout_version)
-    return shifted(layout, tuple(frame.shift))
+    return layouts.layout(connection, frame.camera_pk, frame.layout_version)
 
 
 def place_of(layout: Layout, space_id: str) -> int:
@@ -101,7 +100,7 @@ def labels_of(layout: Layout, occupied: Probabilities) -> list[Label]:
 
 
 def labelled_view(connection: Connection, layouts: LayoutCache, frame: FrameRow) -> LabelledView:
-    layout = layout_of(connection, layouts, frame)
+    layout = shifted(layout_of(connection, layouts, frame), frame.shift)
     return LabelledView(
         id=frame.id,
         captured_at=frame.captured_at,

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 
 from parkstill_core.images import decode_image
 from parkstill_server import clock
@@ -14,7 +14,7 @@ from parkstill_server.storage import camera_folder
 
 
 def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
-    """False if this very frame was already stored."""
+    """False if this very frame was already stored, since the camera's onboarding began."""
     clock.refuse_future(captured_at)
     decode_image(data)  # Only a full decode shows that the image is whole.
     local_day = clock.moment(captured_at).astimezone(camera.zone).date()
@@ -24,22 +24,27 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
     this = of_camera & (frames.c.captured_at == captured_at) & (frames.c.key == key)
 
     with backend.database.write() as connection:
-        lock_camera(connection, camera.pk)
+        since = lock_camera(connection, camera.pk).onboarding_since
         change_camera(connection, camera.pk, last_contact_at=clock.now())
-        stage = connection.scalar(select(frames.c.stage).where(this))
-        if stage not in (None, Stage.RECEIVING):
+        stored = connection.execute(select(*frames.c["stage", "received_at"]).where(this)).first()
+        if stored and stored.stage != Stage.RECEIVING and stored.received_at >= since:
             return False
         backlog = select(func.count()).where(of_camera, frames.c.stage == Stage.WAITING)
         if connection.execute(backlog).scalar_one() >= (limit := backend.settings.max_backlog):
             awaited = "the teacher" if camera.layout_version else "a layout"
             raise BusyError(f"{limit} frames of camera {camera.id} are waiting for {awaited}")
-        row = {"received_at": clock.now(), "local_day": local_day, "stage": Stage.RECEIVING}
-        if stage is None:
-            connection.execute(
-                insert(frames).values(camera_pk=camera.pk, captured_at=captured_at, key=key, **row)
+        if stored:
+            connection.execute(delete(frames).where(this))
+        connection.execute(
+            insert(frames).values(
+                camera_pk=camera.pk,
+                captured_at=captured_at,
+                key=key,
+                received_at=clock.now(),
+                local_day=local_day,
+                stage=Stage.RECEIVING,
             )
-        else:
-            connection.execute(update(frames).where(this).values(row))
+        )
 
     backend.store.put(key, data)
     with backend.database.write() as connection:
