@@ -14,6 +14,7 @@ class Client:
     def __init__(self, server: str, token: str) -> None:
         self.server = server.rstrip("/")
         self._headers = {b"Authorization": f"Bearer {token}".encode()}
+        self._tls = httpx.create_ssl_context()  # Making one takes longer than most calls.
 
     def call(self, method: str, *path: str, json: object = None, **params: Any) -> Any:
         """The answer's JSON. `path` is what follows /v1, a segment at a time."""
@@ -38,7 +39,13 @@ class Client:
         given = {name: value for name, value in params.items() if value is not None}
         try:
             answer = httpx.request(
-                method, url, json=json, params=given, headers=self._headers, timeout=60
+                method,
+                url,
+                json=json,
+                params=given,
+                headers=self._headers,
+                verify=self._tls,
+                timeout=60,
             )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise ParkstillError(
