@@ -1,6 +1,6 @@
 """10,000 simulated cameras report to PostgreSQL over HTTP, beside a row-per-space baseline.
 
-python -m benchmarks.city [--seconds 300]
+python -m benchmarks.city [--seconds 60]
 """
 
 import argparse
@@ -19,7 +19,8 @@ import uvloop
 from sqlalchemy import insert, literal, select, text
 
 from benchmarks import city_baseline
-from benchmarks.load import connections, flat_out, paced, request, spread
+from benchmarks.load import connections, flat_out, paced, request
+from benchmarks.timing import print_delays, print_table
 from parkstill_cli.demo.processes import free_port
 from parkstill_core.times import format_time
 from parkstill_server import clock
@@ -36,7 +37,7 @@ from tests.services import running_postgres, running_redis
 
 CAMERAS, CAMERAS_PER_LOT, INTERVAL = 10_000, 5, 30
 SPACES = [str(number) for number in range(100)]
-CHANGING, SENDERS = 3, 64
+CHANGING, SENDERS, QUESTIONS = 3, 64, 20
 
 
 def add_city(server, backend):
@@ -91,7 +92,8 @@ async def hold(port, numbers, lot_ids, key, seconds):
     sent = reports(numbers, "v1", itertools.chain([len(SPACES)], itertools.repeat(CHANGING)))
     async with connections(port, SENDERS) as send, connections(port, 8) as ask:
         return await asyncio.gather(
-            paced(send, sent, CAMERAS / INTERVAL, seconds), paced(ask, questions, 20, seconds)
+            paced(send, sent, CAMERAS / INTERVAL, seconds),
+            paced(ask, questions, QUESTIONS, seconds),
         )
 
 
@@ -108,7 +110,7 @@ def listening(port):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=300, help="how long to hold the load")
+    parser.add_argument("--seconds", type=int, default=60, help="how long to hold the load")
     parser.add_argument("--burst", type=int, default=12, help="seconds for each top rate")
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -133,10 +135,15 @@ def main():
         port = server.http.base_url.port
         psutil.cpu_percent()
         stored, answered = uvloop.run(hold(port, numbers, lot_ids, key, options.seconds))
-        print(f"{CAMERAS / INTERVAL:.0f} reports a second for {options.seconds} s")
-        print(f"  machine busy: {psutil.cpu_percent():.0f}%, the load's own share included")
-        print(f"  reports: {spread(stored)}\n  occupancy: {spread(answered)}")
+        held = f"Held for {options.seconds} s, the machine {psutil.cpu_percent():.0f}% busy"
         assert ask("SELECT count(*) FROM reports") == len(stored)
+        print_delays(
+            held,
+            {
+                f"Reports, {CAMERAS / INTERVAL:.0f} a second, all stored": stored,
+                f"Current occupancy, {QUESTIONS} a second": answered,
+            },
+        )
         ours = (ask("SELECT pg_database_size(current_database())") - empty_size) / len(stored)
 
         with backend.database.write() as connection:
@@ -157,21 +164,27 @@ def main():
 
         rates = {}
         for name, at, prefix, stated in (
-            ("baseline, batch insert", plain_port, "insert", len(SPACES)),
-            ("baseline, COPY", plain_port, "copy", len(SPACES)),
-            ("Parkstill, changes only", port, "v1", CHANGING),
-            ("Parkstill, every space", port, "v1", len(SPACES)),
+            ("Baseline, one batch insert a report", plain_port, "insert", len(SPACES)),
+            ("Baseline, one `COPY` a report", plain_port, "copy", len(SPACES)),
+            ("Parkstill, sent three changes", port, "v1", CHANGING),
+            ("Parkstill, sent every space", port, "v1", len(SPACES)),
         ):
             messages = reports(numbers, prefix, itertools.repeat(stated))
             rates[name] = uvloop.run(most(at, messages, options.burst))
-            ratio = rates[name] / rates["baseline, batch insert"]
-            print(f"top rate, {name}: {rates[name]:,.0f} a second ({ratio:.1f}×)")
 
         theirs = ask(
             "SELECT pg_total_relation_size('plain_statuses') / count(*) FROM plain_statuses"
         )
         theirs *= len(SPACES)
-        print(f"disk a report: {ours:.0f} B, against {theirs:,} B ({theirs / ours:.0f}× less)")
+    disk = [f"{theirs:,} B"] * 2 + [f"{ours:.0f} B, {theirs / ours:.0f}× less"] * 2
+    first = next(iter(rates.values()))
+    print_table(
+        ["", "Top rate, reports a second", "Against the first", "Disk a report, with indexes"],
+        [
+            [name, rate, f"{rate / first:.1f}×", size]
+            for (name, rate), size in zip(rates.items(), disk, strict=True)
+        ],
+    )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import text
 
-from benchmarks.load import spread
+from benchmarks.timing import print_delays
 from parkstill_server import clock
 from parkstill_server.backend import Backend
 from parkstill_server.occupancy.rollups import sum_a_day
@@ -84,9 +84,10 @@ def main():
         add_year(server, backend)
         planner = bearer(server.call("POST", "readers", json={"id": "planner"})["token"])
         query = {"start": (datetime.now(UTC) - timedelta(days=365)).isoformat(), "step": "1h"}
+        results = {}
         for others in (range(10), range(10, 100)):
             add_other_lots(server, backend, others)
-            delays = []
+            delays = results[str(others.stop)] = []
             for _ in range(40):
                 start = time.perf_counter()
                 answer = server.http.get("/v1/lots/main/history", params=query, headers=planner)
@@ -94,7 +95,7 @@ def main():
             buckets = answer.json()["buckets"]
             assert len(buckets) >= 8760
             assert all(bucket["coverage"] == 1 for bucket in buckets[1:])
-            print(f"with {others.stop} other lots: {spread(delays)}")
+    print_delays("Other lots", results)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,6 @@ import re
 import time
 from contextlib import asynccontextmanager
 
-import numpy as np
-
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
@@ -66,8 +64,3 @@ async def flat_out(send, messages, senders, seconds):
 
     counts = await asyncio.gather(*(keep_sending() for _ in range(senders)))
     return sum(counts) / (time.perf_counter() - start)
-
-
-def spread(delays):
-    median, p99, worst = np.percentile(delays, [50, 99, 100]) * 1000
-    return f"median {median:.1f} ms, p99 {p99:.1f} ms, worst {worst:.0f} ms, of {len(delays):,}"

@@ -5,14 +5,13 @@ python -m benchmarks.responsiveness
 
 import tempfile
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.load import spread
+from benchmarks.timing import print_delays
 from parkstill_cli.demo.replay import simulated_replay
-from tests.city.conftest import parkstill
-from tests.servers import running_server, wait_until
-from tests.services import running_postgres, running_redis
+from tests.city.conftest import running_deployment
+from tests.servers import wait_until
+from tests.services import running_postgres
 
 
 def measure(server, frame, keep_going):
@@ -44,25 +43,23 @@ def run(server, replay):
     wait_until(lambda: server.camera("cam")["state"] == "training")
     training = measure(server, frame, lambda: server.camera("cam")["state"] == "training")
     assert server.camera("cam")["state"] == "live"
-    for when, delays in (("idle", idle), ("training", training)):
-        for name, times in delays.items():
-            print(f"  {name}, {when}: {spread(times)}")
+    return {
+        f"{name}, {when}": delays[name]
+        for name in idle
+        for when, delays in (("idle", idle), ("training", training))
+    }
 
 
 def main():
-    replay = simulated_replay()
-    for deployment in ("embedded", "PostgreSQL and Celery"):
-        print(deployment)
-        with ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            settings = {"data_dir": folder}
-            if deployment != "embedded":
-                settings["database_url"] = stack.enter_context(
-                    running_postgres(True)
-                ).new_database()
-                settings["broker_url"] = stack.enter_context(running_redis(folder))[1]
-                stack.enter_context(parkstill("worker", folder / "worker.log", **settings))
-            run(stack.enter_context(running_server(folder, **settings)), replay)
+    replay, results = simulated_replay(), {}
+    with running_postgres(fsync=True) as postgres:
+        for name, database in (("Embedded", None), ("PostgreSQL and Celery", postgres)):
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                running_deployment(Path(folder), database) as server,
+            ):
+                results |= {f"{name}: {call}": each for call, each in run(server, replay).items()}
+    print_delays("Call", results)
 
 
 if __name__ == "__main__":
