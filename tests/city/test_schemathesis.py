@@ -10,10 +10,18 @@ CONFIG = """
 [dictionaries.known]
 values = ["x"]
 
+[dictionaries.spare]
+values = ["spare"]
+
 [parameters]
 "path.camera_id" = { dictionary = "known", probability = 0.7 }
 "path.lot_id" = { dictionary = "known", probability = 0.7 }
 "query.seconds" = 0  # Or the event stream stays open for minutes.
+
+# The other calls need their camera to stay.
+[[operations]]
+include-name = "DELETE /v1/cameras/{camera_id}"
+parameters = { "path.camera_id" = { dictionary = "spare", probability = 0.7 } }
 """
 
 
@@ -23,6 +31,7 @@ def test_no_request_causes_a_server_error(request, tmp_path, database):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with running_server(tmp_path, "--no-jobs", database_url=url) as server:
         server.add_camera("x", layout_of(*"AB"), lot="x")
+        server.add_camera("spare", layout_of(*"AB"), lot="x")
         server.post_report("x", ago(minutes=5), {"A": "occupied"})
         options = {
             "header": f"Authorization: Bearer {ADMIN_TOKEN}",
@@ -32,8 +41,6 @@ def test_no_request_causes_a_server_error(request, tmp_path, database):
             "seed": 1,
             "suppress-health-check": "all",
             "generation-database": "none",
-            # It would remove the camera that the other calls need.
-            "exclude-name": "DELETE /v1/cameras/{camera_id}",
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         run = subprocess.run(
@@ -43,5 +50,6 @@ def test_no_request_causes_a_server_error(request, tmp_path, database):
             text=True,
             timeout=600,
         )
-    assert run.returncode == 0, run.stdout[-6000:] + run.stderr
+        assert run.returncode == 0, run.stdout[-6000:] + run.stderr
+        assert {"x", "spare"} & {camera["id"] for camera in server.get("cameras")} == {"x"}
     assert "Traceback" not in server.process.log.read_text()
