@@ -77,6 +77,8 @@ CASES = {
     ),
     "time": (moment, "2026-03-01 08:30:00+01:00"),
     "file name": (lambda data: time_in_name(data.decode()), "cam 2026-03-01 08-30-00 PM -0300"),
+    "day-first time": (moment, "Sat, 14 March 2026 8:30 PM"),
+    "day-first name": (lambda data: time_in_name(data.decode()), "cam_14.03.2026_08-30-00"),
     "YOLO": (box_formats.read_yolo, "0 0.5 0.5 0.2 0.2\n"),
     "VOC": (box_formats.read_voc, VOC),
     "COCO boxes": (box_formats.read_coco, COCO),

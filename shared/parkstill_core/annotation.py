@@ -57,7 +57,8 @@ def _video(out: Path, keep_pace: bool) -> Iterator[Write]:
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("wb") as file, av.open(file, "w") as container:
-        stream = container.add_stream("h264", options={"preset": "veryfast"})
+        # Any slower preset takes longer than the rest of the work on a frame.
+        stream = container.add_stream("h264", options={"preset": "ultrafast"})
         stream.codec_context.time_base = Fraction(1, 1000)
         start: datetime | None = None
         last_ms = -_STILL_MS

@@ -1,7 +1,5 @@
 """The body of both `classify` commands: footage in, a CSV of statuses out."""
 
-import csv
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,7 +10,7 @@ from parkstill_core.ahead import work_ahead
 from parkstill_core.alignment import thumbnail
 from parkstill_core.annotation import annotating
 from parkstill_core.blindness import BlindCheck, thumb_boxes
-from parkstill_core.console import track, warn
+from parkstill_core.console import print_rows, track, warn
 from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import InputError
 from parkstill_core.footage import Shot, read_footage
@@ -48,7 +46,6 @@ def print_statuses(
     footage: Path, layout: Layout, judge: Judge, annotated: Path | None = None
 ) -> None:
     """`annotated` is a picture, a folder or a video for the frames with their spaces drawn on."""
-    writer = csv.writer(sys.stdout, lineterminator="\n")
     space_ids = [as_text(space_id) for space_id in layout.space_ids]
     frames = readable_frames(footage, "Classifying", need_times=False)
     blind_check = BlindCheck(thumb_boxes(layout))
@@ -61,9 +58,9 @@ def print_statuses(
             statuses = statuses_of(occupied)
             confidences = np.nan_to_num(np.maximum(occupied, 1 - occupied)).tolist()
             if index == 0:
-                writer.writerow(["frame", "space_id", "status", "confidence"])
+                print_rows([("frame", "space_id", "status", "confidence")])
             name = as_text(shot.name)
-            writer.writerows(
+            print_rows(
                 (name, space_id, status, f"{confidence:.4f}")
                 for space_id, status, confidence in zip(
                     space_ids, statuses, confidences, strict=True

@@ -1,5 +1,7 @@
-"""What both commands do in a terminal: progress and one-line errors, on standard error."""
+"""What both commands do in a terminal: rows of results, progress and one-line errors."""
 
+import csv
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -18,6 +20,13 @@ def run_command(app: Callable[[], object]) -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}")
+
+
+def print_rows(rows: Iterable[Iterable[str]]) -> None:
+    """As CSV, in one write, and at once: a program may be steering by them."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    print(text.getvalue(), end="", flush=True)
 
 
 def warn(message: str) -> None:

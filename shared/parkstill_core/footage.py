@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,7 +53,8 @@ def read_footage(path: Path, video_interval: float = 0, need_times: bool = True)
     """The frames in the order of capture. A video's are named `<file>#<index>`.
 
     Of a video, only the first frame in every `video_interval` seconds is given. With
-    `need_times`, a name whose date has several readings is refused.
+    `need_times`, a name whose date has several readings is refused. Without, a folder whose
+    names do not all give a time is in the order of its names.
     """
     if path.is_dir():
         shots = folder_shots(path, need_times)
@@ -69,7 +71,10 @@ def folder_shots(folder: Path, need_times: bool = True) -> list[Shot]:
     """The images in a folder and the folders below it, oldest first."""
     paths = [Path(entry.path) for entry in image_files(folder)]
     orders = shared_orders(path.stem for path in paths)
-    return sorted((file_shot(path, orders, need_times) for path in paths), key=capture_order)
+    shots = [file_shot(path, orders, need_times) for path in paths]
+    # Copying shuffles the times at which numbered frames were written.
+    by_name = not need_times and any(shot.is_undated for shot in shots)
+    return sorted(shots, key=_name_order if by_name else capture_order)
 
 
 def image_files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
@@ -107,6 +112,11 @@ def is_image(file: Path | os.DirEntry[str]) -> bool:
 def upright_pixels(frame: "av.VideoFrame") -> Pixels:
     pixels = np.asarray(frame.reformat(format="rgb24", threads=1).to_ndarray(), np.uint8)
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+
+
+def _name_order(shot: Shot) -> str:
+    """So that frame9 comes before frame10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(shot.content))
 
 
 def _video_shots(path: Path, file: Shot, interval: float) -> Iterator[Shot]:

@@ -110,7 +110,7 @@ def _only(text: str, readings: dict[str, datetime], orders: Set[str]) -> datetim
     if len(moments) > 1:
         days = " or ".join(sorted(f"{moment:%Y-%m-%d}" for moment in moments))
         raise AmbiguousDateError(
-            f"the date in {text[:80]!r} could be {days}: write the whole year first, like those"
+            f"the date in {text[:80]!r} could be {days}: write it as one of those"
         )
     return next(iter(moments), None)
 

@@ -80,8 +80,9 @@ def red_car_student(gain=0.3, card=None, last_step="Sigmoid", input_name=INPUT_N
 def write_video(path, frames, rate=5, codec="h264", first=0, **options):
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, rate, options={"preset": "ultrafast"} | options)
-        stream.height, stream.width = frames[0].shape[:2]
         for number, pixels in enumerate(frames, first):
+            if number == first:
+                stream.height, stream.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts = number
             container.mux(stream.encode(frame))

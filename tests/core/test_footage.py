@@ -71,6 +71,14 @@ def test_a_folders_names_settle_the_order_of_day_and_month(tmp_path, names):
     assert days == ["2026-03-01", "2026-03-14", "2026-03-20"]
 
 
+def test_numbered_frames_are_in_order_however_they_were_copied(tmp_path):
+    for written, number in enumerate([10, 100, 9]):
+        (tmp_path / f"frame{number}.jpg").touch()
+        os.utime(tmp_path / f"frame{number}.jpg", (written, written))
+    names = [shot.name for shot in read_footage(tmp_path, need_times=False)]
+    assert names == ["frame9.jpg", "frame10.jpg", "frame100.jpg"]
+
+
 def test_a_date_that_nothing_settles_is_refused_where_times_matter(tmp_path):
     touch(tmp_path, "01-03-2026_08-30-00")
     with pytest.raises(InputError, match="could be 2026-01-03 or 2026-03-01"):

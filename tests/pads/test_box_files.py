@@ -51,6 +51,7 @@ def data_set(root, files, images=""):
         ("", {"annotations.json": coco(scale=3)}),
         ("images", {"annotations/instances.json": coco("C:\\flights\\")}),
         ("", {"truth.csv": TRUTH}),
+        ("", {"truth.csv": TRUTH.replace("20;", "20,0;")}),
     ],
 )
 def test_every_format_gives_the_same_labels(tmp_path, images, files):
@@ -100,6 +101,7 @@ def test_a_frame_that_cannot_be_used_is_skipped(tmp_path, capsys, text, cause):
         ({"pad.txt": "0 40 25 40 30"}, "pad.txt: line 1 is in pixels"),
         ({"pad.txt": "0 0,2 0,25 0,2 0,3"}, "'0,2' is not a number"),
         ({"pad.txt": "0 nan 0.2 0.2 0.2"}, "'nan' is not a number"),
+        ({"truth.csv": TRUTH.replace("60", "1,060")}, "'1,060' is not a number"),
         ({"pad.xml": VOC[:60]}, "not valid XML"),
         ({"pad.xml": "<parking/>"}, "not a VOC file"),
         ({"boxes.json": coco()[:-9]}, "not a COCO file"),

@@ -1,12 +1,10 @@
 """The body of `pad detect`: frames in, a CSV of boxes out."""
 
-import csv
-import sys
 from collections.abc import Iterable, Iterator
 
 from parkstill_core.ahead import work_ahead
 from parkstill_core.annotation import Write
-from parkstill_core.console import warn
+from parkstill_core.console import print_rows, warn
 from parkstill_core.images import size_of
 from parkstill_core.pad import PadDetector
 from parkstill_core.pad_drawing import draw_pad
@@ -35,7 +33,6 @@ def print_pads(
 ) -> None:
     """With a `view`, the rows also give the pad's angles, and `link` is sent them."""
     columns = ["frame", *Box._fields, "confidence", *(["angle_x", "angle_y"] if view else [])]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
     was_sent = True
     for index, (frame, pad) in enumerate(found):
         row = [as_text(frame.shot.name)]
@@ -49,8 +46,7 @@ def print_pads(
                 warn(f"{frame.shot.name} is older than --max-age: not sending until one is fresh")
             was_sent = is_sent
         if index == 0:
-            writer.writerow(columns)
-        writer.writerow(row + [""] * (len(columns) - len(row)))
-        sys.stdout.flush()  # A program that steers by these rows cannot wait for a full buffer.
+            print_rows([columns])
+        print_rows([row + [""] * (len(columns) - len(row))])
         if write:
             write(frame.shot, draw_pad(frame.pixels, pad.box if pad else None))

@@ -36,6 +36,8 @@ def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading
         scan_seconds = time.thread_time() - started
         if settings.once and not present:
             raise InputError(f"{folder} holds no JPEG, PNG, WebP or BMP images")
+        if settings.once and not new:
+            log.info("an earlier run took every file: give another --data-dir to replay them")
         if present and (gone := taken - present):  # An empty folder may be a mount that is down.
             _forget(store, taken, gone)
         if not settings.replay:

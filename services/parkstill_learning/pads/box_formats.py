@@ -1,5 +1,6 @@
 """One reader for each kind of box file: YOLO, COCO, VOC, and a flight's truth.csv."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from parkstill_core.tables import read_table
 from parkstill_learning.pads.labels import Outline, box_around
 from parkstill_learning.pads.masks import ellipse_outline
 
+_DECIMAL_COMMA = re.compile(r"^(?![1-9],\d{3}$)(-?\d+),(\d+)$")  # 1,240 may be a thousand.
 _ELLIPSE = ("center_x", "center_y", "axis_1", "axis_2", "angle")
 
 
@@ -98,8 +100,9 @@ def read_coco(data: bytes) -> dict[str, Marks]:
 def read_truth(data: bytes) -> dict[str, Marks]:
     """By frame. The columns are those of `pad detect` and, if there is one, the pad's ellipse."""
     marks: dict[str, list[Mark]] = defaultdict(list)
-    for line, (frame, *cells) in read_table(data, ("frame", *Box._fields), _ELLIPSE):
+    for line, (frame, *written) in read_table(data, ("frame", *Box._fields), _ELLIPSE):
         own, outline = marks[frame], None
+        cells = [_DECIMAL_COMMA.sub(r"\1.\2", cell) for cell in written]
         if any(cells[4:]):
             x, y, first, second, degrees = _numbers(cells[4:], f"line {line}")
             outline = ellipse_outline((x, y), (first, second), degrees)

@@ -93,5 +93,5 @@ def _choose(images: Sequence[Image], name: str | None) -> Image:
     ]
     if len(fitting) != 1:
         some = ", ".join(repr(image.file_name[:120]) for image in images[:3])
-        raise LayoutError(f"name the image to use, one of the {len(images)} like {some}")
+        raise LayoutError(f"name the image to use, such as {some} (it has {len(images)})")
     return fitting[0]
