@@ -31,7 +31,7 @@ def repeated(measure, runs=RUNS):
 
 def print_table(header, rows):
     for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(f"{c:,.0f}" if isinstance(c, float) else c for c in cells), "|")
+        print("|", " | ".join(c if isinstance(c, str) else f"{c:,.0f}" for c in cells), "|")
     print()
 
 
