@@ -20,7 +20,8 @@ from parkstill_core.student import Student
 from parkstill_core.times import format_time
 from parkstill_edge.orders import saved_orders
 from parkstill_edge.store import Store
-from tests.servers import Process, bearer, command, running_server, wait_until
+from tests.city.conftest import running_deployment
+from tests.servers import Process, bearer, command, wait_until
 
 JPEG_START = b"\xff\xd8\xff"
 ROME = ZoneInfo("Europe/Rome")
@@ -70,8 +71,12 @@ def accuracy(model, folder, layout, shots):
     return sum(right) / len(right)
 
 
-@pytest.mark.parametrize("untrained", [False, True], ids=["base student", "untrained student"])
-def test_camera3_goes_live(data, tmp_path, untrained):
+@pytest.mark.parametrize(
+    ("untrained", "celery"),
+    [(False, False), (True, True)],
+    ids=["base student, embedded", "untrained student, Celery"],
+)
+def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
     folder, watched = data / "cnr-ext" / "camera3", tmp_path / "camera"
     watched.mkdir()
     layout, shots = read_layout(folder / "layout.json"), folder_shots(folder / "frames")
@@ -83,8 +88,9 @@ def test_camera3_goes_live(data, tmp_path, untrained):
             shutil.copyfile(shot.content, tmp_path / "arriving")
             (tmp_path / "arriving").rename(watched / shot.name)
 
+    postgres = request.getfixturevalue("postgres") if celery else None
     with (
-        running_server(tmp_path / "server", untrained_student=untrained) as server,
+        running_deployment(tmp_path / "server", postgres, untrained_student=untrained) as server,
         wiretap(server.url) as (address, sent),
     ):
         token = server.add_camera("camera3", layout, timezone=ROME.key)
