@@ -93,7 +93,7 @@ def test_a_spreadsheets_csv_reads_like_a_clean_one(api):
     [
         ("2025-01-02T10:00:00Z,Z9,empty", "unknown space 'Z9'"),
         ("2025-01-02T10:00:00Z,A,free", "line 3: the status 'free'"),
-        ("02/01/2025 10:00,A,empty", "cannot read '02/01/2025 10:00' as a time"),
+        ("02/01/2025 10:00,A,empty", "could be 2025-01-02 or 2025-02-01"),
         ("2150-01-01T10:00:00Z,A,empty", "in the future"),
         ("2025-01-01T10:00:00Z,A,occupied", "two different statuses"),
         ("2025-01-02T10:00:00Z,A", "line 3 has 2 of the 3 columns"),
