@@ -53,6 +53,7 @@ CHANGES: dict[str, Callable[[Pixels], Pixels]] = {
     "unchanged": recorded,
     "a fifth of the light": lambda frame: recorded(frame * 0.2, 2),
     "a tenth of the light": lambda frame: recorded(frame * 0.1, 1),
+    "a twentieth of the light": lambda frame: recorded(frame * 0.05, 1),
     "grey and inverted": lambda frame: recorded(255 - frame[..., [1, 1, 1]]),
     "half the size": lambda frame: recorded(frame)[::2, ::2].copy(),
     "black": lambda frame: recorded(frame * 0 + 5, 2),
@@ -158,9 +159,11 @@ def main(data: Path) -> None:
     cv2.setNumThreads(1)
     student = Student(BASE_STUDENT.read_bytes())
     print("| Camera | Order | Frames | Alarms | Spaces hidden | Largest shift | Which |")
+    print("|---" * 7 + "|")
     for layout in sorted(data.glob("*/*/layout.json")):
         false_alarms(layout.parent)
     print("\n| Change | Frames | Blind | Moved | Unknown | Wrong | Wrong with no checks |")
+    print("|---" * 7 + "|")
     made_faults(read_datasets([data / "pklot"]), student)
     real_moves(read_datasets([data / "as-published" / "pklot-moved"])[0], student)
 

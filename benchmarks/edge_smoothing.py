@@ -3,7 +3,8 @@
 python benchmarks/edge_smoothing.py DATA
 
 Each camera's student is trained from random weights on the true labels of its first seven days,
-because the shipped one has seen them all. The next five days are for choosing settings.
+because the shipped one has seen them all. No gate is applied. The next five days are for choosing
+settings.
 """
 
 import sys
@@ -14,17 +15,20 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from parkstill_core.images import decode_image
 from parkstill_core.smoothing import STAY_SECONDS, Smoother
 from parkstill_core.student import Student
 from parkstill_edge.drift import DriftWatch
-from parkstill_learning.datasets import read_datasets
-from parkstill_learning.distill import distill
+from parkstill_learning.datasets import Camera, read_datasets
+from parkstill_learning.export import export_student
 from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.training.trainer import Trainer
 
 TRAINING_DAYS, TUNING_DAYS = 7, 5
+EFFORT = 0.3
 STAY_MINUTES = (15, 20, 30, 45, 60, 120)
 CONSECUTIVE = timedelta(hours=2)
 
@@ -68,13 +72,9 @@ def judged_runs(data: Path) -> dict[str, Run]:
     runs = {}
     for camera in read_datasets([data / "cnr-ext", data / "pklot"]):
         week = sorted({frame.day for frame in camera.frames})[:TRAINING_DAYS]
-        model = distill(
-            [frame for frame in camera.frames if frame.day in week], untrained=True
-        ).model
-        if model is None:
-            print(f"{camera.name}: left out, since the gate refused its student")
-            continue
-        student = Student(model)
+        first_week = Camera(camera.name, [frame for frame in camera.frames if frame.day in week])
+        weights = Trainer(effort=EFFORT).from_sources("student", "default", [first_week])
+        student = Student(export_student(weights))
         runs[camera.name] = [
             (frame, student.judge(decode_image(frame.read()), frame.layout))
             for frame in camera.frames
@@ -90,7 +90,7 @@ def report(runs: dict[str, Run]) -> None:
         tuning[name] = [pair for pair in run if pair[0].day in days[:TUNING_DAYS]]
         scoring[name] = run[len(tuning[name]) :]
         print(f"{name}: a drift warning on {days_warned(run)} of {len(days)} days")
-    print("| Camera | Labels | Accuracy | False changes |")
+    print("\n| Camera | Labels | Accuracy | False changes |\n|---|---|---|---|")
     for minutes in STAY_MINUTES:
         print_row(f"Tuning days, staying {minutes} min", list(tuning.values()), 60 * minutes)
     for name, run in scoring.items():
@@ -100,4 +100,5 @@ def report(runs: dict[str, Run]) -> None:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
+    torch.set_num_threads(1)
     report(judged_runs(Path(sys.argv[1])))

@@ -14,7 +14,7 @@ import cv2
 import torch
 from torchvision.models.detection import ssdlite320_mobilenet_v3_large
 
-from parkstill_core.pad import PAD_MODEL, PadDetector
+from parkstill_core.pad import PadDetector
 from parkstill_core.runtime import open_session
 from parkstill_learning.pads.box_files import read_unboxed
 from parkstill_learning.pads.export import export_pad
@@ -45,8 +45,8 @@ def main(footage: Path, paper_model: Path | None = None) -> None:
     untrained.in_colour = False  # As the shipped model is.
     paper = PadDetector(paper_model or export_pad(untrained))
     rivals = {
-        "default, frame to box": PadDetector().detect,
-        "the paper's network, frame to box": paper.detect,
+        "The shipped model, frame to box": PadDetector().detect,
+        "The paper's network, frame to box": paper.detect,
         "SSDLite forward pass, PyTorch": lambda _: ssd(example),
         "SSDLite forward pass, ONNX Runtime": lambda _: session.run(
             None, {"frames": example.numpy()}
@@ -55,9 +55,9 @@ def main(footage: Path, paper_model: Path | None = None) -> None:
     with torch.inference_mode():
         times = median_ms(rivals, some_frames(list(read_unboxed([footage])), 120))
     ours = next(iter(times.values()))
+    print("| | Time | Against ours |\n|---|---|---|")
     for name, ms in times.items():
-        print(f"{name:<36}{ms:7.2f} ms {ms / ours:6.1f}×")
-    print(f"the default model's file: {PAD_MODEL.stat().st_size / 1000:.0f} KB")
+        print(f"| {name} | {ms:.1f} ms | {ms / ours:.1f}× |")
 
 
 if __name__ == "__main__":
