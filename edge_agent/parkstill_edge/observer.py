@@ -3,8 +3,6 @@
 import hashlib
 from datetime import datetime
 
-import numpy as np
-
 from parkstill_core.health import Lookout
 from parkstill_core.images import Pixels
 from parkstill_core.protocol import Fault
@@ -39,7 +37,7 @@ class Observer:
         self.view_fault = sight.fault
         if sight.fault or self._student is None:
             return unknown_report(at, orders)
-        occupied = np.where(sight.hidden, np.nan, self._student.judge(frame, sight.layout))
+        occupied = sight.judged(frame, self._student.judge)
         self.drift.add(occupied, at)
         statuses = statuses_of(self._smoother.update(occupied, at))
         by_id = dict(zip(sight.layout.space_ids, statuses, strict=True))

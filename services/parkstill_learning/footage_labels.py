@@ -9,6 +9,7 @@ from pathlib import Path
 
 from parkstill_core.classify import Judge, readable_frames
 from parkstill_core.console import warn
+from parkstill_core.health import Lookout
 from parkstill_core.layout import Layout
 from parkstill_learning.labels import LabelledFrame
 
@@ -20,6 +21,7 @@ def label_footage(
     """The frames can be read until the context ends."""
     frames: list[LabelledFrame] = []
     seen: set[date] = set()
+    lookout = Lookout(layout)
     with tempfile.TemporaryDirectory(prefix="parkstill-") as folder:
         for shot, pixels in readable_frames(footage, "Labelling"):
             moment = shot.captured_at
@@ -27,13 +29,17 @@ def label_footage(
                 moment = moment.astimezone().replace(tzinfo=None)
             if len(seen | {moment.date()}) > days:
                 break
+            sight = lookout.inspect(pixels, moment)
+            if sight.fault:
+                warn(f"skipped {shot.name}: {sight.fault.detail}")
+                continue
             seen.add(moment.date())
             if not isinstance(shot.content, Path):  # A video's frames would not fit in memory.
                 kept = Path(folder) / f"{len(frames)}.jpg"
                 kept.write_bytes(shot.data())
                 shot = replace(shot, content=kept)
-            occupied = judge(pixels, layout)
-            frames.append(LabelledFrame(moment, layout, occupied, shot.data, shot.name))
+            occupied = sight.judged(pixels, judge)
+            frames.append(LabelledFrame(moment, sight.layout, occupied, shot.data, shot.name))
         if len(seen) < days:
             warn(f"{footage} covers {len(seen)} of the {days} days asked for.")
         yield frames

@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -23,6 +24,10 @@ from parkstill_core.blindness import BlindCheck, thumb_boxes
 from parkstill_core.images import Pixels
 from parkstill_core.layout import Layout
 from parkstill_core.protocol import Fault
+from parkstill_core.status import Probabilities
+
+if TYPE_CHECKING:
+    from parkstill_core.classify import Judge
 
 MIN_MATCH = 0.05  # Another scene scores up to about 0.04.
 FAINT_MATCH = 0.1
@@ -52,6 +57,11 @@ class Sight:
     """The layout to crop with: the same object for as long as the shift is the same."""
     hidden: NDArray[np.bool_]
     """The spaces that are unknown even with no fault: covered, or shifted out of the frame."""
+
+    def judged(self, frame: Pixels, judge: "Judge") -> Probabilities:
+        """NaN for each space that is unknown."""
+        unknown = np.full(len(self.hidden), np.nan, np.float32)
+        return unknown if self.fault else np.where(self.hidden, unknown, judge(frame, self.layout))
 
 
 def shifted(layout: Layout, shift: tuple[float, float]) -> Layout:

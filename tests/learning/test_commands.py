@@ -1,13 +1,16 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
 from parkstill_cli.learning import app
 from parkstill_core.errors import ParkstillError
+from parkstill_core.images import decode_image, encode_jpeg
 from parkstill_core.student import Student
+from parkstill_learning.footage_labels import label_footage
 from parkstill_learning.training import loops
 from parkstill_learning.weights import read_weights
 from tests.learning.lots import SPACES, row_of, week, write_camera
@@ -49,6 +52,22 @@ def test_distill_uses_the_days_asked_for_and_skips_a_bad_frame(drawn):
     assert "skipped 20250303-0900.jpg" in result.stderr
     assert json.loads(report.read_text())["validation_days"] == ["2025-03-04"]
     assert "2025-03-03 to 2025-03-04" in Student(out.read_bytes()).card.trained_on[-1]
+
+
+def test_footage_is_labelled_where_the_spaces_have_moved_to_and_not_when_blind(drawn, simulated):
+    layout, frames = simulated
+    picture = decode_image(frames[1][1])
+    (drawn[0] / "20250303-2200.jpg").write_bytes(encode_jpeg(picture * 0))
+    (drawn[0] / "20250303-2300.jpg").write_bytes(encode_jpeg(np.roll(picture, 24, axis=1)))
+
+    def judge(_, seen):
+        return np.full(len(seen.spaces), seen.spaces[0].points[0][0], np.float32)
+
+    with label_footage(drawn[0], layout, judge, days=1) as labelled:
+        assert "20250303-2200.jpg" not in [frame.name for frame in labelled]
+        first, last = labelled[0], labelled[-1]
+    assert last.occupied[0] - first.occupied[0] == pytest.approx(24, abs=2)
+    assert last.layout.spaces[0].points[0][0] == pytest.approx(last.occupied[0])
 
 
 def test_a_refusal_is_an_error_and_writes_no_model(drawn):

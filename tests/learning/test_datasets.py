@@ -36,6 +36,13 @@ def test_a_camera_folder_takes_a_spreadsheets_table(folder, capsys):
     assert "such as gone.jpg" in capsys.readouterr().err
 
 
+def test_ids_that_a_spreadsheet_gave_decimals_are_the_layouts(folder):
+    layout = (folder / "layout.json").read_text().replace('"S', '"')
+    rows = "frame,space_id,status\n2025-03-03_09_00_00.jpg,1.0,occupied"
+    (camera,) = read_datasets(write(folder, {"layout.json": layout, "truth.csv": rows}))
+    assert labels(camera) == [[-1, 1] + [-1] * (SPACES - 2)]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

@@ -88,6 +88,12 @@ def test_a_spreadsheets_csv_reads_like_a_clean_one(api):
     assert api.counts() == (1, 1, 1)
 
 
+def test_an_id_with_decimals_is_the_whole_number_unless_the_layout_has_it(api):
+    api.set_layout("cam", layout_of("1", "2", "2.0"))
+    api.post_report("cam", ago(minutes=1), {"1.0": "occupied", "2": "empty", "2.0": "occupied"})
+    assert api.counts() == (2, 1, 0)
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

@@ -8,7 +8,7 @@ from parkstill_core.errors import TableError
 from parkstill_core.footage import folder_shots
 from parkstill_core.layout import Layout, read_layout
 from parkstill_core.status import Status
-from parkstill_core.tables import read_table
+from parkstill_core.tables import read_table, without_decimals
 from parkstill_learning.datasets.camera import Camera, camera_name, true_frame
 
 
@@ -42,7 +42,7 @@ def _read_truth(table: Path, layout: Layout) -> dict[str, dict[str, bool]]:
         table.read_bytes(), ("frame", "space_id", "status")
     ):
         status = status.lower()
-        if space not in spaces:
+        if space not in spaces and (space := without_decimals(space)) not in spaces:
             raise TableError(f"line {line}: space {space[:64]!r} is not in the layout")
         if status not in statuses:
             raise TableError(f"line {line}: {status[:40]!r} is not occupied, empty or unknown")

@@ -16,6 +16,7 @@ from sqlalchemy import Row, select
 from parkstill_core.errors import InputError
 from parkstill_core.freshness import GAPS_KEPT, status_life
 from parkstill_core.status import Status
+from parkstill_core.tables import without_decimals
 from parkstill_server import clock
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.occupancy.tables import reports
@@ -65,7 +66,8 @@ class Entry(NamedTuple):
         cells = bytearray(len(positions))
         try:
             for space_id, status in statuses.items():
-                cells[positions[space_id]] = _STATED_CODES[status]
+                known_as = space_id if space_id in positions else without_decimals(space_id)
+                cells[positions[known_as]] = _STATED_CODES[status]
         except KeyError as error:
             raise InputError(
                 f"unknown space {space_id[:64]!r}: it is not in layout version {version}"

@@ -4,7 +4,6 @@ import time
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import structlog
 from cachetools import LRUCache
 from sqlalchemy import Connection, select, update
@@ -78,10 +77,8 @@ class Labeller:
                 continue
             moment = clock.moment(captured_at)
             sight = lookout.inspect(frame, moment)
-            if sight.fault:
-                occupied = np.full(len(layout.spaces), np.nan, np.float32)
-            else:
-                occupied = np.where(sight.hidden, np.float32("nan"), judge(frame, sight.layout))
+            occupied = sight.judged(frame, judge)
+            if not sight.fault:
                 results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(occupied, sight)
             statuses = dict(zip(layout.space_ids, statuses_of(occupied), strict=True))
             reports.append(Report(moment, statuses, version))
