@@ -110,14 +110,17 @@ def distill(
 def evaluate(
     data: Data,
     model: Annotated[
-        str,
+        str | None,
         typer.Option(
-            help="A file, or teacher, student, paper-teacher, paper-custom, paper-mobilenet."
+            help="A file, or teacher, student, paper-teacher, paper-custom, paper-mobilenet.",
+            show_default="the one that --teacher names",
         ),
-    ] = "teacher",
+    ] = None,
+    teacher: TeacherName = "default",
     from_day: Annotated[int, typer.Option(min=1, help="Skip each camera's earlier days.")] = 1,
     mistakes: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Draw the worst mistakes in this PNG.")
+        Path | None,
+        typer.Option(dir_okay=False, help="Draw each space's worst mistake in this PNG."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     backbone_dir: BackboneDir = None,
@@ -126,10 +129,12 @@ def evaluate(
     from rich.console import Console
 
     from parkstill_learning.datasets import read_datasets
-    from parkstill_learning.evaluate import evaluate, load_model
+    from parkstill_learning.evaluate import evaluate, teachers_model_name
 
     cameras = read_datasets(data)
-    evaluation, worst = evaluate(load_model(model, backbone_dir), cameras, from_day)
+    evaluation, worst = evaluate(
+        model or teachers_model_name(teacher), cameras, from_day, backbone_dir
+    )
     if as_json:
         print(evaluation.model_dump_json(indent=2))
     else:

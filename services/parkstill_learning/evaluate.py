@@ -12,7 +12,7 @@ from rich.table import Table
 from parkstill_core.classify import Judge
 from parkstill_core.console import track, warn
 from parkstill_core.errors import InputError
-from parkstill_core.images import decode_image
+from parkstill_core.images import decode_image, size_of
 from parkstill_core.status import Probabilities
 from parkstill_core.student import BASE_STUDENT, Student
 from parkstill_learning.datasets import Camera
@@ -28,6 +28,7 @@ MODEL_NAMES = (*_TEACHERS, "student", *STUDENTS[1:])
 
 
 class Evaluation(BaseModel):
+    model: str
     cameras: dict[str, Scores]
     overall: Scores
     trained_on: list[str]
@@ -38,6 +39,7 @@ class Evaluation(BaseModel):
             "camera",
             *("labels", "accuracy", "empty\nrecall", "occupied\nrecall"),
             *("calibration\nerror", "above\n0.9", "of those,\nwrong"),
+            title=escape(self.model),
             box=None,
             collapse_padding=True,
         )
@@ -48,8 +50,12 @@ class Evaluation(BaseModel):
         return table
 
 
-def load_model(name: str, backbone_dir: Path | None = None) -> Teacher | Student:
-    """One of `MODEL_NAMES`, a student's ONNX file, or a weights file of either kind."""
+def teachers_model_name(teacher: str) -> str:
+    """The name here of what `--teacher` chose."""
+    return {name: model for model, name in _TEACHERS.items()}.get(teacher, teacher)
+
+
+def _load_model(name: str, backbone_dir: Path | None) -> Teacher | Student:
     if name in _TEACHERS:
         return load_teacher(_TEACHERS[name], backbone_dir=backbone_dir)
     path = Path(name)
@@ -68,9 +74,18 @@ def load_model(name: str, backbone_dir: Path | None = None) -> Teacher | Student
 
 
 def evaluate(
-    model: Teacher | Student, cameras: Sequence[Camera], from_day: int = 1
+    model_name: str, cameras: Sequence[Camera], from_day: int = 1, backbone_dir: Path | None = None
 ) -> tuple[Evaluation, Mistakes]:
-    mistakes = Mistakes()
+    """Scores one of `MODEL_NAMES`, a student's ONNX file, or a weights file of either kind."""
+    if short := [camera for camera in cameras if len(camera.days) < from_day]:
+        problem = (
+            f"{short[0].name} has no day {from_day}: its frames are of {len(short[0].days)}, "
+            "going by their names or else their files' times"
+        )
+        if len(short) == len(cameras):
+            raise InputError(problem)
+        warn(f"skipped {len(short)} of the cameras. {problem}")
+    model, mistakes = _load_model(model_name, backbone_dir), Mistakes()
     scored: dict[str, Scores] = {}
     pairs = []
     for camera in cameras:
@@ -87,17 +102,24 @@ def evaluate(
     if not overall.labels:
         raise InputError("there is no readable, labelled frame to score")
     seen = [camera.name for camera in cameras if camera.is_among(model.card.trained_on)]
-    return Evaluation(cameras=scored, overall=overall, trained_on=seen), mistakes
+    return Evaluation(model=model_name, cameras=scored, overall=overall, trained_on=seen), mistakes
 
 
 def judged(
     frames: Sequence[LabelledFrame], judge: Judge, description: str
 ) -> Iterator[tuple[LabelledFrame, Probabilities]]:
     """Each frame with the judge's answer. One that cannot be read is named and skipped."""
+    stretched = False
     for frame in track(frames, description):
         try:
             pixels = decode_image(frame.read())
         except InputError as error:
             warn(f"skipped {frame.name}: {error}")
             continue
+        across, down = np.divide(size_of(pixels), frame.layout.image_size)
+        if not stretched and (stretched := abs(across / down - 1) > 0.02):
+            warn(
+                f"warning: {frame.name} has another shape than its layout's picture. "
+                "If it was cropped, the outlines miss their spaces."
+            )
         yield frame, judge(pixels, frame.layout)

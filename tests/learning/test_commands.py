@@ -80,7 +80,9 @@ def test_a_trained_teacher_is_known_to_have_seen_its_data(labelled, tmp_path, mo
     monkeypatch.setenv("PARKSTILL_CACHE_DIR", str(tmp_path))
     teacher = tmp_path / "teacher.safetensors"
     run("teacher", "train", labelled, "--out", teacher, "--effort", 0.1)
-    result = run("evaluate", labelled.rename(tmp_path / "renamed"), "--model", teacher, "--json")
+    monkeypatch.setenv("PARKSTILL_TEACHER", str(teacher))
+    result = run("evaluate", labelled.rename(tmp_path / "renamed"), "--json")
+    assert json.loads(result.stdout)["model"] == str(teacher)
     assert json.loads(result.stdout)["overall"]["accuracy"] > 0.95
     assert "was trained on frames of" in result.stderr
 
@@ -110,6 +112,15 @@ def test_evaluate_draws_the_mistakes_and_does_not_warn_of_unseen_data(labelled, 
     assert "trained on" not in result.stderr
     with Image.open(tmp_path / "worst.png") as sheet:
         assert sheet.width < 200  # One tile.
+
+
+def test_evaluate_says_when_the_days_or_the_frames_do_not_fit(labelled):
+    with pytest.raises(ParkstillError, match="lot/north has no day 3: its frames are of 2"):
+        run("evaluate", labelled, "--model", "student", "--from-day", 3)
+    assert "shape" not in run("evaluate", labelled, "--model", "student").stderr
+    for path in labelled.rglob("*.jpg"):
+        path.write_bytes(encode_jpeg(decode_image(path.read_bytes())[:, :240].copy()))
+    assert run("evaluate", labelled, "--model", "student").stderr.count("another shape") == 1
 
 
 def test_the_experiment_gives_the_papers_tables_and_resumes(tmp_path, monkeypatch):

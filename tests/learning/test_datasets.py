@@ -9,6 +9,7 @@ from parkstill_learning.datasets import read_datasets
 from tests.learning.lots import SPACES, draw, week, write_camera
 
 JPEG = encode_jpeg(draw([0] * SPACES))
+HEADER = "frame,space_id,status\n"
 
 
 def write(folder, files):
@@ -47,14 +48,52 @@ def test_ids_that_a_spreadsheet_gave_decimals_are_the_layouts(folder):
     ("rows", "cause"),
     [
         ("a.jpg,S99,empty", "line 2: space 'S99' is not in the layout"),
-        ("a.jpg,S1,busy", "line 2: 'busy' is not occupied"),
+        ("a.jpg,S1,1", "line 2: '1' is not occupied"),
         ("a.jpg,S1,empty\na.jpg,S1,occupied", "line 3: space 'S1' has two statuses"),
         ("", "holds no labelled frames"),
     ],
 )
 def test_a_bad_truth_table_is_named(folder, rows, cause):
     with pytest.raises(InputError, match=cause):
-        read_datasets(write(folder, {"truth.csv": f"frame,space_id,status\n{rows}"}))
+        read_datasets(write(folder, {"truth.csv": HEADER + rows, "a.jpg": JPEG}))
+
+
+def test_frames_are_found_as_people_name_them(folder):
+    (folder / "truth.csv").unlink()
+    rows = "shot1,S0,Busy\nC:\\old\\SHOT2.jpg,S0,free"
+    files = {"Truth.CSV": HEADER + rows, "frames/shot1.JPG": JPEG, "shot2.jpg": JPEG}
+    write(folder, files)
+    (camera,) = read_datasets([folder / "Truth.CSV"])
+    assert {f.name: f.occupied[0] for f in camera.frames} == {"shot1.JPG": 1, "shot2.jpg": 0}
+
+
+def test_folders_tell_frames_of_one_name_apart(folder, capsys):
+    rows = "mon/1.jpg,S0,occupied\ntue/1.jpg,S0,empty\nwed/1.jpg,S0,empty"
+    files = {"truth.csv": HEADER + rows, "mon/1.jpg": JPEG + b"mon", "tue/1.jpg": JPEG + b"tue"}
+    (camera,) = read_datasets(write(folder, files))
+    assert {f.read()[-3:]: f.occupied[0] for f in camera.frames} == {b"mon": 1, b"tue": 0}
+    assert "such as wed/1.jpg" in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"could be .*mon.* or .*tue"):
+        read_datasets(write(folder, {"truth.csv": HEADER + "1.jpg,S0,empty"}))
+
+
+def test_what_is_only_half_a_camera_is_named_and_skipped(folder, capsys):
+    outlines = json.dumps({"images": [], "annotations": []})
+    files = {"a/truth.csv": HEADER, "b/layout.json": "{}", "north/annotations.json": outlines}
+    assert len(read_datasets(write(folder.parent, files))) == 1
+    said = capsys.readouterr().err
+    assert all(name in said for name in files)
+
+
+def test_cvats_export_has_its_pictures_beside_its_annotations(tmp_path):
+    coco = {
+        "categories": [{"id": 1, "name": "busy"}],
+        "images": [{"id": 1, "file_name": "1.jpg", "width": 320, "height": 64}],
+        "annotations": [{"bbox": [0, 0, 40, 30], "id": 1, "image_id": 1, "category_id": 1}],
+    }
+    name = "annotations/instances_default.json"
+    write(tmp_path, {name: json.dumps(coco), "images/default/1.jpg": JPEG})
+    assert list(map(labels, read_datasets([tmp_path, tmp_path / name]))) == [[[1]]] * 2
 
 
 def test_coco_takes_polygons_and_boxes_and_skips_a_missing_picture(tmp_path, capsys):

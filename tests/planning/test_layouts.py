@@ -85,6 +85,8 @@ def test_a_size_that_cannot_be_known_is_asked_for(file):
         (labelme({"label": "A", "shape_type": "circle", "points": BOX[:2]}), "'A' is a 'circle'"),
         (coco({}, {"image_id": 1}, images=("a.jpg", "b.jpg")), "name the image.*'b.jpg'"),
         (labelme({"points": [*BOX[:3], (10, float("inf"))]}), "finite"),
+        (labelme(*({"label": name, "points": BOX} for name in "123455")), "2 are called '5'"),
+        (labelme(*({"label": name, "points": BOX} for name in "1234 ")), "no name: 1 of 5"),
         (coco(), "none of its images"),
     ],
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from parkstill_core.errors import InputError
 from parkstill_learning.datasets.camera import Camera
-from parkstill_learning.datasets.camera_folder import read_camera_folders
+from parkstill_learning.datasets.camera_folder import TRUTH, read_camera_folders
 from parkstill_learning.datasets.cnr_ext import read_cnr_ext
 from parkstill_learning.datasets.coco import read_coco, read_coco_files
 from parkstill_learning.datasets.pklot import read_pklot
@@ -18,13 +18,15 @@ _READERS = (read_camera_folders, read_coco_files, read_pklot, read_cnr_ext)
 
 
 def read_datasets(paths: Iterable[Path]) -> list[Camera]:
-    """Every camera with labels in or below the folders. A path may also be a COCO file."""
+    """Every camera with labels in or below the folders. A path may also be a labels file."""
     return [camera for path in paths for camera in _read_dataset(path)]
 
 
 def _read_dataset(path: Path) -> list[Camera]:
     if not path.exists():
         raise InputError(f"{path} does not exist")
+    if path.name.lower() == TRUTH:
+        path = path.parent
     found = [read_coco(path)] if path.is_file() else [c for read in _READERS for c in read(path)]
     labelled = [
         Camera(camera.name, frames)

@@ -1,6 +1,5 @@
 """COCO annotations, as ACPDS and Roboflow give them: a polygon or a box for each space."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,14 +10,13 @@ from parkstill_core.errors import InputError, first_problem
 from parkstill_core.footage import file_shot
 from parkstill_core.layout_formats.coco import Annotation, Coco
 from parkstill_learning.datasets.camera import Camera, camera_name, layout_of, true_frame
-
-# Tried first, since "unoccupied" holds "occupied".
-_EMPTY = re.compile(r"empty|free|vacant|(?<!un)available|(un|not.?)occupied", re.IGNORECASE)
-_OCCUPIED = re.compile(r"occupied|busy|taken|unavailable", re.IGNORECASE)
+from parkstill_learning.datasets.pictures import find_pictures
+from parkstill_learning.datasets.words import EMPTY, OCCUPIED
 
 
 def read_coco_files(root: Path) -> list[Camera]:
-    return [read_coco(path) for path in sorted(root.rglob("*annotations*.json"))]
+    paths = {*root.rglob("*annotations*.json"), *root.rglob("annotations/instances*.json")}
+    return [read_coco(path) for path in sorted(paths)]
 
 
 def read_coco(path: Path) -> Camera:
@@ -28,12 +26,17 @@ def read_coco(path: Path) -> Camera:
     except ValidationError as error:
         raise InputError(f"{path} is not a COCO file: {first_problem(error)}") from error
     occupied = {
-        category.id: not _EMPTY.search(category.name)
+        category.id: not EMPTY.search(category.name)  # "Unoccupied" holds "occupied".
         for category in coco.categories
-        if _EMPTY.search(category.name) or _OCCUPIED.search(category.name)
+        if EMPTY.search(category.name) or OCCUPIED.search(category.name)
     }
     if not occupied:
-        raise InputError(f"{path} has no category named like 'empty' or 'occupied'")
+        warn(f"skipped {path}: it has no category named like 'empty' or 'occupied'")
+    # CVAT puts `annotations` beside `images`.
+    folder = path.absolute().parent
+    folder = folder.parent if folder.name == "annotations" else folder
+    moved = (each.file_name for each in coco.images if not (folder / each.file_name).is_file())
+    pictures = find_pictures(folder, moved)
     spaces: dict[int, dict[str, Annotation]] = defaultdict(dict)
     for annotation in coco.annotations:
         if annotation.category_id in occupied:
@@ -42,7 +45,7 @@ def read_coco(path: Path) -> Camera:
     for image in coco.images:
         if not (own := spaces[image.id]):
             continue
-        picture = path.parent / image.file_name
+        picture = pictures.get(image.file_name, folder / image.file_name)
         outlines = {space: annotation.outline for space, annotation in own.items()}
         truth = {space: occupied[annotation.category_id] for space, annotation in own.items()}
         try:
@@ -50,4 +53,4 @@ def read_coco(path: Path) -> Camera:
             frames.append(true_frame(file_shot(picture), layout, truth))
         except (InputError, OSError) as error:
             warn(f"skipped {error}")
-    return Camera(camera_name(path.parent), frames)
+    return Camera(camera_name(folder), frames)

@@ -2,8 +2,11 @@
 
 import cmath
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
+
+from parkstill_core.errors import LayoutError
 
 Outline: TypeAlias = Sequence[tuple[float, float]]
 
@@ -32,8 +35,15 @@ def clipped(outline: Outline, size_wh: tuple[int, int]) -> Outline:
 
 def named(names: Sequence[str | None], outlines: Sequence[Outline]) -> list[tuple[str, Outline]]:
     """Names are ids only if each space has its own. Otherwise they are classes, like "empty"."""
-    ids = [name.strip() for name in names if name and name.strip()]
-    if len(set(ids)) < len(outlines):
+    ids = [(name or "").strip() for name in names]
+    uses = Counter(ids)
+    if shared := [name for name, count in uses.items() if count > 1 or not name]:
+        # Numbering these would silently give most spaces another's id.
+        if len(uses) - len(shared) > max(2, len(ids) / 2):
+            name, count = shared[0][:64], uses[shared[0]]
+            if not name:
+                raise LayoutError(f"some spaces have no name: {count} of {len(ids)}")
+            raise LayoutError(f"most spaces have their own name, but {count} are called {name!r}")
         ids = [str(number) for number in range(1, len(outlines) + 1)]
     return list(zip(ids, outlines, strict=True))
 
