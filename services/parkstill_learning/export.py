@@ -34,14 +34,10 @@ def export_student(weights: Weights, backbone_dir: Path | None = None) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def export_teacher(weights: Weights, backbone_dir: Path | None = None) -> tuple[bytes, bytes]:
-    """The graphs for outlines and for boxes, each with its backbone and heads."""
-    network = network_of(weights, backbone_dir)
-    outlines, boxes = network.for_drawing(boxed=False), network.for_drawing(boxed=True)
-    if outlines is boxes:
-        model = bytes(trace(network).SerializeToString())
-        return model, model
-    return _quantise(trace(outlines)), _quantise(trace(boxes))
+def export_teacher(weights: Weights, backbone_dir: Path | None = None) -> bytes:
+    model = trace(network_of(weights, backbone_dir))
+    ours = weights.card.architecture == "default"
+    return _quantise(model) if ours else bytes(model.SerializeToString())
 
 
 def trace(network: Network) -> onnx.ModelProto:

@@ -1,7 +1,6 @@
 """The teacher, run by ONNX Runtime. Only its first use on a machine needs torch."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,20 +30,20 @@ _EXPORT_VERSION = 1
 
 
 class Teacher:
-    def __init__(self, card: WeightsCard, graphs: Sequence[Path], threads: int = 0) -> None:
-        """`graphs` are the ONNX files for outlines and for boxes."""
+    def __init__(self, card: WeightsCard, graph: Path, threads: int = 0) -> None:
         self.card = card
-        self._sessions = [open_session(graph, threads) for graph in graphs]
+        self._session = open_session(graph, threads)
         self._cropper: Cropper | None = None
 
     def predict(self, crops_nhwc: Pixels, boxed: NDArray[np.bool_]) -> Probabilities:
         """`boxed` says which crops are of spaces drawn as boxes."""
-        occupied = np.empty(len(crops_nhwc), np.float32)
-        for session, own in zip(self._sessions, (~boxed, boxed), strict=True):
-            rows = np.flatnonzero(own)
-            for first in range(0, len(rows), BATCH):
-                batch = rows[first : first + BATCH]
-                occupied[batch] = session.run([OUTPUT_NAME], {INPUT_NAME: crops_nhwc[batch]})[0]
+        answers = np.empty((len(crops_nhwc), 2), np.float32)
+        for first in range(0, len(crops_nhwc), BATCH):
+            batch = crops_nhwc[first : first + BATCH]
+            (answer,) = self._session.run([OUTPUT_NAME], {INPUT_NAME: batch})
+            # The paper's teacher has one answer, however a space was drawn.
+            answers[first : first + BATCH] = answer.reshape(len(batch), -1)
+        occupied = np.where(boxed, answers[:, 1], answers[:, 0])
         dark = crops_nhwc[:, ::5, ::5].mean(axis=(1, 2, 3)) < _DARK
         return np.where(dark, occupied.clip(0.4, 0.6), occupied)
 
@@ -80,20 +79,18 @@ def load_teacher(
     weights = read_weights(path)
     if weights.card.kind != "teacher":
         raise ModelError(f"{path} holds a student, not a teacher")
-    folder = (cache_dir or _cache_dir()) / f"teacher-{weights.digest}-v{_EXPORT_VERSION}"
-    graphs = [folder / "outlines.onnx", folder / "boxes.onnx"]
-    if not all(graph.is_file() for graph in graphs):
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            if not all(graph.is_file() for graph in graphs):
+    graph = (cache_dir or _cache_dir()) / f"teacher-{weights.digest}-v{_EXPORT_VERSION}.onnx"
+    if not graph.is_file():
+        graph.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{graph}.lock"):
+            if not graph.is_file():
                 from parkstill_learning.export import export_teacher
 
-                for graph, model in zip(graphs, export_teacher(weights, backbone_dir), strict=True):
-                    write_whole(graph, model)
+                write_whole(graph, export_teacher(weights, backbone_dir))
     try:
-        return Teacher(weights.card, graphs, threads)
+        return Teacher(weights.card, graph, threads)
     except ModelError as error:
-        raise ModelError(f"{folder} is damaged: delete it, and it is made again") from error
+        raise ModelError(f"{graph} is damaged: delete it, and it is made again") from error
 
 
 def _cache_dir() -> Path:

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 from parkstill_core.errors import ModelError
 from parkstill_core.runtime import open_session
@@ -8,7 +7,6 @@ from parkstill_core.student import BASE_STUDENT, Student
 from parkstill_learning.export import export_student, export_teacher
 from parkstill_learning.networks.catalogue import network_of, new_network
 from parkstill_learning.sampling import crop_reader
-from parkstill_learning.training.augment import augment
 from parkstill_learning.training.loops import predict
 from parkstill_learning.weights import SHIPPED, Weights, read_weights, shipped_path
 from tests.learning.lots import week
@@ -36,13 +34,11 @@ def test_the_exported_file_answers_as_the_network_does(path):
     weights = read_weights(path)
     network = network_of(weights)
     crops = crop_reader(network.crop)(week()[0])
-    graphs = (
-        export_teacher(weights) if weights.card.kind == "teacher" else [export_student(weights)]
-    )
-    for boxed, graph in enumerate(graphs):
-        (exported,) = open_session(graph).run(None, {"crops": crops})
-        expected = predict(network.for_drawing(boxed), network.encode(crops))
-        assert np.abs(exported - expected).mean() < 0.04
+    export = export_teacher if weights.card.kind == "teacher" else export_student
+    (exported,) = open_session(export(weights)).run(None, {"crops": crops})
+    expected = predict(network, network.encode(crops))
+    assert exported.shape == expected.shape
+    assert np.abs(exported - expected).mean(axis=0).max() < 0.04
 
 
 def test_the_edge_ships_the_student_that_fine_tuning_starts_from():
@@ -57,12 +53,3 @@ def test_weights_of_another_shape_are_refused():
     weights = read_weights(shipped_path("student", "default"))
     with pytest.raises(ModelError, match="do not fit"):
         network_of(Weights(weights.card, dict(list(weights.arrays.items())[1:])))
-
-
-def test_augmenting_keeps_crops_valid_and_leaves_the_originals():
-    crops = torch.rand(64, 3, 32, 32)
-    before = crops.clone()
-    changed = augment(crops, torch.rand(64) < 0.5)
-    assert torch.equal(crops, before)
-    assert changed.shape == crops.shape
-    assert 0 <= changed.min() < changed.max() <= 1

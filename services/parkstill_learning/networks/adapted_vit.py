@@ -38,30 +38,14 @@ class _Adapter(nn.Module):
 
 
 class DefaultTeacher(Network):
-    """One network for each way of drawing a space.
+    """Gives (crops, members, 2) logits: were the space drawn as an outline, and as a box."""
 
-    Adapters learn whose car covers an outline. On boxes of an unseen lot they are confidently
-    wrong about cars behind leaves, where the backbone as it came is only doubtful.
-    """
-
-    crop = _CROP
-
-    def __init__(self, backbone_dir: Path | None = None) -> None:
-        super().__init__()
-        self.outlines = _Vit(backbone_dir, adapted=True)
-        self.boxes = _Vit(backbone_dir, adapted=False)
-
-    def for_drawing(self, boxed: bool) -> Network:
-        return self.boxes if boxed else self.outlines
-
-
-class _Vit(Network):
     crop = _CROP
     members = 3
     calibration: Tensor
-    """The scale and the offset of every head's logit, set after training."""
+    """(2, 2): the scales, then the offsets, of the two logits. Set after training."""
 
-    def __init__(self, backbone_dir: Path | None, adapted: bool) -> None:
+    def __init__(self, backbone_dir: Path | None = None) -> None:
         super().__init__()
         self.normalise = Normalise()
         self.backbone = load_backbone(BACKBONE, backbone_dir, img_size=self.crop.size)
@@ -70,10 +54,10 @@ class _Vit(Network):
         self._adapted: list[nn.Linear] = []
         for block in self.backbone.blocks:
             block.attn.fused_attn = False  # Slower than plain products on so few tokens.
-        for block in self.backbone.blocks[_FIRST_ADAPTED:] if adapted else ():
+        for block in self.backbone.blocks[_FIRST_ADAPTED:]:
             self._adapted += [block.attn.qkv, block.attn.proj, block.mlp.fc2]
         self.adapters = nn.ModuleList(_Adapter(layer) for layer in self._adapted)
-        self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+        self.register_buffer("calibration", torch.tensor([[1.0, 1.0], [0.0, 0.0]]))
         self.heads = nn.ModuleList(_head(3 * self.backbone.embed_dim) for _ in range(self.members))
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -85,7 +69,7 @@ class _Vit(Network):
             # Each head reads a different depth, so that they do not make the same mistakes.
             if index >= _BLOCKS - self.members:
                 summaries.append(self._summarise(tokens))
-        logits = torch.cat([head(s) for head, s in zip(self.heads, summaries, strict=True)], 1)
+        logits = torch.stack([head(s) for head, s in zip(self.heads, summaries, strict=True)], 1)
         return logits * self.calibration[0] + self.calibration[1]
 
     def fuse(self) -> None:
@@ -102,6 +86,6 @@ class _Vit(Network):
 
 
 def _head(width: int) -> nn.Module:
-    dense = nn.Linear(width, 1)
+    dense = nn.Linear(width, 2)
     nn.init.zeros_(dense.weight)
     return nn.Sequential(nn.BatchNorm1d(width), nn.Dropout(0.1), dense)

@@ -28,10 +28,6 @@ class Network(nn.Module):
         """The crops as they are kept for training: see `as_batch`."""
         return crops_nhwc
 
-    def for_drawing(self, boxed: bool) -> "Network":
-        """The network that judges spaces drawn as boxes, or as outlines: see `outlines`."""
-        return self
-
     def fuse(self) -> None:
         """Gets ready for export. The network cannot be trained afterwards."""
 
@@ -51,7 +47,7 @@ def as_batch(encoded: Tensor) -> Tensor:
 
 
 def occupied_of(logits: Tensor) -> Tensor:
-    """(crops,): the members' probabilities, averaged."""
+    """The members' probabilities, averaged."""
     return logits.float().sigmoid().mean(1)
 
 

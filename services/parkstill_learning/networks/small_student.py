@@ -27,5 +27,7 @@ class SmallStudent(Network):
 
     def forward(self, crops: Tensor) -> Tensor:
         shape = (3, self.crop.size, self.crop.size)
-        logits: Tensor = self.layers(functional.layer_norm(crops, shape, eps=_VARIANCE_FLOOR))
+        # Each channel loses its own mean, so that the colour of the light does not matter.
+        centred = crops - crops.mean((2, 3), keepdim=True)
+        logits: Tensor = self.layers(functional.layer_norm(centred, shape, eps=_VARIANCE_FLOOR))
         return logits

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from parkstill_core.console import track
 from parkstill_core.status import Probabilities
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats, occupied_of
 from parkstill_learning.sampling import Samples
-from parkstill_learning.training.augment import augment, blind
+from parkstill_learning.training.augment import augment
+from parkstill_learning.training.augment.camera import blind
+from parkstill_learning.training.drawings import is_crowded, worth
 
 PAPER_EPOCHS = 20
 _PAPER_BATCH = 64
@@ -34,6 +37,8 @@ class Schedule:
     augmentation: float = 1.0
     blind_crops: int = 0
     """In each batch: crops too dark to judge, for which the right answer is one half."""
+    drawings: bool = False
+    """Whether the network answers once for outlines and once for boxes."""
 
 
 @contextmanager
@@ -58,14 +63,18 @@ def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: S
         optimiser, schedule.rate, total_steps=steps, pct_start=0.15, cycle_momentum=False
     )
     inputs, occupied = _tensors(samples)
+    boxed = torch.from_numpy(samples.boxed)
+    send = partial(Tensor.to, device=device, non_blocking=True)  # Waiting would leave a GPU idle.
     draws = torch.multinomial(torch.from_numpy(weights), steps * schedule.batch, replacement=True)
     for rows in track(torch.split(draws, schedule.batch), "Training"):
-        targets = occupied[rows].to(device).clamp(_SMOOTHING, 1 - _SMOOTHING)
-        crops = as_batch(inputs[rows].to(device)).contiguous()
-        crops = augment(crops, targets > 0.5, schedule.augmentation)
+        targets = occupied[rows].clamp(_SMOOTHING, 1 - _SMOOTHING)
+        crops = as_batch(inputs[rows]).contiguous()
+        crowded = is_crowded(crops, targets > 0.5, boxed[rows])
+        crops, cut = augment(send(crops), crowded, schedule.augmentation)
         if dark := schedule.blind_crops:
             crops[:dark], targets[:dark] = blind(crops[:dark]), 0.5
-        _backward(network, crops, targets)
+        by_drawing = send(worth(boxed[rows], crowded, cut)) if schedule.drawings else None
+        _backward(network, crops, send(targets), by_drawing)
         nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
         rates.step()
@@ -93,14 +102,11 @@ def fit_as_paper(network: nn.Module, training: Samples, validation: Samples) -> 
     network.cpu().eval()
 
 
-def fit_calibration(
-    network: nn.Module, inputs: NDArray[Any], occupied: NDArray[np.bool_]
-) -> Tensor:
-    """(2,): the scale and offset of the logits that best fit these crops, as they are.
+def fit_calibration(logits: Tensor, occupied: NDArray[np.bool_]) -> Tensor:
+    """(2,): the scale and offset that best fit the (crops, members) logits of unchanged crops.
 
     Training shows mostly changed crops, and leaves a lean to one class on plain ones.
     """
-    logits = _logits(network, inputs)
     targets = torch.from_numpy(occupied).float().clamp(_SMOOTHING, 1 - _SMOOTHING)
     line = torch.tensor([1.0, 0.0], requires_grad=True)
     optimiser = torch.optim.Adam([line], 0.02)
@@ -112,11 +118,11 @@ def fit_calibration(
 
 
 def predict(network: nn.Module, inputs: NDArray[Any]) -> Probabilities:
-    return np.asarray(occupied_of(_logits(network, inputs)), np.float32)
+    return np.asarray(occupied_of(logits_of(network, inputs)), np.float32)
 
 
 @torch.no_grad()
-def _logits(network: nn.Module, inputs: NDArray[Any]) -> Tensor:
+def logits_of(network: nn.Module, inputs: NDArray[Any]) -> Tensor:
     device = next(network.parameters()).device
     network.eval()
     with fast_floats(device):
@@ -128,12 +134,17 @@ def _tensors(samples: Samples) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(samples.inputs), torch.from_numpy(samples.occupied).float()
 
 
-def _backward(network: nn.Module, batch: Tensor, targets: Tensor) -> None:
+def _backward(
+    network: nn.Module, batch: Tensor, targets: Tensor, by_drawing: Tensor | None = None
+) -> None:
     network.zero_grad()
     with fast_floats(batch.device):
         logits = network(batch).float()
-    torch.autograd.backward(_loss(logits, targets))
+    torch.autograd.backward(_loss(logits, targets, by_drawing))
 
 
-def _loss(logits: Tensor, targets: Tensor) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits))
+def _loss(logits: Tensor, targets: Tensor, by_drawing: Tensor | None = None) -> Tensor:
+    crops_last = logits.movedim(0, -1)
+    return functional.binary_cross_entropy_with_logits(
+        crops_last, targets.expand_as(crops_last), None if by_drawing is None else by_drawing.T
+    )

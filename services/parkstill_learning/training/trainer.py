@@ -19,25 +19,26 @@ from parkstill_learning.networks.catalogue import Kind, new_network, weights_of
 from parkstill_learning.networks.network import Network
 from parkstill_learning.networks.paper import MobileNets
 from parkstill_learning.sampling import Reader, Samples, crop_reader, sample
-from parkstill_learning.training.loops import Schedule, fit, fit_as_paper, fit_calibration
+from parkstill_learning.training.loops import (
+    Schedule,
+    fit,
+    fit_as_paper,
+    fit_calibration,
+    logits_of,
+)
 from parkstill_learning.weights import Weights
 
-# Harsh changes teach a box's heads to find a car from any part of it, but on outlines they make
-# wheel stops look like cars.
-BOX_TEACHER = Schedule(draws=8_000, batch=32, rate=3e-4, blind_crops=1)
-OUTLINE_TEACHER = Schedule(draws=8_000, batch=32, rate=5e-4, augmentation=0.3, blind_crops=1)
+TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, blind_crops=1, drawings=True)
 BASE_STUDENT = Schedule(draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.7)
 FINE_TUNING = Schedule(draws=80_000, batch=128, rate=3e-3, decay=0.05, augmentation=0.5)
 # Past this many showings of each crop, a small camera has nothing more to teach.
 _MAX_EPOCHS = 40
 _CROPS_PER_SOURCE = 10_000
 _PAPER_TRAINING_SHARE = 0.7
-# How much a crop counts for the teacher of the other way of drawing.
-_OTHER_DRAWING = 0.4
 _CALIBRATION_CROPS = 1500
 # For sources with no boxes to calibrate on. Heads that have seen only whole cars lean to "empty"
 # on a box that shows part of one. Chosen on days 1 to 7 of CNRPark-EXT.
-_BOX_CALIBRATION = (1.7, 1.35)
+_BOX_CALIBRATION = (1.0, 0.85)
 
 
 def plain_reader(network: Network) -> Reader:
@@ -69,12 +70,11 @@ class Trainer:
         if architecture == "default":
             parts = [self._sample([camera.frames], read, _CROPS_PER_SOURCE) for camera in cameras]
             samples = _with_both_classes(Samples.join([part for part in parts if len(part)]))
-            if kind == "student":
-                self._fit(network, samples, _source_weights(cameras, parts), BASE_STUDENT)
-            else:
-                by_camera = np.concatenate([_class_weights(part) for part in parts])
-                self._fit_teacher(network, False, samples, _source_weights(cameras, parts))
-                self._fit_teacher(network, True, samples, by_camera)
+            weights = _source_weights(cameras, parts)
+            schedule = TEACHER if kind == "teacher" else BASE_STUDENT
+            fit(network, samples, weights, self._scaled(schedule, samples))
+            if kind == "teacher":
+                _calibrate(network, samples, weights)
         else:
             members: list[nn.Module] = [network]
             if isinstance(network, MobileNets):
@@ -93,28 +93,15 @@ class Trainer:
     ) -> None:
         torch.manual_seed(self.seed)
         if architecture == "default":
-            self._fit(network, training, _class_weights(training), FINE_TUNING)
+            # An experiment may cut this short, but must not give it more than a server does.
+            schedule = replace(self, effort=min(1, self.effort))._scaled(FINE_TUNING, training)
+            fit(network, training, _class_weights(training), schedule)
         else:
             fit_as_paper(network, training, validation)
 
-    def _fit_teacher(
-        self, teacher: Network, boxed: bool, samples: Samples, weights: NDArray[Any]
-    ) -> None:
-        network, own = teacher.for_drawing(boxed), samples.boxed == boxed
-        schedule = BOX_TEACHER if boxed else OUTLINE_TEACHER
-        self._fit(network, samples, weights * np.where(own, 1, _OTHER_DRAWING), schedule)
-        line = torch.tensor(_BOX_CALIBRATION if boxed else (1.0, 0.0))
-        if len(np.unique(samples.occupied[own])) == 2:
-            draws = min(own.sum(), _CALIBRATION_CROPS)
-            rows = torch.multinomial(torch.from_numpy(weights * own), draws, True).numpy()
-            line = fit_calibration(network, samples.inputs[rows], samples.occupied[rows])
-        network.get_buffer("calibration").copy_(line)
-
-    def _fit(
-        self, network: Network, samples: Samples, weights: NDArray[Any], schedule: Schedule
-    ) -> None:
+    def _scaled(self, schedule: Schedule, samples: Samples) -> Schedule:
         draws = round(self.effort * min(schedule.draws, _MAX_EPOCHS * len(samples)))
-        fit(network, samples, weights, replace(schedule, draws=draws))
+        return replace(schedule, draws=draws)
 
     def _sample(
         self, angles: Sequence[Sequence[LabelledFrame]], read: Reader, limit: int
@@ -124,6 +111,18 @@ class Trainer:
         total = max(1, sum(table.counts.sum() for table in tables))
         parts = [sample(t, read, limit * t.counts.sum() // total, self.seed) for t in tables]
         return Samples.join([part for part in parts if len(part)])
+
+
+def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> None:
+    """Each way of drawing, on the crops that were drawn that way."""
+    lines = torch.tensor([(1.0, 0.0), _BOX_CALIBRATION])
+    for drawing, own in enumerate((~samples.boxed, samples.boxed)):
+        if len(np.unique(samples.occupied[own])) == 2:
+            draws = min(own.sum(), _CALIBRATION_CROPS)
+            rows = torch.multinomial(torch.from_numpy(weights * own), draws, True).numpy()
+            logits = logits_of(teacher, samples.inputs[rows])[..., drawing]
+            lines[drawing] = fit_calibration(logits, samples.occupied[rows])
+    teacher.get_buffer("calibration").copy_(lines.T)
 
 
 _Angles = list[Sequence[LabelledFrame]]
