@@ -89,10 +89,12 @@ def test_a_real_camera_takes_an_untrained_student_through_the_gate(camera3):
     assert gate.passed, gate.reason
 
 
-def test_a_real_camera_passes_the_gate_and_is_right_on_its_later_days(camera3):
+def test_a_real_camera_passes_the_gate_and_is_right_on_its_later_days(camera3, tmp_path):
     camera, frames = camera3
     result = distill(frames)
     assert result.gate.passed, result.gate.reason
-    evaluation, _ = evaluate(Student(result.model), [Camera("later", camera.frames)], from_day=8)
+    model = tmp_path / "student.onnx"
+    model.write_bytes(result.model)
+    evaluation, _ = evaluate(str(model), [Camera("later", camera.frames)], from_day=8)
     assert evaluation.overall.accuracy >= 0.95
     assert evaluation.trained_on == ["later"]
