@@ -12,7 +12,8 @@ from rich.table import Table
 from parkstill_core.classify import Judge
 from parkstill_core.console import track, warn
 from parkstill_core.errors import InputError
-from parkstill_core.images import decode_image, size_of
+from parkstill_core.images import Pixels, decode_image, size_of
+from parkstill_core.layout import Layout
 from parkstill_core.status import Probabilities
 from parkstill_core.student import BASE_STUDENT, Student
 from parkstill_learning.datasets import Camera
@@ -92,7 +93,7 @@ def evaluate(
         own = [np.empty((2, 0), np.float32)]
         days = set(camera.days[from_day - 1 :])
         frames = [frame for frame in camera.frames if frame.day in days]
-        for frame, occupied in judged(frames, model.judge, camera.name):
+        for frame, occupied in judged(frames, _minding_shapes(model.judge, camera), camera.name):
             mistakes.add(camera.name, frame, occupied)
             own.append(np.stack([occupied, frame.occupied]))
         name = camera.name if camera.name not in scored else f"{camera.name} ({len(scored)})"
@@ -105,21 +106,32 @@ def evaluate(
     return Evaluation(model=model_name, cameras=scored, overall=overall, trained_on=seen), mistakes
 
 
+def _minding_shapes(judge: Judge, camera: Camera) -> Judge:
+    """Warns once. A squeezed frame is read rightly, and cannot be told from a cropped one."""
+    warned = False
+
+    def minding(pixels: Pixels, layout: Layout) -> Probabilities:
+        nonlocal warned
+        across, down = np.divide(size_of(pixels), layout.image_size)
+        if not warned and abs(across / down - 1) > 0.02:
+            warned = True
+            warn(
+                f"warning: {camera.name} has frames of another shape than its layout's picture. "
+                "If they were cropped and not squeezed, the outlines miss their spaces."
+            )
+        return judge(pixels, layout)
+
+    return minding
+
+
 def judged(
     frames: Sequence[LabelledFrame], judge: Judge, description: str
 ) -> Iterator[tuple[LabelledFrame, Probabilities]]:
     """Each frame with the judge's answer. One that cannot be read is named and skipped."""
-    stretched = False
     for frame in track(frames, description):
         try:
             pixels = decode_image(frame.read())
         except InputError as error:
             warn(f"skipped {frame.name}: {error}")
             continue
-        across, down = np.divide(size_of(pixels), frame.layout.image_size)
-        if not stretched and (stretched := abs(across / down - 1) > 0.02):
-            warn(
-                f"warning: {frame.name} has another shape than its layout's picture. "
-                "If it was cropped, the outlines miss their spaces."
-            )
         yield frame, judge(pixels, frame.layout)
