@@ -66,7 +66,7 @@ def distill(
     network = (
         network_of(base, backbone_dir) if base else new_network("student", student, 1, backbone_dir)
     )
-    trainer = Trainer(seed)
+    trainer = Trainer(seed, untrained=untrained)
     if short := teach(network, student, table, report, trainer):
         return Distilled(None, refuse(report, f"Too many frames could not be read. {short}"))
     own = Camera(f"its camera, {table.days[0]} to {table.days[-1]}", table.frames).record

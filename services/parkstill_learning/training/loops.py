@@ -33,6 +33,8 @@ class Schedule:
     """How many crops are shown, repeats included."""
     batch: int
     rate: float
+    epochs: int = 40
+    """Past this many showings of each crop, a small camera has nothing more to teach."""
     decay: float = 0.01
     augmentation: float = 1.0
     blind_crops: int = 0

@@ -31,8 +31,8 @@ from parkstill_learning.weights import Weights
 TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, blind_crops=1, drawings=True)
 BASE_STUDENT = Schedule(draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.7)
 FINE_TUNING = Schedule(draws=80_000, batch=128, rate=3e-3, decay=0.05, augmentation=0.5)
-# Past this many showings of each crop, a small camera has nothing more to teach.
-_MAX_EPOCHS = 40
+# From random weights, the length of a fine-tuning only just reaches the gate.
+FROM_SCRATCH = replace(BASE_STUDENT, augmentation=0.5, epochs=100)
 _CROPS_PER_SOURCE = 10_000
 _PAPER_TRAINING_SHARE = 0.7
 _CALIBRATION_CROPS = 1500
@@ -55,6 +55,8 @@ class Trainer:
     """The most crops in an epoch of the paper's recipe."""
     backbone_dir: Path | None = None
     reader: Callable[[Network], Reader] = plain_reader
+    untrained: bool = False
+    """Whether the students given to `fine_tune` have random weights."""
 
     def write(self, kind: Kind, architecture: str, data: Sequence[Path], out: Path) -> None:
         cameras = read_datasets(data)
@@ -72,7 +74,7 @@ class Trainer:
             samples = _with_both_classes(Samples.join([part for part in parts if len(part)]))
             weights = _source_weights(cameras, parts)
             schedule = TEACHER if kind == "teacher" else BASE_STUDENT
-            fit(network, samples, weights, self._scaled(schedule, samples))
+            fit(network, samples, weights, _scaled(schedule, self.effort, samples))
             if kind == "teacher":
                 _calibrate(network, samples, weights)
         else:
@@ -93,15 +95,12 @@ class Trainer:
     ) -> None:
         torch.manual_seed(self.seed)
         if architecture == "default":
+            schedule = FROM_SCRATCH if self.untrained else FINE_TUNING
             # An experiment may cut this short, but must not give it more than a server does.
-            schedule = replace(self, effort=min(1, self.effort))._scaled(FINE_TUNING, training)
+            schedule = _scaled(schedule, min(1, self.effort), training)
             fit(network, training, _class_weights(training), schedule)
         else:
             fit_as_paper(network, training, validation)
-
-    def _scaled(self, schedule: Schedule, samples: Samples) -> Schedule:
-        draws = round(self.effort * min(schedule.draws, _MAX_EPOCHS * len(samples)))
-        return replace(schedule, draws=draws)
 
     def _sample(
         self, angles: Sequence[Sequence[LabelledFrame]], read: Reader, limit: int
@@ -111,6 +110,11 @@ class Trainer:
         total = max(1, sum(table.counts.sum() for table in tables))
         parts = [sample(t, read, limit * t.counts.sum() // total, self.seed) for t in tables]
         return Samples.join([part for part in parts if len(part)])
+
+
+def _scaled(schedule: Schedule, effort: float, samples: Samples) -> Schedule:
+    draws = round(effort * min(schedule.draws, schedule.epochs * len(samples)))
+    return replace(schedule, draws=draws)
 
 
 def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> None:
