@@ -14,6 +14,8 @@ from parkstill_core.images import Pixels
 class Network(nn.Module):
     """`forward` takes what `trunk` gives, and gives (crops, members) logits.
 
+    The default teacher gives a pair for each, by how the space was drawn.
+
     Pretrained layers that are never trained live under `backbone`, and are not saved.
     """
 
