@@ -22,7 +22,7 @@ from benchmarks import city_baseline
 from benchmarks.load import connections, flat_out, paced, request
 from benchmarks.timing import print_delays, print_table
 from parkstill_cli.demo.processes import free_port
-from parkstill_core.times import format_time
+from parkstill_core.text.times import format_time
 from parkstill_server import clock
 from parkstill_server.access.tables import tokens
 from parkstill_server.access.tokens import digest_of

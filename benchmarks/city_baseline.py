@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Column, DateTime, Integer, MetaData, Table, Text
 from sqlalchemy.dialects.postgresql import insert
 
-from parkstill_core.status_csv import read_reports
+from parkstill_core.wire.status_csv import read_reports
 from parkstill_server.access.guards import Doorkeeper, OwnCamera
 from parkstill_server.backend import Backend
 from parkstill_server.settings import Settings

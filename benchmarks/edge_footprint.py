@@ -22,9 +22,9 @@ from pathlib import Path
 import cv2
 import psutil
 
-from parkstill_core.footage import folder_shots
-from parkstill_core.layout import read_layout
-from parkstill_core.student import BASE_STUDENT
+from parkstill_core.inference.student import BASE_STUDENT
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.media.footage import folder_shots
 from tests.core.scenes import with_noise, write_video
 from tests.edge.releases import release
 from tests.edge.rtsp import Player, rtsp_server

@@ -18,14 +18,15 @@ import numpy as np
 import simplejpeg
 import torch
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.cropping import Cropper
-from parkstill_core.health import Lookout, shifted
-from parkstill_core.images import Pixels, decode_image, size_of
-from parkstill_core.layout import Layout, read_layout
-from parkstill_core.runtime import open_session
-from parkstill_core.status import statuses_of
-from parkstill_core.student import BASE_STUDENT, INPUT_NAME, Student
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.runtime import open_session
+from parkstill_core.inference.student import BASE_STUDENT, INPUT_NAME, Student
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.layouts.layout import Layout, shifted
+from parkstill_core.media.images import Pixels, decode_image, size_of
+from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.wire.status import statuses_of
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.export import trace
 from parkstill_learning.networks.network import as_batch, occupied_of
@@ -83,7 +84,7 @@ def methods(layout: Layout, size_wh: tuple[int, int]) -> dict[str, Method]:
     network = CustomStudent().eval()  # Untrained: its weights do not change its speed.
     session = open_session(trace(network).SerializeToString())
     crop_each, cropper = one_by_one(layout, network.crop, size_wh), Cropper(layout, network.crop)
-    student, lookout = Student(BASE_STUDENT.read_bytes()), Lookout(layout)
+    student, lookout = Student(BASE_STUDENT.read_bytes()), ViewMonitor(layout)
     seconds = count()
 
     @torch.inference_mode()

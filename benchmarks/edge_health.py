@@ -12,11 +12,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from parkstill_core.footage import folder_shots
-from parkstill_core.health import Lookout
-from parkstill_core.images import Pixels, decode_image, encode_jpeg, size_of
-from parkstill_core.layout import read_layout
-from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.media.footage import folder_shots
+from parkstill_core.media.images import Pixels, decode_image, encode_jpeg, size_of
+from parkstill_core.view.monitor import ViewMonitor
 from parkstill_learning.datasets import Camera, read_datasets
 from parkstill_learning.labels import LabelledFrame
 
@@ -81,7 +81,7 @@ def false_alarms(folder: Path) -> None:
     layout, shots = read_layout(folder / "layout.json"), folder_shots(folder)
     shuffled = random.Random(0).sample(shots, len(shots))
     for order, frames in (("in order", shots), ("shuffled", shuffled)):
-        lookout = Lookout(layout)
+        lookout = ViewMonitor(layout)
         alarms, hidden, shifts = [], [], []
         for frame in frames:
             sight = lookout.inspect(frame.pixels(), frame.captured_at)
@@ -101,7 +101,7 @@ def made_faults(cameras: list[Camera], student: Student) -> None:
     cases: list[tuple[bytes, LabelledFrame]] = []
     for camera in cameras:
         week = sorted({frame.day for frame in camera.frames})[:7]
-        lookout = Lookout(camera.frames[0].layout)
+        lookout = ViewMonitor(camera.frames[0].layout)
         for frame in (frame for frame in camera.frames if frame.day in week):
             lookout.inspect(recorded(decode_image(frame.read())), frame.local_time)
         later = [frame for frame in camera.frames if frame.day not in week]
@@ -110,13 +110,13 @@ def made_faults(cameras: list[Camera], student: Student) -> None:
         total: Counter[str] = Counter()
         for saved, frame in cases:
             pixels = change(decode_image(frame.read()))
-            total += outcome(student, Lookout(frame.layout, saved), pixels, frame, frame)
+            total += outcome(student, ViewMonitor(frame.layout, saved), pixels, frame, frame)
         print_outcome(name, total)
 
 
 def outcome(
     student: Student,
-    lookout: Lookout,
+    lookout: ViewMonitor,
     pixels: Pixels,
     frame: LabelledFrame,
     drawn_on: LabelledFrame,
@@ -146,7 +146,7 @@ def print_outcome(name: str, total: Counter[str]) -> None:
 def real_moves(camera: Camera, student: Student) -> None:
     for first in camera.frames:
         for frame in (frame for frame in camera.frames if frame is not first):
-            lookout = Lookout(first.layout)
+            lookout = ViewMonitor(first.layout)
             lookout.inspect(decode_image(first.read()), first.local_time)
             total = outcome(student, lookout, decode_image(frame.read()), frame, first)
             name = f"{first.local_time:%m-%d %H:%M} to {frame.local_time:%m-%d %H:%M}"

@@ -18,9 +18,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from parkstill_core.images import decode_image
-from parkstill_core.smoothing import STAY_SECONDS, Smoother
-from parkstill_core.student import Student
+from parkstill_core.inference.smoothing import STAY_SECONDS, Smoother
+from parkstill_core.inference.student import Student
+from parkstill_core.media.images import decode_image
 from parkstill_edge.drift import DriftWatch
 from parkstill_learning.datasets import Camera, read_datasets
 from parkstill_learning.export import export_student

@@ -14,10 +14,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from parkstill_core.classify import Judge
-from parkstill_core.cropping import Cropper
-from parkstill_core.runtime import open_session
-from parkstill_core.student import INPUT_NAME
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.judge import Judge
+from parkstill_core.inference.runtime import open_session
+from parkstill_core.inference.student import INPUT_NAME
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.evaluate import judged
 from parkstill_learning.labels import LabelledFrame

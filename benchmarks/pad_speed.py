@@ -14,8 +14,8 @@ import cv2
 import torch
 from torchvision.models.detection import ssdlite320_mobilenet_v3_large
 
+from parkstill_core.inference.runtime import open_session
 from parkstill_core.pad import PadDetector
-from parkstill_core.runtime import open_session
 from parkstill_learning.pads.box_files import read_unboxed
 from parkstill_learning.pads.export import export_pad
 from parkstill_learning.pads.labels import some_frames

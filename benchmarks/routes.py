@@ -14,8 +14,8 @@ from functools import partial
 
 from benchmarks.sites import CAMERA, LOT, SCALES, grid_layout, picture, running_site
 from benchmarks.timing import milliseconds, print_scales, repeated, require_all, require_within
-from parkstill_core.status import Status
-from parkstill_core.status_csv import Report, write_reports
+from parkstill_core.wire.status import Status
+from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_server import clock
 from tests.servers import ADMIN_TOKEN
 from tests.services import running_postgres

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from sqlalchemy import insert, text
 
-from parkstill_core.freshness import GAPS_KEPT
-from parkstill_core.images import encode_jpeg
-from parkstill_core.layout import Layout
-from parkstill_core.status import Status
-from parkstill_core.student import BASE_STUDENT
+from parkstill_core.inference.student import BASE_STUDENT
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import encode_jpeg
+from parkstill_core.wire.freshness import GAPS_KEPT
+from parkstill_core.wire.status import Status
 from parkstill_server import clock
 from parkstill_server.access.tokens import issue_reader_key
 from parkstill_server.alerts.tables import alerts

@@ -40,7 +40,7 @@ def postgres():
 def simulated():
     """A drawn camera: its layout, and (time, JPEG, true statuses) for six frames on four days."""
     from parkstill_cli.demo.simulation import SimulatedLot
-    from parkstill_core.images import encode_jpeg
+    from parkstill_core.media.images import encode_jpeg
 
     lot = SimulatedLot(seed=1)
     times = [datetime(2025, 3, day, hour) for day in range(3, 7) for hour in range(8, 20, 2)]

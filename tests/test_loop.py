@@ -13,12 +13,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from parkstill_core.footage import folder_shots
-from parkstill_core.layout import read_layout
-from parkstill_core.status import statuses_of
-from parkstill_core.student import Student
-from parkstill_core.times import format_time
-from parkstill_edge.orders import saved_orders
+from parkstill_core.inference.student import Student
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.media.footage import folder_shots
+from parkstill_core.text.times import format_time
+from parkstill_core.wire.status import statuses_of
+from parkstill_edge.active_config import saved_config
 from parkstill_edge.store import Store
 from tests.city.conftest import running_deployment
 from tests.servers import Process, bearer, command, wait_until
@@ -119,6 +119,6 @@ def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
 
     [file] = (tmp_path / "agent").rglob("*.sqlite")
     with closing(Store(file)) as store:
-        score = accuracy(saved_orders(store).model, folder, layout, shots[first_week:])
+        score = accuracy(saved_config(store).model, folder, layout, shots[first_week:])
     print(f"accuracy on days 8 to 23: {score:.4f}")
     assert score >= (0.85 if untrained else 0.95)

@@ -10,9 +10,9 @@ from datetime import UTC
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.layout import parse_layout
-from parkstill_core.status_csv import read_reports
-from parkstill_core.times import parse_time, time_in_name, to_utc
+from parkstill_core.layouts.files import parse_layout
+from parkstill_core.text.times import parse_time, time_in_name, to_utc
+from parkstill_core.wire.status_csv import read_reports
 from parkstill_learning.pads import box_formats
 
 ROUNDS = int(os.environ.get("PARKSTILL_TEST_FUZZ_ROUNDS", 400))

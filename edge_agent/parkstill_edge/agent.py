@@ -8,13 +8,13 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from parkstill_core.errors import InputError, ParkstillError
-from parkstill_core.status import count_statuses
-from parkstill_core.status_csv import Report
-from parkstill_core.times import to_utc
+from parkstill_core.text.times import to_utc
+from parkstill_core.wire.status import count_statuses
+from parkstill_core.wire.status_csv import Report
+from parkstill_edge.active_config import ActiveConfig, local_config
 from parkstill_edge.clock import Clock
 from parkstill_edge.faults import Faults
 from parkstill_edge.observer import Observer, unknown_report
-from parkstill_edge.orders import Orders, local_orders
 from parkstill_edge.outbox import FRAME, REPORT, pack
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Capture, Outage
@@ -43,7 +43,9 @@ class Agent:
         self._from_camera = is_camera(settings.address)
         if settings.once and self._from_camera:
             raise InputError("--once is for a folder or a video: try `parkstill-edge check`")
-        self._local = local_orders(settings.layout, settings.model) if settings.layout else Orders()
+        self._local = (
+            local_config(settings.layout, settings.model) if settings.layout else ActiveConfig()
+        )
         self._clock = Clock()
         self._wake = threading.Event()
         self._faults = Faults(self._wake)
@@ -51,7 +53,7 @@ class Agent:
         self._publisher: Publisher | None = None
         self._last_report: Report | None = None
         self._last_upload: datetime | None = None
-        self._saved: tuple[Orders | None, float] = None, 0.0
+        self._saved: tuple[ActiveConfig | None, float] = None, 0.0
         self.stop = threading.Event()
 
     def run(self) -> None:
@@ -83,7 +85,7 @@ class Agent:
                 self._check_uplink()
 
     @property
-    def _orders(self) -> Orders:
+    def _orders(self) -> ActiveConfig:
         return self._uplink.updater.orders if self._uplink else self._local
 
     def _handle(self, event: Capture | Outage, observer: Observer) -> None:
@@ -105,7 +107,7 @@ class Agent:
                 raise  # The frame is still on disk, for the next start.
             self._faults.set("storage", str(error))
 
-    def _look(self, capture: Capture, observer: Observer, orders: Orders) -> None:
+    def _look(self, capture: Capture, observer: Observer, orders: ActiveConfig) -> None:
         at = capture.shot.captured_at
         at = to_utc(at, orders.zone) if orders.zone else at
         report = observer.observe(capture.pixels, at, orders)
@@ -125,7 +127,7 @@ class Agent:
             return True
         return (at - self._last_upload).total_seconds() >= self._settings.upload_interval
 
-    def _report(self, report: Report | None, orders: Orders) -> None:
+    def _report(self, report: Report | None, orders: ActiveConfig) -> None:
         if report is None:
             return
         if self._publisher:
@@ -164,7 +166,7 @@ class Agent:
             kept = f" ({waiting} items stay in the outbox for the next run)" if waiting else ""
             raise ParkstillError(f"{self._uplink.gave_up}{kept}")
 
-    def _open_publisher(self) -> "Publisher":
+    def _open_publisher(self) -> Publisher:
         try:
             from parkstill_edge.mqtt import Publisher
         except ModuleNotFoundError as error:

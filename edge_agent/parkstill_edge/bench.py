@@ -13,14 +13,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from parkstill_core.classify import readable_frames
-from parkstill_core.cropping import Cropper
-from parkstill_core.health import Lookout
-from parkstill_core.images import decode_image, encode_jpeg, size_of
-from parkstill_core.layout import Layout, Space
-from parkstill_core.smoothing import Smoother
-from parkstill_core.status import statuses_of
-from parkstill_core.student import Student
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.smoothing import Smoother
+from parkstill_core.inference.student import Student
+from parkstill_core.layouts.layout import Layout, Space
+from parkstill_core.media.decoding import readable_frames
+from parkstill_core.media.images import decode_image, encode_jpeg, size_of
+from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.wire.status import statuses_of
 
 _STEPS = ("decode", "health checks", "crop", "student", "smooth")
 _MAX_IMAGES = 10
@@ -47,7 +47,7 @@ def drawn_lot() -> tuple[list[bytes], Layout]:
 
 
 def bench_lines(images: list[bytes], layout: Layout, student: Student, runs: int) -> Iterator[str]:
-    lookout, smoother, cropper = Lookout(layout), Smoother(), Cropper(layout, student.card.crop)
+    lookout, smoother, cropper = ViewMonitor(layout), Smoother(), Cropper(layout, student.card.crop)
     seconds: dict[str, list[float]] = defaultdict(list)
     at = datetime.now(UTC)
     for image in islice(cycle(images), _WARM_UP + runs):

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import islice
 
-from parkstill_core.freshness import GAPS_KEPT, status_life
-from parkstill_core.status_csv import Report
+from parkstill_core.wire.freshness import GAPS_KEPT, status_life
+from parkstill_core.wire.status_csv import Report
 
 # A whole report now and then mends a server that was restored from a backup.
 WHOLE_EVERY = 100
@@ -20,7 +20,7 @@ class Known:
     gaps: tuple[timedelta, ...] = (timedelta(0),) * GAPS_KEPT
     partial_reports: int = 0
 
-    def shorten(self, report: Report) -> tuple[Report, "Known"]:
+    def shorten(self, report: Report) -> tuple[Report, Known]:
         """What to send for a whole report, and what the server knows once it has that."""
         last = self.last
         if last is None:

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from parkstill_core.annotation import save_picture
-from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import ParkstillError
-from parkstill_core.footage import Shot, read_footage
-from parkstill_core.health import Lookout
-from parkstill_core.images import Pixels, size_of
-from parkstill_core.status import count_statuses, statuses_of
-from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.media.annotation import save_picture
+from parkstill_core.media.footage import Shot, read_footage
+from parkstill_core.media.images import Pixels, size_of
+from parkstill_core.overlay import draw_spaces
+from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.wire.status import count_statuses, statuses_of
+from parkstill_edge.active_config import ActiveConfig, assigned, local_config, verify_model
 from parkstill_edge.client import Client, LinkError
 from parkstill_edge.clock import Clock
-from parkstill_edge.orders import Orders, assigned, local_orders, verify_model
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.choose import check_address, is_camera, open_camera, public_name
 
@@ -34,7 +34,7 @@ class Checkup:
         self._settings = settings
         self._clock = Clock()
         self._orders = (
-            local_orders(settings.layout, settings.model) if settings.layout else Orders()
+            local_config(settings.layout, settings.model) if settings.layout else ActiveConfig()
         )
 
     def findings(self, out: Path) -> Iterator[Finding]:
@@ -51,7 +51,7 @@ class Checkup:
         name = public_name(self._settings.address)
         yield Finding("source", True, f"a {width}x{height} frame from {name}")
         if layout := self._orders.layout:
-            sight = Lookout(layout).inspect(frame, self._clock.now())
+            sight = ViewMonitor(layout).inspect(frame, self._clock.now())
             student = Student(self._orders.model or BASE_STUDENT.read_bytes())
             statuses = statuses_of(np.where(sight.hidden, np.nan, student.judge(frame, layout)))
             detail = sight.fault.detail if sight.fault else count_statuses(statuses)

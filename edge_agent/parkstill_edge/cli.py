@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from parkstill_core.console import run_command
+from parkstill_core.text.console import run_command
 from parkstill_edge.pad import cli as pad
 
 app = typer.Typer(
@@ -101,8 +101,8 @@ def classify(
 ) -> None:
     """Print frame,space_id,status,confidence, judging each frame on its own."""
     from parkstill_core.classify import print_statuses
-    from parkstill_core.layout import read_layout
-    from parkstill_core.student import BASE_STUDENT, Student
+    from parkstill_core.inference.student import BASE_STUDENT, Student
+    from parkstill_core.layouts.files import read_layout
 
     spaces = read_layout(layout, frames)
     print_statuses(frames, spaces, Student((model or BASE_STUDENT).read_bytes()).judge, annotate)
@@ -142,8 +142,8 @@ def bench(
 ) -> None:
     """Time each step from JPEG bytes to statuses on this device."""
     from parkstill_core.errors import InputError
-    from parkstill_core.layout import read_layout
-    from parkstill_core.student import BASE_STUDENT, Student
+    from parkstill_core.inference.student import BASE_STUDENT, Student
+    from parkstill_core.layouts.files import read_layout
     from parkstill_edge.bench import bench_lines, drawn_lot, first_images
 
     if (frames is None) != (layout is None):

@@ -11,9 +11,9 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from parkstill_core.errors import ParkstillError, first_problem
-from parkstill_core.protocol import AgentHealth, Assignment, VersionedLayout
-from parkstill_core.status_csv import Report, write_reports
-from parkstill_core.times import format_time
+from parkstill_core.text.times import format_time
+from parkstill_core.wire.protocol import AgentHealth, Assignment, VersionedLayout
+from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import Settings
 
@@ -104,7 +104,7 @@ class Client:
         raise LinkError(message, status, seconds)
 
 
-def _parse(model: type[Model], answer: httpx.Response) -> Model:
+def _parse[Model: BaseModel](model: type[Model], answer: httpx.Response) -> Model:
     try:
         return model.model_validate_json(answer.content)
     except ValidationError as error:
@@ -115,5 +115,5 @@ def _parse(model: type[Model], answer: httpx.Response) -> Model:
 def _detail(answer: httpx.Response) -> str:
     try:
         return " ".join(str(answer.json()["detail"]).split())[:300]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return "not a Parkstill answer"

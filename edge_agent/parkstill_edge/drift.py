@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from parkstill_core.status import Probabilities
+from parkstill_core.wire.status import Probabilities
 
 FIRST_DAYS = 7
 RECENT_DAYS = 3

@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from parkstill_core.protocol import Fault
+from parkstill_core.wire.protocol import Fault
 
 log = logging.getLogger(__name__)
 

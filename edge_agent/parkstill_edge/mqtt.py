@@ -13,7 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from parkstill_core.errors import InputError
-from parkstill_core.status import Status
+from parkstill_core.wire.status import Status
 from parkstill_edge.faults import Faults
 from parkstill_edge.settings import Settings
 
@@ -33,7 +33,7 @@ class Publisher:
             host, port = url.hostname or "", url.port or _PORTS[url.scheme]
             self._client = Client(CallbackAPIVersion.VERSION2)
             self._client.connect_async(host, port)
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise InputError("write --mqtt as mqtt://[user:password@]host[:port]") from None
         self._faults = faults
         self._name = settings.camera or settings.identity

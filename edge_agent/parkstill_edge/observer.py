@@ -3,15 +3,15 @@
 import hashlib
 from datetime import datetime
 
-from parkstill_core.health import Lookout
-from parkstill_core.images import Pixels
-from parkstill_core.protocol import Fault
-from parkstill_core.smoothing import Smoother
-from parkstill_core.status import Status, statuses_of
-from parkstill_core.status_csv import Report
-from parkstill_core.student import Student
+from parkstill_core.inference.smoothing import Smoother
+from parkstill_core.inference.student import Student
+from parkstill_core.media.images import Pixels
+from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.wire.protocol import Fault
+from parkstill_core.wire.status import Status, statuses_of
+from parkstill_core.wire.status_csv import Report
+from parkstill_edge.active_config import ActiveConfig
 from parkstill_edge.drift import DriftWatch
-from parkstill_edge.orders import Orders
 from parkstill_edge.store import Store
 
 
@@ -20,15 +20,15 @@ class Observer:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._orders = Orders()
-        self._lookout: Lookout | None = None
+        self._orders = ActiveConfig()
+        self._lookout: ViewMonitor | None = None
         self._student: Student | None = None
         self._smoother = Smoother()
         self._owners = {"lookout": b"", "drift": b""}
         self.drift = DriftWatch()
         self.view_fault: Fault | None = None
 
-    def observe(self, frame: Pixels, at: datetime, orders: Orders) -> Report | None:
+    def observe(self, frame: Pixels, at: datetime, orders: ActiveConfig) -> Report | None:
         """None with no layout. Every space is unknown with no model, or with no clear view."""
         self._follow(orders)
         if self._lookout is None:
@@ -50,12 +50,12 @@ class Observer:
                 drift=self._owners["drift"] + self.drift.save(),
             )
 
-    def _follow(self, orders: Orders) -> None:
+    def _follow(self, orders: ActiveConfig) -> None:
         if orders.layout is not self._orders.layout:
             self._smoother, self._lookout, self.view_fault = Smoother(), None, None
             if orders.layout:
                 saved = self._saved("lookout", orders.layout.model_dump_json().encode())
-                self._lookout = Lookout(orders.layout, saved)
+                self._lookout = ViewMonitor(orders.layout, saved)
         if orders.model is not self._orders.model:
             self._student = Student(orders.model) if orders.model else None
             self.drift = DriftWatch(self._saved("drift", orders.model or b""))
@@ -67,7 +67,7 @@ class Observer:
         return saved.removeprefix(owner) if saved.startswith(owner) else None
 
 
-def unknown_report(at: datetime, orders: Orders) -> Report | None:
+def unknown_report(at: datetime, orders: ActiveConfig) -> Report | None:
     if orders.layout is None:
         return None
     return Report(at, dict.fromkeys(orders.layout.space_ids, Status.UNKNOWN), orders.layout_version)

@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from pydantic import BaseModel
 
 from parkstill_core.errors import InputError
-from parkstill_core.status import Status
-from parkstill_core.status_csv import Report
-from parkstill_core.times import format_time
+from parkstill_core.text.times import format_time
+from parkstill_core.wire.status import Status
+from parkstill_core.wire.status_csv import Report
 from parkstill_edge.store import Store
 
 FRAME, REPORT = "frame", "report"

@@ -3,13 +3,13 @@
 import logging
 
 from parkstill_core.errors import InputError
-from parkstill_core.images import decode_image
-from parkstill_core.protocol import MAX_REPORTS_PER_REQUEST
-from parkstill_core.times import format_time
+from parkstill_core.media.images import decode_image
+from parkstill_core.text.times import format_time
+from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
+from parkstill_edge.active_config import ActiveConfig
 from parkstill_edge.changes import Known
 from parkstill_edge.client import Client, RefusedError
 from parkstill_edge.observer import Observer
-from parkstill_edge.orders import Orders
 from parkstill_edge.outbox import FRAME, Item, Outbox
 from parkstill_edge.store import Store
 
@@ -27,7 +27,7 @@ class Sender:
         self._batch = MAX_REPORTS_PER_REQUEST
         self._late_observer: Observer | None = None
 
-    def send_next(self, orders: Orders) -> bool:
+    def send_next(self, orders: ActiveConfig) -> bool:
         """False if there was nothing to do."""
         items = self._outbox.oldest(self._batch)
         if not items:
@@ -51,7 +51,7 @@ class Sender:
         else:
             self._outbox.remove([item])
 
-    def _judge_instead(self, item: Item, orders: Orders) -> None:
+    def _judge_instead(self, item: Item, orders: ActiveConfig) -> None:
         """A frame that was still waiting when the camera went live leaves only as a report."""
         self._late_observer = self._late_observer or Observer(self._store)
         try:

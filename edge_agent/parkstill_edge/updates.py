@@ -3,10 +3,16 @@
 import logging
 
 from parkstill_core.errors import ModelError
-from parkstill_core.protocol import Assignment
+from parkstill_core.wire.protocol import Assignment
+from parkstill_edge.active_config import (
+    ActiveConfig,
+    assigned,
+    save_config,
+    saved_config,
+    verify_model,
+)
 from parkstill_edge.client import Client, LinkError
 from parkstill_edge.faults import Faults
-from parkstill_edge.orders import Orders, assigned, save_orders, saved_orders, verify_model
 from parkstill_edge.store import Store, StoreError
 
 log = logging.getLogger(__name__)
@@ -23,7 +29,7 @@ class Updater:
         self._faults = faults
         self._assignment: Assignment | None = None
         self._failures = self._polls_to_skip = 0
-        self.orders = self._saved = saved_orders(store)
+        self.orders = self._saved = saved_config(store)
 
     def poll(self) -> None:
         assignment = self._client.assignment()
@@ -39,12 +45,12 @@ class Updater:
             self._take_up(orders)
         if self.orders is not self._saved:
             try:
-                save_orders(self._store, assignment, self.orders)
+                save_config(self._store, assignment, self.orders)
                 self._saved = self.orders
             except StoreError as error:  # On a full card the outbox must still drain.
                 self._faults.set("storage", str(error))
 
-    def _take_up(self, orders: Orders) -> None:
+    def _take_up(self, orders: ActiveConfig) -> None:
         if orders.layout is not self.orders.layout and orders.layout:
             spaces = len(orders.layout.spaces)
             log.info("using layout %s, of %d spaces", orders.layout_version, spaces)

@@ -5,7 +5,7 @@ import threading
 import time
 
 from parkstill_core.errors import ParkstillError
-from parkstill_core.protocol import AgentHealth
+from parkstill_core.wire.protocol import AgentHealth
 from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.client import Client, LinkError, RefusedError
 from parkstill_edge.clock import Clock

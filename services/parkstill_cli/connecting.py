@@ -20,7 +20,7 @@ def subject(app: typer.Typer, name: str, help: str) -> typer.Typer:
     return group
 
 
-def connect_to(server: str, data_dir: Path | None) -> "Client":
+def connect_to(server: str, data_dir: Path | None) -> Client:
     from parkstill_cli.client import connect
 
     # Never a flag, which other users of the machine could read.

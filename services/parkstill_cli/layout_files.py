@@ -10,7 +10,7 @@ from parkstill_cli.connecting import subject
 from parkstill_core.errors import InputError
 
 if TYPE_CHECKING:
-    from parkstill_core.layout import Layout
+    from parkstill_core.layouts.layout import Layout
 
 app = typer.Typer()
 layout_app = subject(app, "layout", "Convert other tools' layouts. Needs no server.")
@@ -22,8 +22,8 @@ ImageSize = Annotated[
 ImageName = Annotated[str | None, typer.Option(help="Which image of a COCO file to use.")]
 
 
-def load_layout(path: Path, image_size: str | None, image: str | None) -> "Layout":
-    from parkstill_core.layout import read_layout
+def load_layout(path: Path, image_size: str | None, image: str | None) -> Layout:
+    from parkstill_core.layouts.files import read_layout
 
     size = re.fullmatch(r"\s*(\d{1,6})\s*[xX×*,]\s*(\d{1,6})\s*", image_size or "")
     if image_size and not size:

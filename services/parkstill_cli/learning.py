@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from parkstill_core.console import warn
-from parkstill_learning.files import write_whole
+from parkstill_core.files import write_whole
+from parkstill_core.text.console import warn
 from parkstill_learning.names import STUDENTS, TEACHERS, check_student_name
 
 app = typer.Typer()
@@ -45,7 +45,7 @@ def classify(
 ) -> None:
     """Print the teacher's status for every space of every frame, as CSV."""
     from parkstill_core.classify import print_statuses
-    from parkstill_core.layout import read_layout
+    from parkstill_core.layouts.files import read_layout
     from parkstill_learning.teacher import load_teacher
 
     spaces = read_layout(layout, frames)
@@ -74,8 +74,8 @@ def distill(
 ) -> None:
     """Label a camera's first days with the teacher, and train its student on them."""
     from parkstill_core.errors import ParkstillError
-    from parkstill_core.layout import read_layout
-    from parkstill_core.student import Student
+    from parkstill_core.inference.student import Student
+    from parkstill_core.layouts.files import read_layout
     from parkstill_learning.footage_labels import label_footage
     from parkstill_learning.teacher import load_teacher
 
@@ -189,7 +189,7 @@ def experiment(
     from parkstill_learning.experiment.plan import Size
     from parkstill_learning.experiment.report import write_report
     from parkstill_learning.experiment.runner import Experiment, both_directions
-    from parkstill_learning.experiment.store import Store
+    from parkstill_learning.experiment.work_cache import WorkCache
 
     for name in student or ():
         check_student_name(name)
@@ -202,7 +202,7 @@ def experiment(
         sweep_camera or [],
         sweep_days or range(2, 15),
     )
-    results = list(plan.run(Store(out / "work"), backbone_dir))
+    results = list(plan.run(WorkCache(out / "work"), backbone_dir))
     if not results:
         raise InputError("no camera has the 8 days that it takes to onboard and then test")
     Console().print(*write_report(plan, results, out))

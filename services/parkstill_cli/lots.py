@@ -11,7 +11,7 @@ import typer
 from parkstill_cli.connecting import LOCAL, Server, connect_to, subject
 from parkstill_cli.printing import print_table
 from parkstill_cli.running import DataDir
-from parkstill_core.console import warn
+from parkstill_core.text.console import warn
 
 app = typer.Typer()
 lot_app = subject(app, "lot", "Add and publish lots, and read or export their occupancy.")

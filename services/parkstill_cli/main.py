@@ -14,7 +14,7 @@ from parkstill_cli import (
     running,
     spaces,
 )
-from parkstill_core.console import run_command
+from parkstill_core.text.console import run_command
 
 app = typer.Typer(
     help="Turns any fixed camera into a parking sensor, with no labelling.",

@@ -9,7 +9,7 @@ from parkstill_cli.connecting import LOCAL, Server, connect_to, subject
 from parkstill_cli.layout_files import ImageName, ImageSize, load_layout
 from parkstill_cli.printing import print_camera, print_table
 from parkstill_cli.running import DataDir
-from parkstill_core.console import warn
+from parkstill_core.text.console import warn
 
 app = typer.Typer()
 camera_app = subject(app, "camera", "Add cameras and follow their onboarding.")

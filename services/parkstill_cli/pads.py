@@ -55,8 +55,8 @@ def label(
     """Learn the pad from a few boxed frames, and give every other frame a mask."""
     from itertools import chain
 
-    from parkstill_core.console import warn
     from parkstill_core.errors import InputError
+    from parkstill_core.text.console import warn
     from parkstill_learning.pads.box_files import read_labels, read_unboxed
     from parkstill_learning.pads.label_folder import write_label_folder
     from parkstill_learning.pads.weak_labels import WeakLabeller, with_masks
@@ -84,9 +84,9 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a pad model, and write it as an FP32 ONNX file."""
-    from parkstill_core.console import warn
     from parkstill_core.errors import InputError
-    from parkstill_learning.files import write_whole
+    from parkstill_core.files import write_whole
+    from parkstill_core.text.console import warn
     from parkstill_learning.pads import networks, training
     from parkstill_learning.pads.export import export_pad
 
@@ -134,9 +134,9 @@ def export(
     calibrate: Annotated[list[Path] | None, typer.Option(help=_CALIBRATION)] = None,
 ) -> None:
     """Write the model in a smaller precision."""
-    from parkstill_core.console import warn
     from parkstill_core.errors import InputError
-    from parkstill_learning.files import write_whole
+    from parkstill_core.files import write_whole
+    from parkstill_core.text.console import warn
     from parkstill_learning.pads.box_files import keep_unboxed
     from parkstill_learning.pads.labels import some_frames
     from parkstill_learning.pads.precisions import as_fp16, as_fp32, as_int8
@@ -184,7 +184,7 @@ def precisions(
     print("Energy is not measured: that takes a power meter on the device.")
 
 
-def _labels(data: list[Path], no_pad: list[Path] | None, kind: str | None) -> "list[Label]":
+def _labels(data: list[Path], no_pad: list[Path] | None, kind: str | None) -> list[Label]:
     from parkstill_learning.pads.box_files import keep_unboxed, read_labels
 
     return read_labels(data, kind) + keep_unboxed(no_pad or ())

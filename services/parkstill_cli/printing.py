@@ -8,7 +8,7 @@ def print_table(items: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> N
     rows = [list(columns), *([_cell(item[column]) for column in columns] for item in items)]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
 
 
 def print_camera(camera: Mapping[str, Any], releases: Sequence[Mapping[str, Any]]) -> None:

@@ -8,7 +8,7 @@ from parkstill_cli.connecting import LOCAL, Server, connect_to, subject
 from parkstill_cli.lots import When
 from parkstill_cli.printing import print_table
 from parkstill_cli.running import DataDir
-from parkstill_core.console import warn
+from parkstill_core.text.console import warn
 
 app = typer.Typer()
 space_app = subject(app, "space", "Set spaces' kinds and coordinates, and say which are shared.")

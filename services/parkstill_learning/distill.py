@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from parkstill_core.status import Probabilities
-from parkstill_core.student import Student
-from parkstill_learning.datasets import Camera
+from parkstill_core.inference.student import Student
+from parkstill_core.wire.status import Probabilities
+from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.export import export_student
 from parkstill_learning.gate import (
     GateReport,
@@ -69,7 +69,7 @@ def distill(
     trainer = Trainer(seed, untrained=untrained)
     if short := teach(network, student, table, report, trainer):
         return Distilled(None, refuse(report, f"Too many frames could not be read. {short}"))
-    own = Camera(f"its camera, {table.days[0]} to {table.days[-1]}", table.frames).record
+    own = LabelledCamera(f"its camera, {table.days[0]} to {table.days[-1]}", table.frames).record
     trained_on = (*(base.card.trained_on if base else ()), own)
     model = export_student(weights_of(network, "student", student, trained_on), backbone_dir)
     report = run_gate(model, table, report, previous)

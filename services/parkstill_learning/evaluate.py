@@ -9,14 +9,14 @@ from pydantic import BaseModel
 from rich.markup import escape
 from rich.table import Table
 
-from parkstill_core.classify import Judge
-from parkstill_core.console import track, warn
 from parkstill_core.errors import InputError
-from parkstill_core.images import Pixels, decode_image, size_of
-from parkstill_core.layout import Layout
-from parkstill_core.status import Probabilities
-from parkstill_core.student import BASE_STUDENT, Student
-from parkstill_learning.datasets import Camera
+from parkstill_core.inference.judge import Judge
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import Pixels, decode_image, size_of
+from parkstill_core.text.console import track, warn
+from parkstill_core.wire.status import Probabilities
+from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.labels import LabelledFrame
 from parkstill_learning.mistakes import Mistakes
 from parkstill_learning.names import STUDENTS, TEACHERS
@@ -75,7 +75,10 @@ def _load_model(name: str, backbone_dir: Path | None) -> Teacher | Student:
 
 
 def evaluate(
-    model_name: str, cameras: Sequence[Camera], from_day: int = 1, backbone_dir: Path | None = None
+    model_name: str,
+    cameras: Sequence[LabelledCamera],
+    from_day: int = 1,
+    backbone_dir: Path | None = None,
 ) -> tuple[Evaluation, Mistakes]:
     """Scores one of `MODEL_NAMES`, a student's ONNX file, or a weights file of either kind."""
     if short := [camera for camera in cameras if len(camera.days) < from_day]:
@@ -106,7 +109,7 @@ def evaluate(
     return Evaluation(model=model_name, cameras=scored, overall=overall, trained_on=seen), mistakes
 
 
-def _minding_shapes(judge: Judge, camera: Camera) -> Judge:
+def _minding_shapes(judge: Judge, camera: LabelledCamera) -> Judge:
     """Warns once. A squeezed frame is read rightly, and cannot be told from a cropped one."""
     warned = False
 

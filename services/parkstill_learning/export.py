@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from parkstill_core.student import INPUT_NAME, METADATA_KEY, OUTPUT_NAME, StudentCard
+from parkstill_core.inference.student import INPUT_NAME, METADATA_KEY, OUTPUT_NAME, StudentCard
 from parkstill_learning.networks.catalogue import network_of
 from parkstill_learning.networks.network import Network, as_batch, occupied_of
 from parkstill_learning.weights import Weights

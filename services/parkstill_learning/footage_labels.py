@@ -7,10 +7,11 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from parkstill_core.classify import Judge, readable_frames
-from parkstill_core.console import warn
-from parkstill_core.health import Lookout
-from parkstill_core.layout import Layout
+from parkstill_core.inference.judge import Judge
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.decoding import readable_frames
+from parkstill_core.text.console import warn
+from parkstill_core.view.monitor import ViewMonitor
 from parkstill_learning.labels import LabelledFrame
 
 
@@ -21,7 +22,7 @@ def label_footage(
     """The frames can be read until the context ends."""
     frames: list[LabelledFrame] = []
     seen: set[date] = set()
-    lookout = Lookout(layout)
+    lookout = ViewMonitor(layout)
     with tempfile.TemporaryDirectory(prefix="parkstill-") as folder:
         for shot, pixels in readable_frames(footage, "Labelling"):
             moment = shot.captured_at

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from parkstill_core.status import Probabilities
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.label_table import ABSENT, CLASSES, OCCUPIED, LabelTable
 from parkstill_learning.sampling import Samples
 

@@ -34,7 +34,7 @@ class LabelTable:
         """Where each of the frame's spaces is in the table."""
         return self._columns[frame.layout.space_ids]
 
-    def on(self, days: Collection[date]) -> "LabelTable":
+    def on(self, days: Collection[date]) -> LabelTable:
         return LabelTable([frame for frame in self.frames if frame.day in days], self.threshold)
 
     @cached_property

@@ -7,8 +7,8 @@ from datetime import date, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.layout import Layout
-from parkstill_core.status import Probabilities
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.status import Probabilities
 
 CONFIDENT = 0.9
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image, ImageDraw
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.cropping import Cropper
-from parkstill_core.drawing import COLOURS
-from parkstill_core.images import decode_image
-from parkstill_core.status import Probabilities, Status
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.media.images import decode_image
+from parkstill_core.overlay import COLOURS
+from parkstill_core.wire.status import Probabilities, Status
 from parkstill_learning.labels import LabelledFrame
 
 _SHOWN, _COLUMNS = 48, 8

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.layout import Layout, Space
+from parkstill_core.layouts.layout import Layout, Space
 
 
 def drawn_as_boxes(layout: Layout) -> NDArray[np.bool_]:

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.images import Pixels
-from parkstill_core.layout import Layout
-from parkstill_core.status import Probabilities
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import Pixels
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.labels import is_confident
 from parkstill_learning.outlines import drawn_as_boxes
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.console import track, warn
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.cropping import Cropper
 from parkstill_core.errors import InputError
-from parkstill_core.images import decode_image
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.media.images import decode_image
+from parkstill_core.text.console import track, warn
 from parkstill_learning.label_table import OCCUPIED, LabelTable
 from parkstill_learning.labels import LabelledFrame
 from parkstill_learning.outlines import drawn_as_boxes
@@ -38,7 +38,7 @@ class Samples:
         return len(self.occupied)
 
     @staticmethod
-    def join(parts: Sequence["Samples"]) -> "Samples":
+    def join(parts: Sequence[Samples]) -> Samples:
         if not parts:
             return Samples(*(np.empty(0, kind) for kind in (np.uint8, bool, np.int64, str, bool)))
         names = [field.name for field in fields(Samples)]

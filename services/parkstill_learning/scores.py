@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.status import Probabilities
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.labels import is_confident
 
 _CALIBRATION_BINS = 10

@@ -7,15 +7,15 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from parkstill_core.classify import Judge
-from parkstill_core.cropping import Cropper
 from parkstill_core.errors import InputError, ModelError
-from parkstill_core.images import Pixels
-from parkstill_core.layout import Layout
-from parkstill_core.runtime import open_session
-from parkstill_core.status import Probabilities
-from parkstill_core.student import INPUT_NAME, OUTPUT_NAME
-from parkstill_learning.files import write_whole
+from parkstill_core.files import write_whole
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.judge import Judge
+from parkstill_core.inference.runtime import open_session
+from parkstill_core.inference.student import INPUT_NAME, OUTPUT_NAME
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import Pixels
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.names import TEACHERS
 from parkstill_learning.outlines import drawn_as_boxes
 from parkstill_learning.reuse import ReusingJudge

@@ -10,9 +10,9 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
-from parkstill_core.crop_rule import CropRule
 from parkstill_core.errors import ModelError
-from parkstill_core.student import METADATA_KEY
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.student import METADATA_KEY
 
 SHIPPED = Path(__file__).parent / "models"
 # Matrices this large are stored as a byte a weight, which keeps the paper's teacher shippable.

@@ -4,8 +4,8 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from parkstill_core.errors import InputError
-from parkstill_core.protocol import MAX_CLOCK_AHEAD
-from parkstill_core.times import format_time
+from parkstill_core.text.times import format_time
+from parkstill_core.wire.protocol import MAX_CLOCK_AHEAD
 
 SECOND = 1000
 MINUTE = 60 * SECOND

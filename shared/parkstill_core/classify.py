@@ -1,45 +1,20 @@
 """The body of both `classify` commands: footage in, a CSV of statuses out."""
 
-from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
-from parkstill_core.ahead import work_ahead
-from parkstill_core.alignment import thumbnail
-from parkstill_core.annotation import annotating
-from parkstill_core.blindness import BlindCheck, thumb_boxes
-from parkstill_core.console import print_rows, track, warn
-from parkstill_core.drawing import draw_spaces
-from parkstill_core.errors import InputError
-from parkstill_core.footage import Shot, read_footage
-from parkstill_core.images import Pixels
-from parkstill_core.layout import Layout
-from parkstill_core.status import Probabilities, statuses_of
-from parkstill_core.tables import as_text
-
-Judge = Callable[[Pixels, Layout], Probabilities]
-
-
-def readable_frames(
-    footage: Path, description: str, need_times: bool = True
-) -> Iterator[tuple[Shot, Pixels]]:
-    """The frames that decode. A bad one is named and skipped, unless there is no other."""
-    any_read = False
-    shots = track(read_footage(footage, need_times=need_times), description)
-    for shot, decoding in work_ahead(Shot.pixels, shots):
-        try:
-            frame = decoding.result()
-        except InputError as error:
-            if not footage.is_dir():
-                raise InputError(f"{shot.name}: {error}") from error
-            warn(f"skipped {shot.name}: {error}")
-            continue
-        any_read = True
-        yield shot, frame
-    if not any_read:
-        raise InputError(f"{footage} holds no readable frame")
+from parkstill_core.inference.judge import Judge
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.annotation import annotating
+from parkstill_core.media.decoding import readable_frames
+from parkstill_core.overlay import draw_spaces
+from parkstill_core.text.console import print_rows, warn
+from parkstill_core.text.tables import as_text
+from parkstill_core.view.alignment import thumbnail
+from parkstill_core.view.blindness import BlindCheck, thumb_boxes
+from parkstill_core.wire.status import statuses_of
 
 
 def print_statuses(

@@ -42,7 +42,7 @@ class ModelError(InputError):
     pass
 
 
-def first_problem(error: "ValidationError") -> str:
+def first_problem(error: ValidationError) -> str:
     """A validation failure in one line."""
     problem = error.errors()[0]
     return describe_problem(problem["loc"], problem["msg"])

@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from parkstill_core.errors import ImageError, ModelError, first_problem
-from parkstill_core.images import MIN_SIDE, Pixels
+from parkstill_core.inference.runtime import open_session
+from parkstill_core.inference.student import METADATA_KEY
+from parkstill_core.media.images import MIN_SIDE, Pixels
 from parkstill_core.pad_search import Heat, Pad, PadSearch
-from parkstill_core.runtime import open_session
-from parkstill_core.student import METADATA_KEY
 
 PAD_MODEL = Path(__file__).parent / "models" / "landing-pad.onnx"
 PAD_INPUT = "frames"

@@ -2,7 +2,7 @@
 
 import cv2
 
-from parkstill_core.images import Pixels
+from parkstill_core.media.images import Pixels
 from parkstill_core.pad_search import Box
 
 _COLOUR = (230, 80, 20)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.images import Pixels, size_of
+from parkstill_core.media.images import Pixels, size_of
 
 THRESHOLD = 0.5
 CLOSE_UP_SIDE = 128
@@ -17,8 +17,8 @@ _CLOSE_UP_SHARE = 0.5  # Of a close-up's width, taken by what is looked at.
 _FAINT = 0.25
 _MOST_LOOKS = 3
 
-Heat: TypeAlias = NDArray[np.float32]
-HeatOf: TypeAlias = Callable[[Pixels], Heat]
+type Heat = NDArray[np.float32]
+type HeatOf = Callable[[Pixels], Heat]
 
 
 class Box(NamedTuple):
@@ -42,11 +42,14 @@ class Box(NamedTuple):
         width, height = self.size_wh
         return max(width, 0) * max(height, 0)
 
-    def within(self, other: "Box") -> "Box":
+    def within(self, other: Box) -> Box:
         """The part inside `other`. Its area is 0 if there is none."""
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return Box(
+            *map(max, self[:2], other[:2], strict=True),
+            *map(min, self[2:], other[2:], strict=True),
+        )
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         shared = self.within(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0
 

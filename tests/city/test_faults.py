@@ -14,7 +14,7 @@ import psycopg
 import pytest
 from redis import Redis
 
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from parkstill_server import clock
 from tests.city.conftest import parkstill
 from tests.servers import Api, running_server, wait_until

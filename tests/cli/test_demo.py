@@ -1,6 +1,6 @@
 import subprocess
 
-from parkstill_core.images import decode_image, size_of
+from parkstill_core.media.images import decode_image, size_of
 from tests.servers import command
 
 

@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.images import encode_jpeg
-from parkstill_core.layout import Layout, Space
-from parkstill_core.student import INPUT_NAME, METADATA_KEY, OUTPUT_NAME, StudentCard
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.student import INPUT_NAME, METADATA_KEY, OUTPUT_NAME, StudentCard
+from parkstill_core.layouts.layout import Layout, Space
+from parkstill_core.media.images import encode_jpeg
 
 SIZE_WH = (640, 360)
 CORNERS = [(70 + 84 * column, 50 + 160 * row) for row in range(2) for column in range(6)]

@@ -2,13 +2,13 @@ from itertools import count
 
 import pytest
 
-from parkstill_core.ahead import work_ahead
 from parkstill_core.errors import InputError
+from parkstill_core.media.prefetch import prefetch
 
 
 def test_only_a_few_items_are_taken_ahead():
     numbers = count()
-    item, working = next(work_ahead(str, numbers))
+    item, working = next(prefetch(str, numbers))
     assert (item, working.result()) == (0, "0")
     assert next(numbers) <= 5
 
@@ -20,6 +20,6 @@ def test_what_came_before_a_failure_is_still_given_in_order():
 
     given = []
     with pytest.raises(InputError):
-        for _, working in work_ahead(str, damaged()):
+        for _, working in prefetch(str, damaged()):
             given.append(working.result())
     assert "".join(given) == "012345678"

@@ -2,13 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.cropping import Cropper
 from parkstill_core.errors import ModelError
-from parkstill_core.health import shifted
-from parkstill_core.layout import Layout
-from parkstill_core.status import statuses_of
-from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.layouts.layout import Layout, shifted
+from parkstill_core.wire.status import statuses_of
 from tests.core.scenes import LAYOUT, draw_lot, red_car_student, statuses_with
 
 NOISE = np.random.default_rng(0).integers(0, 256, (360, 640, 3), np.uint8)

@@ -4,8 +4,8 @@ from datetime import datetime
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.footage import read_footage
-from parkstill_core.times import parse_time, time_in_name
+from parkstill_core.media.footage import read_footage
+from parkstill_core.text.times import parse_time, time_in_name
 from tests.core.scenes import draw_lot, write_video
 
 

@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
-from parkstill_core.footage import folder_shots
-from parkstill_core.health import Lookout
-from parkstill_core.images import decode_image
-from parkstill_core.layout import read_layout
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.media.footage import folder_shots
+from parkstill_core.media.images import decode_image
+from parkstill_core.view.monitor import ViewMonitor
 from parkstill_learning.datasets import read_datasets
 from tests.core.scenes import LAYOUT, SIZE_WH, draw_lot, with_noise
 
@@ -19,7 +19,7 @@ LOT = draw_lot({0, 3, 4, 9}, seed=1)
 
 @pytest.fixture
 def lookout():
-    lookout = Lookout(LAYOUT)
+    lookout = ViewMonitor(LAYOUT)
     lookout.inspect(draw_lot({1, 3, 8}), START)
     return lookout
 
@@ -56,7 +56,7 @@ def test_what_is_no_fault(lookout, frame):
 def test_a_lot_whose_cars_come_and_go_at_random_never_seems_to_move():
     random = np.random.default_rng(0)
     for _ in range(12):
-        lookout = Lookout(LAYOUT)
+        lookout = ViewMonitor(LAYOUT)
         for hours in random.integers(0, 200, 5).tolist():
             cars = np.flatnonzero(random.random(12) < random.random())
             sight = lookout.inspect(draw_lot(cars, hours), START + timedelta(hours=hours))
@@ -75,7 +75,7 @@ BLIND = {
 
 @pytest.mark.parametrize(("frame", "reason"), BLIND.values(), ids=BLIND)
 def test_a_blind_frame_is_known_with_or_without_a_reference(lookout, frame, reason):
-    for one in (lookout, Lookout(LAYOUT)):
+    for one in (lookout, ViewMonitor(LAYOUT)):
         sight = one.inspect(with_clock(frame), LATER)
         assert (sight.fault.code, sight.hidden.all()) == ("blind", True)
         assert reason in sight.fault.detail
@@ -110,7 +110,7 @@ def test_a_larger_move_is_a_fault_that_is_never_learnt(lookout, move):
 
 def test_what_it_has_learnt_survives_saving(lookout):
     shift = lookout.inspect(moved(LOT, 10, 5), LATER).shift
-    restored = Lookout(LAYOUT, lookout.save())
+    restored = ViewMonitor(LAYOUT, lookout.save())
     assert restored.save() == lookout.save()
     assert restored.inspect(moved(LOT, 10, 5), LATER).shift == shift
     assert restored.inspect(moved(LOT, turn=8), LATER).fault
@@ -119,7 +119,7 @@ def test_what_it_has_learnt_survives_saving(lookout):
 def test_a_state_that_cannot_be_read_is_ignored(lookout):
     saved = lookout.save()
     for unreadable in (b"x", saved[:500], b"\2" + saved[1:]):
-        assert Lookout(LAYOUT, unreadable).save() == Lookout(LAYOUT).save()
+        assert ViewMonitor(LAYOUT, unreadable).save() == ViewMonitor(LAYOUT).save()
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_state_that_cannot_be_read_is_ignored(lookout):
     ],
 )
 def test_real_frames_raise_no_false_alarm(data, camera, torn):
-    lookout = Lookout(read_layout(data / camera / "layout.json"))
+    lookout = ViewMonitor(read_layout(data / camera / "layout.json"))
     shots = folder_shots(data / camera)
     assert [s.name for s in shots if lookout.inspect(s.pixels(), s.captured_at).fault] == torn
 
@@ -142,7 +142,7 @@ def test_a_camera_that_really_moved_is_followed_or_given_up(data):
 
     (camera,) = read_datasets([data / "as-published" / "pklot-moved"])
     for before, after in permutations(camera.frames, 2):
-        lookout = Lookout(before.layout)
+        lookout = ViewMonitor(before.layout)
         lookout.inspect(decode_image(before.read()), before.local_time)
         sight = lookout.inspect(decode_image(after.read()), after.local_time)
         # The publishers redrew the spaces after each move, each time a little differently.

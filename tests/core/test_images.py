@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 from parkstill_core.errors import ImageError, InputError, TooLargeError
-from parkstill_core.images import MAX_IMAGE_BYTES, decode_image
+from parkstill_core.media.images import MAX_IMAGE_BYTES, decode_image
 from tests.core.scenes import draw_lot, lot_jpeg
 
 JPEG = lot_jpeg({0, 7})

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from parkstill_core.errors import LayoutError
-from parkstill_core.layout import read_layout
+from parkstill_core.layouts.files import read_layout
 
 SQUARE = [[10, 10], [50, 10], [50, 50], [10, 50]]
 

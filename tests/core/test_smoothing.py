@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from parkstill_core.smoothing import Smoother
+from parkstill_core.inference.smoothing import Smoother
 
 START = datetime(2026, 3, 1)
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parkstill_core.errors import TableError
-from parkstill_core.freshness import status_life
-from parkstill_core.status import Status
-from parkstill_core.status_csv import Report, read_reports, write_reports
-from parkstill_core.tables import as_text
+from parkstill_core.text.tables import as_text
+from parkstill_core.wire.freshness import status_life
+from parkstill_core.wire.status import Status
+from parkstill_core.wire.status_csv import Report, read_reports, write_reports
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 HEADER = "observed_at,space_id,status\n"

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from parkstill_core.images import decode_image
-from parkstill_core.student import BASE_STUDENT
+from parkstill_core.inference.student import BASE_STUDENT
+from parkstill_core.media.images import decode_image
 from parkstill_learning.label_table import LabelTable
 from parkstill_learning.sampling import sample
 from parkstill_server.onboarding import labelling

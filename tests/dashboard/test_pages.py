@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from parkstill_core.student import BASE_STUDENT
+from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_server.backend import Backend
 from parkstill_server.cameras.cameras import get_camera
 from parkstill_server.releases.releases import add_release, go_live, store_model

@@ -11,8 +11,8 @@ from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from parkstill_core.status_csv import read_reports
-from parkstill_core.times import parse_time
+from parkstill_core.text.times import parse_time
+from parkstill_core.wire.status_csv import read_reports
 from tests.core.scenes import LAYOUT, red_car_student
 
 TOKEN = "token-of-the-camera"

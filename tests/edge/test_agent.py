@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import ParkstillError
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from tests.core.scenes import (
     ALL_UNKNOWN,
     draw_lot,

@@ -6,11 +6,11 @@ import threading
 
 import pytest
 
-from parkstill_core.drawing import COLOURS
 from parkstill_core.errors import InputError
-from parkstill_core.footage import read_footage
-from parkstill_core.images import decode_image, encode_jpeg
-from parkstill_core.status import Status
+from parkstill_core.media.footage import read_footage
+from parkstill_core.media.images import decode_image, encode_jpeg
+from parkstill_core.overlay import COLOURS
+from parkstill_core.wire.status import Status
 from parkstill_edge.cli import main
 from parkstill_edge.settings import Settings
 from tests.core.scenes import CORNERS, draw_lot, lot_jpeg, statuses_with, write_video

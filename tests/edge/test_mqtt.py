@@ -8,7 +8,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from tests.core.scenes import LAYOUT
 from tests.edge.rtsp import is_listening
 from tests.servers import Process, wait_until

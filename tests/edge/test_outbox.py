@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parkstill_core.freshness import status_life
-from parkstill_core.status import Status
-from parkstill_core.status_csv import Report
+from parkstill_core.wire.freshness import status_life
+from parkstill_core.wire.status import Status
+from parkstill_core.wire.status_csv import Report
 from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.changes import Known
 from parkstill_edge.outbox import FRAME, REPORT, Outbox

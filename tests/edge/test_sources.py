@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Outage, SourceError
 from parkstill_edge.sources.choose import check_address, open_camera, public_name

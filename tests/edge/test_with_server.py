@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from tests.core.scenes import LAYOUT, lot_jpeg, red_car_student
 from tests.edge.releases import release
 from tests.servers import running_server, wait_until

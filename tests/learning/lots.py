@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 import cv2
 import numpy as np
 
-from parkstill_core.images import encode_jpeg
-from parkstill_core.layout import Layout
-from parkstill_core.layout_formats.drawing import box_corners
+from parkstill_core.layouts.formats.drawing import box_corners
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import encode_jpeg
 from parkstill_learning.labels import LabelledFrame
 
 SPACES = 10

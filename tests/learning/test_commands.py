@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from parkstill_cli.learning import app
 from parkstill_core.errors import ParkstillError
-from parkstill_core.images import decode_image, encode_jpeg
-from parkstill_core.student import Student
+from parkstill_core.inference.student import Student
+from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_learning.footage_labels import label_footage
 from parkstill_learning.training import loops
 from parkstill_learning.weights import read_weights

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from parkstill_core.crop_rule import CropRule
+from parkstill_core.inference.crop_rule import CropRule
 
 SLANTED = np.array([(30, 10), (50, 10), (40, 60), (20, 60)], float)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from parkstill_learning.datasets import read_datasets
 from tests.learning.lots import SPACES, draw, week, write_camera
 

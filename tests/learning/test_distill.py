@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.student import Student
-from parkstill_learning.datasets import Camera, read_datasets
+from parkstill_core.inference.student import Student
+from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.distill import distill
 from parkstill_learning.evaluate import evaluate, judged
 from parkstill_learning.names import STUDENTS
@@ -95,6 +95,6 @@ def test_a_real_camera_passes_the_gate_and_is_right_on_its_later_days(camera3, t
     assert result.gate.passed, result.gate.reason
     model = tmp_path / "student.onnx"
     model.write_bytes(result.model)
-    evaluation, _ = evaluate(str(model), [Camera("later", camera.frames)], from_day=8)
+    evaluation, _ = evaluate(str(model), [LabelledCamera("later", camera.frames)], from_day=8)
     assert evaluation.overall.accuracy >= 0.95
     assert evaluation.trained_on == ["later"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import ModelError
-from parkstill_core.runtime import open_session
-from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_core.inference.runtime import open_session
+from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_learning.export import export_student, export_teacher
 from parkstill_learning.networks.catalogue import network_of, new_network
 from parkstill_learning.sampling import crop_reader

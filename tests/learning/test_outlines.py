@@ -1,4 +1,4 @@
-from parkstill_core.layout import Layout
+from parkstill_core.layouts.layout import Layout
 from parkstill_learning.outlines import drawn_as_boxes
 
 

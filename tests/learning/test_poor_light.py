@@ -3,8 +3,8 @@
 import cv2
 import pytest
 
-from parkstill_core.images import decode_image
-from parkstill_core.student import BASE_STUDENT, Student
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.media.images import decode_image
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.teacher import load_teacher
 

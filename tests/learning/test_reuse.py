@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.cropping import Cropper
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
 from parkstill_learning.reuse import MAX_REUSES, ReusingJudge
 from tests.learning.lots import LAYOUT, SPACES, draw, row_of
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError, ModelError
-from parkstill_core.images import decode_image
+from parkstill_core.media.images import decode_image
 from parkstill_learning.labels import is_confident
 from parkstill_learning.names import TEACHERS
 from parkstill_learning.networks.adapted_vit import BACKBONE

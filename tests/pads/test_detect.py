@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from parkstill_core.errors import InputError, ModelError
+from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.pad import PAD_MODEL, PadDetector
 from parkstill_core.pad_search import Box
-from parkstill_core.student import BASE_STUDENT
 from parkstill_edge.cli import app
 from parkstill_learning.pads.box_files import read_labels, read_unboxed
 from parkstill_learning.pads.evaluation import score

@@ -5,7 +5,7 @@ import torch
 
 from parkstill_cli.main import app
 from parkstill_core.errors import InputError, ModelError
-from parkstill_core.footage import file_shot
+from parkstill_core.media.footage import file_shot
 from parkstill_core.pad import PAD_MODEL, PadDetector
 from parkstill_core.pad_search import Box
 from parkstill_learning.networks.network import as_batch

@@ -9,7 +9,7 @@ import pytest
 from pymavlink.dialects.v20 import common
 
 from parkstill_core.errors import InputError
-from parkstill_core.images import encode_jpeg
+from parkstill_core.media.images import encode_jpeg
 from parkstill_core.pad_search import Box
 from parkstill_edge.cli import app
 from parkstill_edge.pad.angles import FieldOfView, Offset

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import LayoutError, PictureSizeError
-from parkstill_core.layout import parse_layout, read_layout
+from parkstill_core.layouts.files import parse_layout, read_layout
 from tests.planning.conftest import on_one_database, refusal
 
 BOX = ((10, 20), (40, 20), (40, 80), (10, 80))

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from parkstill_core.layout import read_layout
+from parkstill_core.layouts.files import read_layout
 from parkstill_server.occupancy import changes
 from tests.planning.conftest import on_one_database
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from parkstill_core.layout import Layout
+from parkstill_core.layouts.layout import Layout
 from parkstill_server import clock
 from parkstill_server.app import create_app
 from parkstill_server.backend import Backend

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from parkstill_core.images import encode_jpeg
-from parkstill_core.layout import Layout
-from parkstill_core.student import BASE_STUDENT
+from parkstill_core.inference.student import BASE_STUDENT
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import encode_jpeg
 from parkstill_server.cameras.cameras import get_camera
 from parkstill_server.releases.releases import add_release, go_live, store_model
 from tests.server.test_uploads import files

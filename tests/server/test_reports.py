@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from parkstill_core.status import Status
-from parkstill_core.status_csv import Report, write_reports
+from parkstill_core.wire.status import Status
+from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_server.cameras.cameras import get_camera
 from parkstill_server.occupancy.intake import Submission, accept_submissions
 from parkstill_server.occupancy.rollups import sum_a_day

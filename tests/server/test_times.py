@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from parkstill_core.times import parse_time, time_in_name
+from parkstill_core.text.times import parse_time, time_in_name
 
 
 @pytest.mark.parametrize("read", [parse_time, time_in_name])

@@ -49,8 +49,8 @@ def detect(
     limit: Annotated[int | None, typer.Option(min=1, help="Stop after this many frames.")] = None,
 ) -> None:
     """Print frame,x_min,y_min,x_max,y_max,confidence, with empty cells for no pad."""
-    from parkstill_core.annotation import annotating
     from parkstill_core.errors import InputError
+    from parkstill_core.media.annotation import annotating
     from parkstill_core.pad import PAD_MODEL, PadDetector
     from parkstill_edge.pad.angles import FieldOfView
     from parkstill_edge.pad.detect import find_pads, print_pads

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from parkstill_core.ahead import work_ahead
-from parkstill_core.annotation import Write
-from parkstill_core.console import print_rows, warn
-from parkstill_core.images import size_of
+from parkstill_core.media.annotation import Write
+from parkstill_core.media.images import size_of
+from parkstill_core.media.prefetch import prefetch
 from parkstill_core.pad import PadDetector
 from parkstill_core.pad_drawing import draw_pad
 from parkstill_core.pad_search import Box, Pad
-from parkstill_core.tables import as_text
+from parkstill_core.text.console import print_rows, warn
+from parkstill_core.text.tables import as_text
 from parkstill_edge.pad.angles import FieldOfView
 from parkstill_edge.pad.frames import Frame
 from parkstill_edge.pad.mavlink import LandingTargetLink
@@ -21,7 +21,7 @@ def find_pads(
     """`at_once` works on one frame at a time, so that no answer waits for a later frame."""
     if at_once:
         return ((frame, detector.detect(frame.pixels)) for frame in frames)
-    started = work_ahead(lambda frame: detector.detect(frame.pixels), frames)
+    started = prefetch(lambda frame: detector.detect(frame.pixels), frames)
     return ((frame, detecting.result()) for frame, detecting in started)
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from parkstill_core.classify import readable_frames
-from parkstill_core.console import warn
-from parkstill_core.footage import Shot
-from parkstill_core.images import Pixels
+from parkstill_core.media.decoding import readable_frames
+from parkstill_core.media.footage import Shot
+from parkstill_core.media.images import Pixels
+from parkstill_core.text.console import warn
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import CameraSettings
 from parkstill_edge.sources.camera import watch_camera
@@ -33,18 +33,18 @@ class _LandingSettings(CameraSettings):
     source_timeout: float = Field(default=5, gt=0, le=3600)  # A landing cannot wait long.
 
 
-def open_frames(address: str) -> Generator[Frame, None, None]:
+def open_frames(address: str) -> Generator[Frame]:
     """From an image, a folder, a video or a camera. A camera that is down is waited for."""
     check_address(address)
     return _live(address) if is_camera(address) else _recorded(Path(address))
 
 
-def _recorded(path: Path) -> Generator[Frame, None, None]:
+def _recorded(path: Path) -> Generator[Frame]:
     for shot, pixels in readable_frames(path, "Detecting", need_times=False):
         yield Frame(shot, pixels, time.monotonic())
 
 
-def _live(address: str) -> Generator[Frame, None, None]:
+def _live(address: str) -> Generator[Frame]:
     settings = _LandingSettings.read(source=address)
     source = watch_camera(lambda: open_camera(settings, 0), settings, 0, Clock(), threading.Event())
     previous = None

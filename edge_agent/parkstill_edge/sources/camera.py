@@ -9,8 +9,8 @@ from contextlib import closing
 from typing import Protocol
 
 from parkstill_core.errors import InputError
-from parkstill_core.footage import Shot
-from parkstill_core.images import Pixels
+from parkstill_core.media.footage import Shot
+from parkstill_core.media.images import Pixels
 from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import CameraSettings

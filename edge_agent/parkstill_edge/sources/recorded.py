@@ -11,9 +11,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from parkstill_core.errors import AmbiguousDateError, InputError
-from parkstill_core.footage import Shot, capture_order, file_shot, image_files, read_footage
-from parkstill_core.status import MAX_STATUS_LIFE
-from parkstill_core.times import shared_orders
+from parkstill_core.media.footage import Shot, capture_order, file_shot, image_files, read_footage
+from parkstill_core.text.times import shared_orders
+from parkstill_core.wire.status import MAX_STATUS_LIFE
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import FAILURES_FOR_OUTAGE, Capture, Outage, Source
 from parkstill_edge.store import Store

@@ -4,7 +4,7 @@ import time
 
 import httpx
 
-from parkstill_core.images import MAX_IMAGE_BYTES
+from parkstill_core.media.images import MAX_IMAGE_BYTES
 from parkstill_edge.sources.capture import SourceError
 
 
@@ -33,7 +33,7 @@ class SnapshotCamera:
                     return self._picture(answer)
         except httpx.HTTPError as error:
             raise SourceError(f"no picture from the camera ({type(error).__name__})") from None
-        except (KeyError, NotImplementedError):
+        except KeyError, NotImplementedError:
             raise SourceError("the camera asks for a kind of Digest login not supported") from None
         if answer.status_code != 401:
             raise SourceError(f"the camera answered {answer.status_code}")

@@ -8,8 +8,8 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from parkstill_core.footage import upright_pixels
-from parkstill_core.images import MAX_PIXELS, Pixels
+from parkstill_core.media.footage import upright_pixels
+from parkstill_core.media.images import MAX_PIXELS, Pixels
 from parkstill_edge.sources.capture import SourceError
 
 _MAX_PENDING_BYTES = 32 * 2**20

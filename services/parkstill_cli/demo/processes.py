@@ -50,7 +50,7 @@ def started(command: list[str], log: Path, **variables: str) -> Iterator[Process
         handle.wait()
 
 
-def wait_for(what: str, find: Callable[[], T | None], processes: list[Process]) -> T:
+def wait_for[T](what: str, find: Callable[[], T | None], processes: list[Process]) -> T:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not (found := find()):
         for process in processes:

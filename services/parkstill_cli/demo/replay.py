@@ -8,9 +8,10 @@ from pathlib import Path
 
 from parkstill_cli.demo.simulation import SimulatedLot
 from parkstill_core.errors import InputError
-from parkstill_core.footage import Shot, read_footage
-from parkstill_core.images import encode_jpeg
-from parkstill_core.layout import Layout, read_layout
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.footage import Shot, read_footage
+from parkstill_core.media.images import encode_jpeg
 
 _SIMULATED_DAYS = 10
 _SIMULATED_TIMES = [time(7 + quarter // 4, quarter % 4 * 15) for quarter in range(0, 52, 5)]

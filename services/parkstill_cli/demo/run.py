@@ -14,12 +14,12 @@ from rich.console import Console
 from parkstill_cli.client import Client, connect
 from parkstill_cli.demo.processes import Process, free_port, started, wait_for
 from parkstill_cli.demo.replay import Replay, recorded_replay, simulated_replay
-from parkstill_core.drawing import draw_spaces
 from parkstill_core.errors import InputError, ParkstillError
-from parkstill_core.footage import Shot
-from parkstill_core.images import encode_jpeg
-from parkstill_core.status import Status
-from parkstill_core.status_csv import Report, write_reports
+from parkstill_core.media.footage import Shot
+from parkstill_core.media.images import encode_jpeg
+from parkstill_core.overlay import draw_spaces
+from parkstill_core.wire.status import Status
+from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_server.access.admin_token import FILE_NAME
 
 NAME = "demo"

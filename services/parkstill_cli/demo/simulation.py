@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.images import Pixels
-from parkstill_core.layout import Layout, Space
+from parkstill_core.layouts.layout import Layout, Space
+from parkstill_core.media.images import Pixels
 
 SIZE_WH = (960, 540)
 # The lot is drawn from above on a larger plan, then tilted as a camera on a roof would see it.

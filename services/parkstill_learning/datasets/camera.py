@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from parkstill_core.errors import LayoutError, first_problem
-from parkstill_core.footage import Shot
-from parkstill_core.layout import Layout
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.footage import Shot
 from parkstill_learning.labels import LabelledFrame
 
 
 @dataclass(frozen=True, eq=False)
-class Camera:
+class LabelledCamera:
     """One camera angle's frames, oldest first. A COCO file counts as one angle."""
 
     name: str

@@ -3,20 +3,21 @@
 from collections import defaultdict
 from pathlib import Path
 
-from parkstill_core.console import warn
 from parkstill_core.errors import TableError
-from parkstill_core.footage import folder_shots
-from parkstill_core.layout import Layout, read_layout
-from parkstill_core.status import Status
-from parkstill_core.tables import read_table, without_decimals
-from parkstill_learning.datasets.camera import Camera, camera_name, true_frame
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.footage import folder_shots
+from parkstill_core.text.console import warn
+from parkstill_core.text.tables import read_table, without_decimals
+from parkstill_core.wire.status import Status
+from parkstill_learning.datasets.camera import LabelledCamera, camera_name, true_frame
 from parkstill_learning.datasets.pictures import find_pictures
 from parkstill_learning.datasets.words import EMPTY, OCCUPIED
 
 TRUTH, _LAYOUT = "truth.csv", "layout.json"
 
 
-def read_camera_folders(root: Path) -> list[Camera]:
+def read_camera_folders(root: Path) -> list[LabelledCamera]:
     folders: dict[Path, dict[str, Path]] = defaultdict(dict)
     for path in root.rglob("[TtLl]*"):
         if path.name.lower() in (TRUTH, _LAYOUT):
@@ -32,7 +33,7 @@ def read_camera_folders(root: Path) -> list[Camera]:
     return cameras
 
 
-def _read_camera(table: Path, layout: Layout) -> Camera:
+def _read_camera(table: Path, layout: Layout) -> LabelledCamera:
     try:
         truth = _read_truth(table, layout)
     except TableError as error:
@@ -42,7 +43,7 @@ def _read_camera(table: Path, layout: Layout) -> Camera:
         for shot in folder_shots(table.parent)
         if isinstance(shot.content, Path) and shot.content in truth
     ]
-    return Camera(camera_name(table.parent), frames)
+    return LabelledCamera(camera_name(table.parent), frames)
 
 
 def _read_truth(table: Path, layout: Layout) -> dict[Path, dict[str, bool]]:

@@ -9,15 +9,15 @@ from collections import defaultdict
 from pathlib import Path
 
 from parkstill_core.errors import InputError, TableError
-from parkstill_core.footage import file_shot
-from parkstill_core.layout import Layout
-from parkstill_core.layout_formats.cnrpark import SENSOR_WH, read_slot_table
-from parkstill_learning.datasets.camera import Camera, layout_of, true_frame
+from parkstill_core.layouts.formats.cnrpark import SENSOR_WH, read_slot_table
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.footage import file_shot
+from parkstill_learning.datasets.camera import LabelledCamera, layout_of, true_frame
 
 _LABEL = re.compile(r"_(\d{4}-\d\d-\d\d)_(\d\d)\.(\d\d)_C0*(\d+)_(\d+)\.jpg\s+([01])")
 
 
-def read_cnr_ext(root: Path) -> list[Camera]:
+def read_cnr_ext(root: Path) -> list[LabelledCamera]:
     tables = {path.stem: path for path in sorted(root.rglob("camera[0-9].csv"))}
     if not tables:
         return []
@@ -39,7 +39,7 @@ def read_cnr_ext(root: Path) -> list[Camera]:
             for path in sorted(pictures, key=lambda path: path.name)
             if path.parent.name == name
         ]
-        cameras.append(Camera(f"cnr-ext/{name}", frames))
+        cameras.append(LabelledCamera(f"cnr-ext/{name}", frames))
     return cameras
 
 

@@ -5,21 +5,21 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from parkstill_core.console import warn
 from parkstill_core.errors import InputError, first_problem
-from parkstill_core.footage import file_shot
-from parkstill_core.layout_formats.coco import Annotation, Coco
-from parkstill_learning.datasets.camera import Camera, camera_name, layout_of, true_frame
+from parkstill_core.layouts.formats.coco import Annotation, Coco
+from parkstill_core.media.footage import file_shot
+from parkstill_core.text.console import warn
+from parkstill_learning.datasets.camera import LabelledCamera, camera_name, layout_of, true_frame
 from parkstill_learning.datasets.pictures import find_pictures
 from parkstill_learning.datasets.words import EMPTY, OCCUPIED
 
 
-def read_coco_files(root: Path) -> list[Camera]:
+def read_coco_files(root: Path) -> list[LabelledCamera]:
     paths = {*root.rglob("*annotations*.json"), *root.rglob("annotations/instances*.json")}
     return [read_coco(path) for path in sorted(paths)]
 
 
-def read_coco(path: Path) -> Camera:
+def read_coco(path: Path) -> LabelledCamera:
     """The frames keep the file's order, since their names need not hold a time."""
     try:
         coco = Coco.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
@@ -53,4 +53,4 @@ def read_coco(path: Path) -> Camera:
             frames.append(true_frame(file_shot(picture), layout, truth))
         except (InputError, OSError) as error:
             warn(f"skipped {error}")
-    return Camera(camera_name(folder), frames)
+    return LabelledCamera(camera_name(folder), frames)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from parkstill_core.errors import InputError
-from parkstill_core.footage import image_files
+from parkstill_core.media.footage import image_files
 
 
 def find_pictures(folder: Path, names: Iterable[str]) -> dict[str, Path]:

@@ -4,16 +4,16 @@ from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
-from parkstill_core.console import warn
 from parkstill_core.errors import InputError
-from parkstill_core.footage import file_shot
-from parkstill_core.layout import Layout
-from parkstill_core.layout_formats.pklot import FRAME_WH, outline_of
-from parkstill_learning.datasets.camera import Camera, layout_of, true_frame
+from parkstill_core.layouts.formats.pklot import FRAME_WH, outline_of
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.footage import file_shot
+from parkstill_core.text.console import warn
+from parkstill_learning.datasets.camera import LabelledCamera, layout_of, true_frame
 from parkstill_learning.labels import LabelledFrame
 
 
-def read_pklot(root: Path) -> list[Camera]:
+def read_pklot(root: Path) -> list[LabelledCamera]:
     frames: dict[str, list[LabelledFrame]] = defaultdict(list)
     layouts: dict[str, Layout] = {}  # Thousands of files repeat a few layouts.
     for path in sorted(root.rglob("*.xml"), key=lambda path: path.name):
@@ -37,4 +37,4 @@ def read_pklot(root: Path) -> list[Camera]:
         frames[parking.get("id", "camera").lower()].append(
             true_frame(file_shot(picture), layouts[repr(outlines)], truth)
         )
-    return [Camera(f"pklot/{name}", own) for name, own in sorted(frames.items())]
+    return [LabelledCamera(f"pklot/{name}", own) for name, own in sorted(frames.items())]

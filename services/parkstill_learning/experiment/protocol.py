@@ -11,15 +11,15 @@ import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from parkstill_core.console import warn
 from parkstill_core.errors import InputError
-from parkstill_core.status import Probabilities
-from parkstill_core.student import Student
-from parkstill_learning.datasets import Camera
+from parkstill_core.inference.student import Student
+from parkstill_core.text.console import warn
+from parkstill_core.wire.status import Probabilities
+from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.distill import run_gate, teach
 from parkstill_learning.evaluate import judged
 from parkstill_learning.experiment.plan import FORTNIGHT, TRUTH, WEEK, Size, Trial
-from parkstill_learning.experiment.store import Store, digest
+from parkstill_learning.experiment.work_cache import WorkCache, digest
 from parkstill_learning.export import export_student
 from parkstill_learning.gate import check_labels
 from parkstill_learning.label_table import LabelTable
@@ -59,20 +59,25 @@ class Result(BaseModel):
 @dataclass(frozen=True)
 class Direction:
     target: str
-    cameras: Sequence[Camera]
-    sources: Sequence[Camera]
-    extra_sources: Sequence[Camera]
+    cameras: Sequence[LabelledCamera]
+    sources: Sequence[LabelledCamera]
+    extra_sources: Sequence[LabelledCamera]
     """For our system alone: the paper's trains on one data set."""
 
 
 class Run:
     def __init__(
-        self, direction: Direction, seed: int, size: Size, store: Store, backbone_dir: Path | None
+        self,
+        direction: Direction,
+        seed: int,
+        size: Size,
+        store: WorkCache,
+        backbone_dir: Path | None,
     ) -> None:
         self._direction, self._size, self._store = direction, size, store
         self._trainer = Trainer(seed, size.effort, size.paper_crops, backbone_dir, store.reader)
 
-    def score_teacher(self, teacher: str, camera: Camera) -> Result:
+    def score_teacher(self, teacher: str, camera: LabelledCamera) -> Result:
         def work() -> Result:
             frames = self._test_frames(camera)
             if teacher == "default":
@@ -83,11 +88,11 @@ class Run:
 
         return self._stored(teacher, camera, f"teacher-{teacher}", work)
 
-    def score_student(self, trial: Trial, camera: Camera) -> Result:
+    def score_student(self, trial: Trial, camera: LabelledCamera) -> Result:
         name = "-".join(map(str, trial))
         return self._stored(trial.student, camera, name, lambda: self._onboard(trial, camera))
 
-    def _onboard(self, trial: Trial, camera: Camera) -> Result:
+    def _onboard(self, trial: Trial, camera: LabelledCamera) -> Result:
         """As `distill` does, but the fine-tuned student is scored even if the gate refuses it."""
         network = self._network("student", trial.student)
         labels = self._labels(trial.teacher, camera, trial.days)
@@ -118,7 +123,7 @@ class Run:
             **_tested(camera, answers, trial.days),
         )
 
-    def _labels(self, teacher: str, camera: Camera, days: int) -> Answers:
+    def _labels(self, teacher: str, camera: LabelledCamera, days: int) -> Answers:
         """The teacher's answers on the first days, worked out and stored a day at a time."""
         answers: Answers = {}
         for day in camera.days[:days]:
@@ -164,7 +169,7 @@ class Run:
                 warn(f"skipped {frame.name}: {error}")
         return answers
 
-    def _test_frames(self, camera: Camera, days: int = 0) -> list[LabelledFrame]:
+    def _test_frames(self, camera: LabelledCamera, days: int = 0) -> list[LabelledFrame]:
         """From day 8, or from day 15 for a student that has seen more than a week."""
         later = set(camera.days[WEEK if days <= WEEK else FORTNIGHT :])
         return [frame for frame in camera.frames[:: self._size.test_every] if frame.day in later]
@@ -180,7 +185,7 @@ class Run:
             lambda: self._trainer.from_sources(kind, architecture, sources).to_bytes(),
         )
 
-    def _sources(self, architecture: str) -> list[Camera]:
+    def _sources(self, architecture: str) -> list[LabelledCamera]:
         extra = self._direction.extra_sources if architecture == "default" else ()
         return [*self._direction.sources, *extra]
 
@@ -194,7 +199,7 @@ class Run:
         return f"{'ours' if ours else 'paper'}-{key}/seed{self._trainer.seed}"
 
     def _stored(
-        self, architecture: str, camera: Camera, name: str, work: Callable[[], Result]
+        self, architecture: str, camera: LabelledCamera, name: str, work: Callable[[], Result]
     ) -> Result:
         def make() -> bytes:
             warn(f"{camera.name}, seed {self._trainer.seed}: {name}")
@@ -210,7 +215,7 @@ class Run:
         return Result.model_validate_json(path.read_bytes()).model_copy(update=where)
 
 
-def _key(camera: Camera) -> str:
+def _key(camera: LabelledCamera) -> str:
     return digest(f"{camera.record} {len(camera.frames)}".encode())
 
 
@@ -221,7 +226,7 @@ def _against_truth(answers: Answers) -> tuple[Probabilities, NDArray[np.bool_]]:
     return occupied[~np.isnan(truth)], truth[~np.isnan(truth)] > 0.5
 
 
-def _tested(camera: Camera, answers: Answers, days: int = 0) -> dict[str, Any]:
+def _tested(camera: LabelledCamera, answers: Answers, days: int = 0) -> dict[str, Any]:
     counts = {}
     for skipped in (WEEK, FORTNIGHT):
         later = set(camera.days[skipped:]) if days <= skipped else set()

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from rich.markup import escape
 from rich.table import Table
 
-from parkstill_core.tables import as_text
+from parkstill_core.text.tables import as_text
 from parkstill_learning.experiment.plan import TRUTH, WEEK
 from parkstill_learning.experiment.protocol import Result
 from parkstill_learning.experiment.runner import Experiment

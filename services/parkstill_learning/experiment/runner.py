@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parkstill_core.errors import InputError
-from parkstill_learning.datasets import Camera, read_datasets
+from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.experiment.plan import (
     WEEK,
     Size,
@@ -15,7 +15,7 @@ from parkstill_learning.experiment.plan import (
     threshold_trials,
 )
 from parkstill_learning.experiment.protocol import Direction, Result, Run
-from parkstill_learning.experiment.store import Store
+from parkstill_learning.experiment.work_cache import WorkCache
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Experiment:
     def is_swept(self, camera: str, seed: int) -> bool:
         return seed < self.sweep_seeds and camera in (self.sweep_cameras or [camera])
 
-    def run(self, store: Store, backbone_dir: Path | None = None) -> Iterator[Result]:
+    def run(self, store: WorkCache, backbone_dir: Path | None = None) -> Iterator[Result]:
         sweeps = [*day_trials(self.sweep_days), *threshold_trials()]
         for seed in range(self.seeds):
             for direction in self.directions:
@@ -72,7 +72,10 @@ def both_directions(data: Sequence[Path], extra: Sequence[Path]) -> list[Directi
 
 
 def _direction(
-    target: str, cameras: list[Camera], sources: list[Camera], extras: list[Camera]
+    target: str,
+    cameras: list[LabelledCamera],
+    sources: list[LabelledCamera],
+    extras: list[LabelledCamera],
 ) -> Direction:
     records = [camera.record for camera in (*sources, *extras)]
     if leaked := [camera.name for camera in cameras if camera.is_among(records)]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from parkstill_core.crop_rule import CropRule
+from parkstill_core.inference.crop_rule import CropRule
 from parkstill_learning.networks.backbones import Normalise, load_backbone
 from parkstill_learning.networks.network import Network
 

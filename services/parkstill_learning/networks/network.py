@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.images import Pixels
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.media.images import Pixels
 
 
 class Network(nn.Module):

@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.images import Pixels
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.media.images import Pixels
 from parkstill_learning.networks.backbones import Normalise, load_backbone
 from parkstill_learning.networks.network import Network, as_batch, fast_floats
 

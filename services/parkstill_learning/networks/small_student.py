@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parkstill_core.crop_rule import CropRule
+from parkstill_core.inference.crop_rule import CropRule
 from parkstill_learning.networks.network import Network
 
 # Channels and stride. ONNX Runtime pads channels to 16 on AVX-512, so others only waste work.

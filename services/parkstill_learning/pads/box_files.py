@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from parkstill_core.console import warn
 from parkstill_core.errors import InputError
-from parkstill_core.footage import file_shot, image_files, read_footage
-from parkstill_core.images import size_of
+from parkstill_core.media.footage import file_shot, image_files, read_footage
+from parkstill_core.media.images import size_of
 from parkstill_core.pad_search import Box
+from parkstill_core.text.console import warn
 from parkstill_learning.pads import box_formats
 from parkstill_learning.pads.box_formats import Marks
 from parkstill_learning.pads.labels import Label
@@ -98,7 +98,7 @@ def _own_files(image: Path) -> Iterator[Path]:
     return (place.with_suffix(suffix) for place in places for suffix in _ONE_FRAME)
 
 
-def _read(reader: Callable[[bytes], T], path: Path) -> T:
+def _read[T](reader: Callable[[bytes], T], path: Path) -> T:
     try:
         return reader(path.read_bytes())
     except InputError as error:

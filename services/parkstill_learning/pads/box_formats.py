@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import ValidationError
 
 from parkstill_core.errors import InputError, first_problem
-from parkstill_core.layout_formats.coco import Annotation, Coco
+from parkstill_core.layouts.formats.coco import Annotation, Coco
 from parkstill_core.pad_search import Box
-from parkstill_core.tables import read_table
+from parkstill_core.text.tables import read_table
 from parkstill_learning.pads.labels import Outline, box_around
 from parkstill_learning.pads.masks import ellipse_outline
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parkstill_core.errors import InputError
-from parkstill_core.images import Pixels, size_of
+from parkstill_core.media.images import Pixels, size_of
 from parkstill_core.pad_search import Heat, scale_to
 from parkstill_learning.pads.labels import Label, Outline, box_around, with_frames
 from parkstill_learning.pads.lighting import relight, scribble

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from onnx import TensorProto, helper
 
+from parkstill_core.inference.student import METADATA_KEY
 from parkstill_core.pad import PAD_INPUT, PAD_OUTPUT, PadCard
-from parkstill_core.student import METADATA_KEY
 from parkstill_learning.export import trace
 from parkstill_learning.pads.networks import PadNetwork
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from parkstill_core.images import Pixels, size_of
-from parkstill_core.layout_formats.coco import Annotation, Category, Coco, Image
-from parkstill_learning.files import write_whole
+from parkstill_core.files import write_whole
+from parkstill_core.layouts.formats.coco import Annotation, Category, Coco, Image
+from parkstill_core.media.images import Pixels, size_of
 from parkstill_learning.pads.labels import Label
 
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.console import track, warn
 from parkstill_core.errors import InputError
-from parkstill_core.footage import Shot
-from parkstill_core.images import Pixels
+from parkstill_core.media.footage import Shot
+from parkstill_core.media.images import Pixels
 from parkstill_core.pad_search import Box
+from parkstill_core.text.console import track, warn
 
-Outline: TypeAlias = NDArray[np.float64]
+type Outline = NDArray[np.float64]
 """(points, 2): x and y around the pad's mask, measured as a `Box` is. It may leave the frame."""
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.images import Pixels, size_of
+from parkstill_core.media.images import Pixels, size_of
 
 _LEVELS = np.linspace(0, 1, 256)
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from parkstill_core.images import Pixels, size_of
+from parkstill_core.media.images import Pixels, size_of
 from parkstill_core.pad_search import Box, scale_to
 from parkstill_learning.pads.labels import Outline, box_around
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parkstill_core.crop_rule import CropRule
+from parkstill_core.inference.crop_rule import CropRule
 from parkstill_learning.networks.network import Network
 
 _LUMA = (0.299, 0.587, 0.114)

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from parkstill_core.images import decode_image
+from parkstill_core.media.images import decode_image
 from parkstill_core.pad import PadDetector
 
 if __name__ == "__main__":

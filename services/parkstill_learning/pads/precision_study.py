@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
-from parkstill_core.images import Pixels, encode_jpeg
+from parkstill_core.media.images import Pixels, encode_jpeg
 from parkstill_core.pad import PadDetector
 from parkstill_learning.pads.evaluation import score
 from parkstill_learning.pads.labels import Label, some_frames

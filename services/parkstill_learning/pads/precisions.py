@@ -9,7 +9,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from parkstill_core.errors import ModelError
-from parkstill_core.images import Pixels
+from parkstill_core.media.images import Pixels
 from parkstill_core.pad import PAD_INPUT, PadDetector
 from parkstill_core.pad_search import pad_to, scale_to
 

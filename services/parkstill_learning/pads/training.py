@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parkstill_core.console import track
+from parkstill_core.text.console import track
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats
 from parkstill_learning.pads.crops import CropMaker
 from parkstill_learning.pads.labels import Label

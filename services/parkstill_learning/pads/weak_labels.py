@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from parkstill_core.console import track, warn
-from parkstill_core.images import Pixels, size_of
+from parkstill_core.media.images import Pixels, size_of
 from parkstill_core.pad_search import Box, Heat, PadSearch
+from parkstill_core.text.console import track, warn
 from parkstill_learning.networks.adapted_vit import BACKBONE
 from parkstill_learning.networks.backbones import Normalise, load_backbone
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats

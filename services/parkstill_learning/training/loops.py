@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from parkstill_core.console import track
-from parkstill_core.status import Probabilities
+from parkstill_core.text.console import track
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats, occupied_of
 from parkstill_learning.sampling import Samples
 from parkstill_learning.training.augment import augment

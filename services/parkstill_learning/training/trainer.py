@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import nn
 
 from parkstill_core.errors import InputError
-from parkstill_learning.datasets import Camera, read_datasets
-from parkstill_learning.files import write_whole
+from parkstill_core.files import write_whole
+from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.label_table import LabelTable
 from parkstill_learning.labels import LabelledFrame
 from parkstill_learning.networks.catalogue import Kind, new_network, weights_of
@@ -63,7 +63,9 @@ class Trainer:
         out.parent.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
         write_whole(out, self.from_sources(kind, architecture, cameras).to_bytes())
 
-    def from_sources(self, kind: Kind, architecture: str, cameras: Sequence[Camera]) -> Weights:
+    def from_sources(
+        self, kind: Kind, architecture: str, cameras: Sequence[LabelledCamera]
+    ) -> Weights:
         """A teacher or a base student."""
         torch.manual_seed(self.seed)
         splits = _paper_splits(cameras)
@@ -132,7 +134,7 @@ def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> Non
 _Angles = list[Sequence[LabelledFrame]]
 
 
-def _paper_splits(cameras: Sequence[Camera]) -> list[tuple[_Angles, _Angles]]:
+def _paper_splits(cameras: Sequence[LabelledCamera]) -> list[tuple[_Angles, _Angles]]:
     """Training and validation frames: t0 splits each angle by time, and t1..tk leave one out."""
     angles = [camera.frames for camera in cameras]
     cuts = [(frames, round(len(frames) * _PAPER_TRAINING_SHARE)) for frames in angles]
@@ -154,7 +156,9 @@ def _class_weights(samples: Samples) -> NDArray[np.float64]:
     return np.where(occupied, 1 / max(1, occupied.sum()), 1 / max(1, (~occupied).sum()))
 
 
-def _source_weights(cameras: Sequence[Camera], parts: Sequence[Samples]) -> NDArray[np.float64]:
+def _source_weights(
+    cameras: Sequence[LabelledCamera], parts: Sequence[Samples]
+) -> NDArray[np.float64]:
     """Cameras count alike, but a source of 200 views counts as four cameras."""
     views = [len({frame.layout for frame in camera.frames}) for camera in cameras]
     return np.concatenate(

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, exists, func, select
 from typing_extensions import TypedDict
 
-from parkstill_core.protocol import AgentHealth, CameraState
-from parkstill_core.times import format_time
+from parkstill_core.text.times import format_time
+from parkstill_core.wire.protocol import AgentHealth, CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.overview import FAULT_FOUND_HERE, faults_of
 from parkstill_server.cameras.tables import cameras, layouts

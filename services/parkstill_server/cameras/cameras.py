@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, select, update
 
-from parkstill_core.protocol import CameraState
+from parkstill_core.wire.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.database import upsert

@@ -4,7 +4,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from parkstill_core.errors import InputError, PictureSizeError
-from parkstill_core.layout import Layout, Side, parse_layout
+from parkstill_core.layouts.files import parse_layout
+from parkstill_core.layouts.layout import Layout, Side
 from parkstill_server.access.guards import ADMIN
 from parkstill_server.web.bodies import takes
 

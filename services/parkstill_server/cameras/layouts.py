@@ -9,8 +9,8 @@ from cachetools import LRUCache, cachedmethod
 from sqlalchemy import Column, Connection, bindparam, insert, select
 
 from parkstill_core.errors import InputError
-from parkstill_core.layout import Layout
-from parkstill_core.protocol import CameraState
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.cameras import change_camera, lock_camera
 from parkstill_server.cameras.tables import cameras, layouts

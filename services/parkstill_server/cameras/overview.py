@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, case, select
 
-from parkstill_core.protocol import AgentHealth, CameraState, Fault
+from parkstill_core.wire.protocol import AgentHealth, CameraState, Fault
 from parkstill_server.cameras.cameras import Camera
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.jobs.leases import JobFailure, failures_of

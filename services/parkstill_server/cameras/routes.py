@@ -4,8 +4,8 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from parkstill_core.layout import Layout
-from parkstill_core.protocol import AgentHealth, Assignment, CameraState, VersionedLayout
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.protocol import AgentHealth, Assignment, CameraState, VersionedLayout
 from parkstill_server import clock
 from parkstill_server.access.guards import ADMIN, OwnCamera
 from parkstill_server.access.tokens import issue_camera_token

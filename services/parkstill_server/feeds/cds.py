@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
-from parkstill_core.times import parse_time
+from parkstill_core.text.times import parse_time
 from parkstill_server import clock
 from parkstill_server.insights.patterns import MIN_COVERAGE, sum_groups
 from parkstill_server.insights.sessions import Stays

@@ -49,7 +49,7 @@ class LiveEvents:
                 look = await self._look(lot_id)
                 if check_key and look is not sent:
                     await check_key()  # After the look, so nothing from after a revocation is sent.
-            except (SQLAlchemyError, UnauthenticatedError):
+            except SQLAlchemyError, UnauthenticatedError:
                 return  # The client's next try gets a refusal that says why.
             if look is not sent:
                 if only_published and lot_id and lot_id not in look.published:

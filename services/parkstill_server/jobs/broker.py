@@ -65,7 +65,7 @@ def run_celery_worker(settings: Settings, queues: Sequence[str], concurrency: in
     os.nice(5)  # Where the API shares the machine, requests come first.
 
     @cache
-    def worker() -> "Worker":
+    def worker() -> Worker:
         """Made in the pool's process, since connections and models do not survive a fork."""
         from parkstill_server.jobs.worker import Worker
 

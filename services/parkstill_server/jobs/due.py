@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, func, select, union
 
-from parkstill_core.protocol import CameraState
+from parkstill_core.wire.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.jobs.leases import NO_CAMERA, is_free

@@ -6,7 +6,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from sqlalchemy import BigInteger, Connection, cast, func, select
 
-from parkstill_core.protocol import CameraState
+from parkstill_core.wire.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.jobs.due import QUEUES, due_jobs

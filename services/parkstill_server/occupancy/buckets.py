@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from parkstill_core.errors import InputError
-from parkstill_core.times import parse_time, to_utc
+from parkstill_core.text.times import parse_time, to_utc
 from parkstill_server import clock
 from parkstill_server.occupancy.rollups import QUARTER
 from parkstill_server.occupancy.watches import Instants

@@ -6,7 +6,7 @@ fields of one integer, so a running sum gives every space's tally, however many 
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ _VOTE_BY_CODE = np.array([_EXISTS, _EXISTS + _IS_EMPTY, _EXISTS + _IS_OCCUPIED, 
 # Bounds the memory that a busy camera's month takes.
 _REPORTS_AT_ONCE = 20_000
 
-_Votes: TypeAlias = NDArray[np.int64]
+type _Votes = NDArray[np.int64]
 """(3, n): a space's number, a time, and how its tally changes then."""
 
 

@@ -7,16 +7,16 @@ read from one row.
 import struct
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Row, select
 
 from parkstill_core.errors import InputError
-from parkstill_core.freshness import GAPS_KEPT, status_life
-from parkstill_core.status import Status
-from parkstill_core.tables import without_decimals
+from parkstill_core.text.tables import without_decimals
+from parkstill_core.wire.freshness import GAPS_KEPT, status_life
+from parkstill_core.wire.status import Status
 from parkstill_server import clock
 from parkstill_server.cameras.tables import cameras
 from parkstill_server.occupancy.tables import reports
@@ -29,8 +29,8 @@ STATED = 4
 _STATED_CODES = {status: STATED | code for code, status in enumerate(STATUSES)}
 _LONGEST_GAP = 2**16 - 1
 
-Cells: TypeAlias = NDArray[np.uint8]
-Positions: TypeAlias = Mapping[str, int]
+type Cells = NDArray[np.uint8]
+type Positions = Mapping[str, int]
 
 ENTRY_COLUMNS = reports.c["observed_at", "layout_version", "cells", "gaps", "life_seconds"]
 _other = reports.alias()

@@ -12,7 +12,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, select, update
 
 from parkstill_core.errors import InputError
-from parkstill_core.status_csv import Report
+from parkstill_core.wire.status_csv import Report
 from parkstill_server import clock
 from parkstill_server.backend import Backend
 from parkstill_server.cameras.cameras import Camera, change_camera

@@ -5,8 +5,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
 from parkstill_core.errors import TooLargeError
-from parkstill_core.protocol import MAX_REPORTS_PER_REQUEST
-from parkstill_core.status_csv import read_reports
+from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
+from parkstill_core.wire.status_csv import read_reports
 from parkstill_server.access.guards import OwnCamera
 from parkstill_server.lots.lots import get_lot
 from parkstill_server.lots.publishing import OPEN_LOT

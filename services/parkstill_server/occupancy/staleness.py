@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, bindparam, select, update
 
 from parkstill_core.errors import InputError
-from parkstill_core.status import MAX_STATUS_LIFE
+from parkstill_core.wire.status import MAX_STATUS_LIFE
 from parkstill_server import clock
 from parkstill_server.database import upsert
 from parkstill_server.occupancy.entries import Entry

@@ -1,7 +1,5 @@
 """How long a lot's spaces were occupied and empty, worked out from its reports."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
@@ -12,7 +10,7 @@ from parkstill_server.occupancy.tables import reports
 from parkstill_server.occupancy.watches import Instants, Watch, watches_of
 from parkstill_server.spaces.rules import NEVER, rules_of
 
-Totals: TypeAlias = NDArray[np.int64]
+type Totals = NDArray[np.int64]
 """(3, buckets) of spaces × milliseconds: occupied, empty and capacity."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.spaces.rules import NEVER
 
-Instants: TypeAlias = NDArray[np.int64]
+type Instants = NDArray[np.int64]
 
 
 class Pieces(NamedTuple):

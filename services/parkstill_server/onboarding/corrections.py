@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, update
 
-from parkstill_core.layout import Layout, SpaceId
-from parkstill_core.status import Probabilities, Status
+from parkstill_core.layouts.layout import Layout, SpaceId
+from parkstill_core.wire.status import Probabilities, Status
 from parkstill_server.cameras.cameras import Camera, lock_camera
 from parkstill_server.cameras.layouts import LayoutCache
 from parkstill_server.onboarding.stored_frames import get_frame, layout_of, place_of, unpack_labels

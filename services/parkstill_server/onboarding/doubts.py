@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection, select
 
-from parkstill_core.crop_rule import CropRule
-from parkstill_core.cropping import Cropper
-from parkstill_core.health import shifted
-from parkstill_core.images import Pixels
-from parkstill_core.layout import Layout, Point, Space
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.layouts.layout import Layout, Point, Space, shifted
+from parkstill_core.media.images import Pixels
 from parkstill_server.cameras.cameras import Camera
 from parkstill_server.cameras.layouts import LayoutCache
 from parkstill_server.onboarding.corrections import TrueStatus

@@ -2,8 +2,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 
-from parkstill_core.images import Pixels, encode_jpeg
-from parkstill_core.layout import SpaceId
+from parkstill_core.layouts.layout import SpaceId
+from parkstill_core.media.images import Pixels, encode_jpeg
 from parkstill_server.access.guards import ADMIN, OwnCamera
 from parkstill_server.onboarding.corrections import Correction, correct
 from parkstill_server.onboarding.doubts import Doubt, close_up, least_certain

@@ -8,14 +8,14 @@ import structlog
 from cachetools import LRUCache
 from sqlalchemy import Connection, select, update
 
-from parkstill_core.classify import Judge
 from parkstill_core.errors import ImageError
-from parkstill_core.health import Lookout, Sight
-from parkstill_core.images import Pixels, decode_image
-from parkstill_core.layout import Layout
-from parkstill_core.status import Probabilities, statuses_of
-from parkstill_core.status_csv import Report
-from parkstill_core.student import Student
+from parkstill_core.inference.judge import Judge
+from parkstill_core.inference.student import Student
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import Pixels, decode_image
+from parkstill_core.view.monitor import ViewCheck, ViewMonitor
+from parkstill_core.wire.status import Probabilities, statuses_of
+from parkstill_core.wire.status_csv import Report
 from parkstill_learning.labels import is_confident
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_server import clock
@@ -65,7 +65,7 @@ class Labeller:
             layout = self._backend.layouts.layout(connection, camera.pk, version)
             lookout = _recall_lookout(connection, camera.pk, version, layout)
         deadline = time.monotonic() + _TURN_SECONDS
-        sight: Sight | None = None
+        sight: ViewCheck | None = None
         results: dict[int, dict[str, Any]] = {}
         reports = []
         for frame_id, key, captured_at in waiting:
@@ -131,14 +131,14 @@ class Labeller:
 
 def _recall_lookout(
     connection: Connection, camera_pk: int, version: int, layout: Layout
-) -> Lookout:
+) -> ViewMonitor:
     memory = select(lookouts.c.memory).where(
         lookouts.c.camera_pk == camera_pk, lookouts.c.layout_version == version
     )
-    return Lookout(layout, connection.scalar(memory))
+    return ViewMonitor(layout, connection.scalar(memory))
 
 
-def _labels(occupied: Probabilities, sight: Sight) -> dict[str, Any]:
+def _labels(occupied: Probabilities, sight: ViewCheck) -> dict[str, Any]:
     labels = occupied.astype(LABEL_TYPE).tobytes()
     stored = unpack_labels(labels)  # Rounded, as training will find them.
     confident = stored[is_confident(stored)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, func, select
 
-from parkstill_core.protocol import CameraState
+from parkstill_core.wire.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.cameras import Camera, change_camera, lock_camera
 from parkstill_server.errors import ConflictError

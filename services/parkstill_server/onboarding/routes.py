@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 
 from parkstill_core.errors import ImageError
-from parkstill_core.times import parse_time, to_utc
+from parkstill_core.text.times import parse_time, to_utc
 from parkstill_server import clock
 from parkstill_server.access.guards import ADMIN, OwnCamera
 from parkstill_server.onboarding.progress import begin_retraining, reopen

@@ -7,10 +7,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row, select
 
 from parkstill_core.errors import ImageError
-from parkstill_core.health import shifted
-from parkstill_core.images import Pixels, decode_image
-from parkstill_core.layout import Layout, Point
-from parkstill_core.status import Probabilities, Status, statuses_of
+from parkstill_core.layouts.layout import Layout, Point, shifted
+from parkstill_core.media.images import Pixels, decode_image
+from parkstill_core.wire.status import Probabilities, Status, statuses_of
 from parkstill_learning.labels import is_confident
 from parkstill_server.cameras.cameras import Camera
 from parkstill_server.cameras.layouts import LayoutCache

@@ -6,9 +6,8 @@ from functools import cache, partial
 import structlog
 from sqlalchemy import Connection, select
 
-from parkstill_core.health import shifted
-from parkstill_core.layout import Layout
-from parkstill_core.protocol import CameraState
+from parkstill_core.layouts.layout import Layout, shifted
+from parkstill_core.wire.protocol import CameraState
 from parkstill_learning.labels import LabelledFrame
 from parkstill_server import clock
 from parkstill_server.backend import Backend

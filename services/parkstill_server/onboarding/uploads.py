@@ -4,7 +4,7 @@ import hashlib
 
 from sqlalchemy import delete, func, insert, select, update
 
-from parkstill_core.images import decode_image
+from parkstill_core.media.images import decode_image
 from parkstill_server import clock
 from parkstill_server.backend import Backend
 from parkstill_server.cameras.cameras import Camera, change_camera, lock_camera

@@ -4,7 +4,7 @@ import hashlib
 
 from sqlalchemy import Connection, func, insert, select
 
-from parkstill_core.protocol import CameraState
+from parkstill_core.wire.protocol import CameraState
 from parkstill_server import clock
 from parkstill_server.cameras.cameras import Camera, change_camera, lock_camera
 from parkstill_server.errors import NotFoundError, StorageError

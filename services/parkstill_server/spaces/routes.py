@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Response
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from parkstill_core.layout import Space
+from parkstill_core.layouts.layout import Space
 from parkstill_server.access.guards import ADMIN, READER
 from parkstill_server.backend import Backend
 from parkstill_server.lots.lots import get_lot

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated, Self, TypeAlias
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import Connection, select
@@ -15,7 +15,7 @@ from parkstill_server.web.fields import Latitude, Longitude
 SpaceNames = Annotated[
     list[str], Field(min_length=1, max_length=5000, examples=[["gate:A1", "gate:A2"]])
 ]
-Point: TypeAlias = tuple[float, float]
+type Point = tuple[float, float]
 """Latitude, then longitude."""
 
 

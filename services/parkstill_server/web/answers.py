@@ -8,16 +8,16 @@ import io
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, with_config
 from pydantic_core import to_json, to_jsonable_python
 
-from parkstill_core.tables import as_text
+from parkstill_core.text.tables import as_text
 from parkstill_server.web.fields import Page
 
-Rows: TypeAlias = Sequence[Mapping[str, Any]]
+type Rows = Sequence[Mapping[str, Any]]
 Shape = TypeVar("Shape", bound=type)
 
 ALSO_CSV: dict[int | str, dict[str, Any]] = {

@@ -7,8 +7,8 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from parkstill_core.errors import InputError, TooLargeError
-from parkstill_core.images import MAX_IMAGE_BYTES
-from parkstill_core.protocol import MAX_CSV_BYTES
+from parkstill_core.media.images import MAX_IMAGE_BYTES
+from parkstill_core.wire.protocol import MAX_CSV_BYTES
 
 MAX_JSON_BYTES = 2 * 2**20
 # LabelMe keeps the picture in its file, and COCO many pictures' spaces.

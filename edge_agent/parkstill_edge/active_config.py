@@ -1,0 +1,81 @@
+"""What the agent works with: its state, layout and model, which change as one."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from parkstill_core.errors import ModelError
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.layouts.files import read_layout
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.protocol import Assignment, CameraState, VersionedLayout
+from parkstill_edge.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ActiveConfig:
+    """A new one is that of an agent that has never reached its server."""
+
+    live: bool = False
+    zone: tzinfo | None = None
+    layout: Layout | None = None
+    model: bytes | None = None
+
+    @property
+    def layout_version(self) -> int | None:
+        return self.layout.version if isinstance(self.layout, VersionedLayout) else None
+
+    @cached_property
+    def model_sha256(self) -> str | None:
+        return hashlib.sha256(self.model).hexdigest() if self.model else None
+
+
+def assigned(assignment: Assignment, layout: Layout | None, model: bytes | None) -> ActiveConfig:
+    live = assignment.state is CameraState.LIVE
+    return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model)
+
+
+def save_config(store: Store, assignment: Assignment, orders: ActiveConfig) -> None:
+    store.put(
+        assignment=assignment.model_dump_json().encode(),
+        layout=orders.layout.model_dump_json().encode() if orders.layout else b"",
+        model=orders.model or b"",
+        model_sha256=(orders.model_sha256 or "").encode(),
+    )
+
+
+def saved_config(store: Store) -> ActiveConfig:
+    assignment, layout, model = store.get("assignment"), store.get("layout"), store.get("model")
+    if assignment is None:
+        return ActiveConfig()
+    if model:
+        try:
+            verify_model(model, (store.get("model_sha256") or b"").decode())
+        except ModelError as error:
+            log.error("the stored model will be fetched again: %s", error)
+            model = None
+    return assigned(
+        Assignment.model_validate_json(assignment),
+        VersionedLayout.model_validate_json(layout) if layout else None,
+        model or None,
+    )
+
+
+def local_config(layout: Path, model: Path | None) -> ActiveConfig:
+    """For an agent with no server."""
+    data = (model or BASE_STUDENT).read_bytes()
+    Student(data)
+    return ActiveConfig(True, datetime.now().astimezone().tzinfo, read_layout(layout), data)
+
+
+def verify_model(model: bytes, sha256: str) -> None:
+    """The checksum, and the trial run that opening a student makes."""
+    if hashlib.sha256(model).hexdigest() != sha256:
+        raise ModelError("its checksum is wrong")
+    Student(model)

@@ -1,0 +1,1 @@
+"""Cutting spaces out of a frame, and running a student on them."""

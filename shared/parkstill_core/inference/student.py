@@ -1,0 +1,81 @@
+"""The one student runner, and the contract of a student's file.
+
+The graph takes `crops`, uint8 RGB of (spaces, size, size, 3), and gives `occupied`, a float32
+probability per space. Scaling and normalising are inside it. The metadata entry `parkstill`
+holds a `StudentCard` as JSON.
+"""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from parkstill_core.errors import ModelError, first_problem
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.runtime import open_session
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import Pixels
+from parkstill_core.wire.status import Probabilities
+
+BASE_STUDENT = Path(__file__).parents[1] / "models" / "base-student.onnx"
+METADATA_KEY = "parkstill"
+INPUT_NAME = "crops"
+OUTPUT_NAME = "occupied"
+# A larger batch is no faster, and ONNX Runtime keeps the memory that it took.
+_BATCH = 128
+
+
+class StudentCard(BaseModel):
+    format: Literal[1] = 1
+    kind: Literal["student"] = "student"
+    architecture: str
+    crop: CropRule
+    trained_on: tuple[str, ...] = ()
+
+
+class Student:
+    """Opening one makes a trial run, so a model that opens will also answer."""
+
+    def __init__(self, model: bytes, threads: int = 1) -> None:
+        self._session = open_session(model, threads)
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise ModelError("the ONNX model is not a Parkstill student: it has no crop rule")
+        try:
+            self.card = StudentCard.model_validate_json(metadata[METADATA_KEY])
+        except ValidationError as error:
+            raise ModelError(
+                f"this version of Parkstill cannot run the model ({first_problem(error)})"
+            ) from error
+        self._cropper: Cropper | None = None
+        self._try_out()
+
+    def predict(self, crops_nhwc: Pixels) -> Probabilities:
+        batches = np.split(crops_nhwc, range(_BATCH, len(crops_nhwc), _BATCH))
+        return np.concatenate(
+            [self._session.run([OUTPUT_NAME], {INPUT_NAME: batch})[0] for batch in batches]
+        )
+
+    def judge(self, frame: Pixels, layout: Layout) -> Probabilities:
+        if self._cropper is None or self._cropper.layout is not layout:
+            self._cropper = Cropper(layout, self.card.crop)
+        return self.predict(self._cropper.crop(frame))
+
+    def _try_out(self) -> None:
+        size = self.card.crop.size
+        crops_nhwc = np.random.default_rng(0).integers(0, 256, (3, size, size, 3), np.uint8)
+        crops_nhwc[0] = 0  # A flat crop finds a division by zero.
+        for batch in (crops_nhwc, crops_nhwc[:1]):
+            try:
+                occupied = self.predict(batch)
+            except Exception as error:  # ONNX Runtime's errors share no base class.
+                reason = " ".join(str(error).split())[:200]
+                raise ModelError(f"the model fails a trial run: {reason}") from error
+            if (
+                occupied.shape != (len(batch),)
+                or occupied.dtype != np.float32
+                or not (np.abs(occupied - 0.5) <= 0.501).all()
+            ):
+                raise ModelError("the model fails a trial run: it gives no probability per space")

@@ -1,0 +1,1 @@
+"""Where a camera's spaces are, and the files that say so."""

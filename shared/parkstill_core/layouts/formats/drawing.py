@@ -1,0 +1,55 @@
+"""What every reader gives."""
+
+import cmath
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from parkstill_core.errors import LayoutError
+
+type Outline = Sequence[tuple[float, float]]
+
+
+class Drawing(NamedTuple):
+    outlines: Sequence[tuple[str, Outline]]
+    """Each with its space's id."""
+    stated_wh: tuple[int, int] | None = None
+    """The picture's size, where the file gives it."""
+    usual_wh: tuple[int, int] | None = None
+    """The size that the format's publisher used, where the file looks like one of theirs."""
+
+
+def box_corners(x: float, y: float, width: float, height: float) -> list[tuple[float, float]]:
+    return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+
+
+def clipped(outline: Outline, size_wh: tuple[int, int]) -> Outline:
+    """What is not finite stays so, to be refused."""
+
+    def clip(value: float, side: int) -> float:
+        return min(max(value, 0), side) if math.isfinite(value) else value
+
+    return [(clip(x, size_wh[0]), clip(y, size_wh[1])) for x, y in outline]
+
+
+def named(names: Sequence[str | None], outlines: Sequence[Outline]) -> list[tuple[str, Outline]]:
+    """Names are ids only if each space has its own. Otherwise they are classes, like "empty"."""
+    ids = [(name or "").strip() for name in names]
+    uses = Counter(ids)
+    if shared := [name for name, count in uses.items() if count > 1 or not name]:
+        # Numbering these would silently give most spaces another's id.
+        if len(uses) - len(shared) > max(2, len(ids) / 2):
+            name, count = shared[0][:64], uses[shared[0]]
+            if not name:
+                raise LayoutError(f"some spaces have no name: {count} of {len(ids)}")
+            raise LayoutError(f"most spaces have their own name, but {count} are called {name!r}")
+        ids = [str(number) for number in range(1, len(outlines) + 1)]
+    return list(zip(ids, outlines, strict=True))
+
+
+def turned_box(x: float, y: float, width: float, height: float, degrees: float) -> Outline:
+    """A box about its centre (x, y), turned clockwise on the picture."""
+    turn = cmath.rect(1, math.radians(degrees % 360))
+    corners = (complex(*at) * turn for at in box_corners(-width / 2, -height / 2, width, height))
+    return [(round(x + corner.real, 2), round(y + corner.imag, 2)) for corner in corners]

@@ -1,0 +1,1 @@
+"""What the agent and the server exchange: statuses, reports and assignments."""

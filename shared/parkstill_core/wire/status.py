@@ -1,0 +1,35 @@
+"""What can be said of a space, and for how long it holds."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import timedelta
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Probabilities = NDArray[np.float32]
+"""The chance that each space is occupied, in the layout's order. NaN means unknown."""
+
+# A status holds for three of its camera's usual intervals, within these bounds.
+MIN_STATUS_LIFE = timedelta(minutes=5)
+MAX_STATUS_LIFE = timedelta(minutes=90)
+
+
+class Status(StrEnum):
+    OCCUPIED = "occupied"
+    EMPTY = "empty"
+    UNKNOWN = "unknown"
+
+
+def statuses_of(occupied: Probabilities) -> list[Status]:
+    return [
+        Status.OCCUPIED if chance >= 0.5 else Status.EMPTY if chance < 0.5 else Status.UNKNOWN
+        for chance in occupied.tolist()
+    ]
+
+
+def count_statuses(statuses: Iterable[Status]) -> str:
+    """Such as "3 occupied, 5 empty, 0 unknown"."""
+    counts = Counter(statuses)
+    return ", ".join(f"{counts[status]} {status}" for status in Status)
