@@ -23,14 +23,13 @@ from benchmarks.load import connections, flat_out, paced, request
 from benchmarks.timing import print_delays, print_table
 from parkstill_cli.demo.processes import free_port
 from parkstill_core.text.times import format_time
-from parkstill_server import clock
-from parkstill_server.access.tables import tokens
-from parkstill_server.access.tokens import digest_of
+from parkstill_server.auth.tables import tokens
+from parkstill_server.auth.tokens import digest_of
 from parkstill_server.backend import Backend
-from parkstill_server.cameras.tables import cameras, layouts
-from parkstill_server.lots.tables import lots
-from parkstill_server.settings import Settings
-from tests.city.conftest import parkstill
+from parkstill_server.base import clock
+from parkstill_server.base.settings import Settings
+from parkstill_server.sites.tables import cameras, layouts, lots
+from tests.deploy.conftest import parkstill
 from tests.server.conftest import layout_of
 from tests.servers import Process, running_server, wait_until
 from tests.services import running_postgres, running_redis

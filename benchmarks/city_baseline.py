@@ -12,9 +12,9 @@ from sqlalchemy import Column, DateTime, Integer, MetaData, Table, Text
 from sqlalchemy.dialects.postgresql import insert
 
 from parkstill_core.wire.status_csv import read_reports
-from parkstill_server.access.guards import Doorkeeper, OwnCamera
+from parkstill_server.api.guards import Doorkeeper, OwnCamera
 from parkstill_server.backend import Backend
-from parkstill_server.settings import Settings
+from parkstill_server.base.settings import Settings
 
 statuses = Table(
     "plain_statuses",

@@ -12,10 +12,10 @@ from pathlib import Path
 from sqlalchemy import text
 
 from benchmarks.timing import print_delays
-from parkstill_server import clock
 from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.settings import Settings
 from parkstill_server.occupancy.rollups import sum_a_day
-from parkstill_server.settings import Settings
 from tests.server.conftest import layout_of
 from tests.servers import bearer, running_server
 from tests.services import running_postgres

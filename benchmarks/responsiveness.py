@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import print_delays
 from parkstill_cli.demo.replay import simulated_replay
-from tests.city.conftest import running_deployment
+from tests.deploy.conftest import running_deployment
 from tests.servers import wait_until
 from tests.services import running_postgres
 

@@ -16,7 +16,7 @@ from benchmarks.sites import CAMERA, LOT, SCALES, grid_layout, picture, running_
 from benchmarks.timing import milliseconds, print_scales, repeated, require_all, require_within
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report, write_reports
-from parkstill_server import clock
+from parkstill_server.base import clock
 from tests.servers import ADMIN_TOKEN
 from tests.services import running_postgres
 

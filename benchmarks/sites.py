@@ -13,21 +13,20 @@ from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import encode_jpeg
 from parkstill_core.wire.freshness import GAPS_KEPT
 from parkstill_core.wire.status import Status
-from parkstill_server import clock
-from parkstill_server.access.tokens import issue_reader_key
 from parkstill_server.alerts.tables import alerts
+from parkstill_server.auth.tokens import issue_reader_key
 from parkstill_server.backend import Backend
-from parkstill_server.cameras.cameras import add_camera, change_camera, get_camera
-from parkstill_server.cameras.layouts import set_layout
-from parkstill_server.lots.lots import LotDetails, save_lot
+from parkstill_server.base import clock
+from parkstill_server.base.settings import Settings
+from parkstill_server.learning.releases import add_release, go_live, store_model
+from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import Entry
 from parkstill_server.occupancy.rollups import sum_a_day
-from parkstill_server.occupancy.tables import reports
-from parkstill_server.onboarding.tables import LABEL_TYPE, Stage, frames
-from parkstill_server.releases.releases import add_release, go_live, store_model
-from parkstill_server.settings import Settings
-from parkstill_server.spaces.tables import closures, shares, space_settings
+from parkstill_server.occupancy.tables import closures, reports, shares, space_settings
+from parkstill_server.sites.cameras import add_camera, change_camera, get_camera
+from parkstill_server.sites.layouts import set_layout
+from parkstill_server.sites.lots import LotDetails, save_lot
 from tests.core.scenes import draw_lot
 from tests.servers import running_server
 

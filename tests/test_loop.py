@@ -20,7 +20,7 @@ from parkstill_core.text.times import format_time
 from parkstill_core.wire.status import statuses_of
 from parkstill_edge.active_config import saved_config
 from parkstill_edge.store import Store
-from tests.city.conftest import running_deployment
+from tests.deploy.conftest import running_deployment
 from tests.servers import Process, bearer, command, wait_until
 
 JPEG_START = b"\xff\xd8\xff"

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import httpx
 
 from parkstill_core.errors import ParkstillError
-from parkstill_server.access.admin_token import read_admin_token
+from parkstill_server.auth.admin_token import read_admin_token
 
 
 class Client:

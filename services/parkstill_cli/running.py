@@ -43,7 +43,7 @@ def serve(
 ) -> None:
     """Run the API, and label and train in the background."""
     from parkstill_server import serving
-    from parkstill_server.settings import Settings
+    from parkstill_server.base.settings import Settings
 
     serving.serve(Settings.load(data_dir=data_dir), host, port, processes, jobs)
 
@@ -57,8 +57,8 @@ def worker(
     data_dir: DataDir = None,
 ) -> None:
     """Run a Celery worker that labels frames and trains students."""
+    from parkstill_server.base.settings import Settings
     from parkstill_server.jobs.broker import run_celery_worker
-    from parkstill_server.settings import Settings
 
     run_celery_worker(Settings.load(data_dir=data_dir), queue or list(Queue), concurrency)
 
@@ -70,9 +70,9 @@ def scheduler(data_dir: DataDir = None) -> None:
     import sys
 
     from parkstill_server.backend import Backend
+    from parkstill_server.base.logs import configure_logs
+    from parkstill_server.base.settings import Settings
     from parkstill_server.jobs.broker import scheduling
-    from parkstill_server.monitoring.logs import configure_logs
-    from parkstill_server.settings import Settings
 
     settings = Settings.load(data_dir=data_dir)
     configure_logs(settings)
@@ -85,7 +85,7 @@ def scheduler(data_dir: DataDir = None) -> None:
 def migrate(data_dir: DataDir = None) -> None:
     """Bring the database's schema up to date. Every server process also does so as it starts."""
     from parkstill_server.backend import Backend
-    from parkstill_server.settings import Settings
+    from parkstill_server.base.settings import Settings
 
     Backend.prepared(Settings.load(data_dir=data_dir)).close()
 
@@ -93,8 +93,8 @@ def migrate(data_dir: DataDir = None) -> None:
 @app.command(rich_help_panel=PANEL)
 def check(data_dir: DataDir = None) -> None:
     """Try the database, the store and the broker. It serves as a worker's health check."""
-    from parkstill_server.monitoring.check import check_parts
-    from parkstill_server.settings import Settings
+    from parkstill_server.base.settings import Settings
+    from parkstill_server.check import check_parts
 
     for part in check_parts(Settings.load(data_dir=data_dir)):
         print(f"{part}: ok")

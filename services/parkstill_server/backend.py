@@ -5,10 +5,10 @@ from typing import Self
 from sqlalchemy.exc import OperationalError
 
 from parkstill_core.errors import ParkstillError
-from parkstill_server.cameras.layouts import LayoutCache
-from parkstill_server.database import Database
-from parkstill_server.settings import Settings
-from parkstill_server.storage import Store
+from parkstill_server.base.database import Database
+from parkstill_server.base.settings import Settings
+from parkstill_server.base.storage import Store
+from parkstill_server.sites.layouts import LayoutCache
 
 
 class Backend:

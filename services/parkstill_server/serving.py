@@ -12,12 +12,12 @@ import uvicorn
 from fastapi import FastAPI
 
 from parkstill_core.errors import ParkstillError
-from parkstill_server.access.admin_token import FILE_NAME, create_admin_token, read_admin_token
-from parkstill_server.app import create_app
+from parkstill_server.api.app import create_app
+from parkstill_server.auth.admin_token import FILE_NAME, create_admin_token, read_admin_token
 from parkstill_server.backend import Backend
+from parkstill_server.base.logs import configure_logs
+from parkstill_server.base.settings import Settings
 from parkstill_server.jobs.embedded import embedded_workers
-from parkstill_server.monitoring.logs import configure_logs
-from parkstill_server.settings import Settings
 
 
 def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) -> None:

@@ -11,7 +11,7 @@ import pytest
 
 from parkstill_cli.demo.processes import free_port, started, wait_for
 from parkstill_core.errors import InputError, ParkstillError
-from parkstill_server.settings import Settings
+from parkstill_server.base.settings import Settings
 from tests.servers import Process, command, wait_until
 
 

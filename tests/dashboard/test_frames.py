@@ -9,9 +9,9 @@ from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.media.images import decode_image
 from parkstill_learning.label_table import LabelTable
 from parkstill_learning.sampling import sample
-from parkstill_server.onboarding import labelling
+from parkstill_server.jobs import labelling
 from tests.core.scenes import LAYOUT, lot_jpeg
-from tests.server.test_onboarding import release
+from tests.server.learning.test_onboarding import release
 from tests.servers import bearer
 
 SURE_EMPTY, SURE_OCCUPIED = 0.02, 0.98

@@ -2,9 +2,9 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from parkstill_server.access.sign_ins import COOKIE, CSRF_HEADER
-from parkstill_server.access.tables import sign_ins
-from parkstill_server.app import create_app
+from parkstill_server.api.app import create_app
+from parkstill_server.auth.sign_ins import COOKIE, CSRF_HEADER
+from parkstill_server.auth.tables import sign_ins
 from tests.servers import ADMIN_TOKEN
 
 LOT = {"name": "Lot", "timezone": "UTC"}

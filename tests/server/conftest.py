@@ -1,16 +1,18 @@
 """The app inside the test's process, on each database. Jobs run when a test calls `work`."""
 
+import csv
+import io
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from fastapi.testclient import TestClient
 
 from parkstill_core.layouts.layout import Layout
-from parkstill_server import clock
-from parkstill_server.app import create_app
+from parkstill_server.api.app import create_app
 from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.settings import Settings
 from parkstill_server.jobs.worker import Worker
-from parkstill_server.settings import Settings
 from tests.servers import ADMIN_TOKEN, Api
 
 
@@ -65,3 +67,26 @@ def skip_ahead(monkeypatch):
         monkeypatch.setattr(clock, "now", lambda: before() + extra)
 
     return skip
+
+
+# For what no SQL bears on.
+on_one_database = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+
+
+def locate(api, lot="lot", name=None, at=(43.72, 10.42), timezone="UTC"):
+    details = {"name": name or lot, "timezone": timezone, "latitude": at[0], "longitude": at[1]}
+    api.call("PUT", f"lots/{lot}", json=details)
+
+
+def report(api, camera, at, **statuses):
+    answer = api.post_report(camera, at, statuses)
+    assert answer.is_success, answer.text
+
+
+def rows_of(answer):
+    assert answer.is_success, answer.text
+    return list(csv.DictReader(io.StringIO(answer.text, newline="")))
+
+
+def refusal(answer):
+    return answer.status_code, answer.json()["detail"]

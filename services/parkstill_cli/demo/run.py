@@ -20,7 +20,7 @@ from parkstill_core.media.images import encode_jpeg
 from parkstill_core.overlay import draw_spaces
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report, write_reports
-from parkstill_server.access.admin_token import FILE_NAME
+from parkstill_server.auth.admin_token import FILE_NAME
 
 NAME = "demo"
 _MARKER = "made-by-parkstill-demo"

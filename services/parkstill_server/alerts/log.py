@@ -8,13 +8,12 @@ from pydantic import Field
 from sqlalchemy import Connection, Row, delete, insert, select, update
 from typing_extensions import TypedDict
 
-from parkstill_server import clock
 from parkstill_server.alerts.problems import SETTING_UP, problems_of
 from parkstill_server.alerts.tables import alerts
-from parkstill_server.cameras.tables import cameras
-from parkstill_server.database import Database
-from parkstill_server.web.answers import example
-from parkstill_server.web.fields import Page
+from parkstill_server.base import clock
+from parkstill_server.base.database import Database
+from parkstill_server.base.fields import Page, example
+from parkstill_server.sites.tables import cameras
 
 _KEPT = 90 * clock.DAY
 

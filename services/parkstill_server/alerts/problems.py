@@ -9,15 +9,15 @@ from typing_extensions import TypedDict
 
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.protocol import AgentHealth, CameraState
-from parkstill_server import clock
-from parkstill_server.cameras.overview import FAULT_FOUND_HERE, faults_of
-from parkstill_server.cameras.tables import cameras, layouts
-from parkstill_server.jobs.leases import STOPPED
-from parkstill_server.jobs.tables import jobs
+from parkstill_server.base import clock
+from parkstill_server.base.fields import example
+from parkstill_server.base.leases import STOPPED
+from parkstill_server.base.tables import jobs
+from parkstill_server.learning.camera_overview import FAULT_FOUND_HERE, faults_of
+from parkstill_server.learning.tables import lookouts, trainings
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.onboarding.tables import lookouts, trainings
-from parkstill_server.web.answers import example
+from parkstill_server.sites.tables import cameras, layouts
 
 # Steps of setting a camera up, which nobody needs to be woken for.
 SETTING_UP = ("needs_layout", "no_reports")

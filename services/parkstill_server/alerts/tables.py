@@ -1,6 +1,6 @@
 from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table, Text
 
-from parkstill_server.database import Instant, metadata
+from parkstill_server.base.database import Instant, metadata
 
 # One row when a problem is raised, and one when it is over. It is also the webhook's outbox.
 alerts = Table(

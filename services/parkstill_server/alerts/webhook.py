@@ -8,11 +8,11 @@ import structlog
 from pydantic_core import to_json
 from sqlalchemy import exists, select, update
 
-from parkstill_server import clock
 from parkstill_server.alerts.log import Delivery, Notice, notice_of
 from parkstill_server.alerts.tables import alerts
-from parkstill_server.database import Database
-from parkstill_server.settings import Settings
+from parkstill_server.base import clock
+from parkstill_server.base.database import Database
+from parkstill_server.base.settings import Settings
 
 # With waits that double from a minute to an hour, this is about a day.
 MAX_ATTEMPTS = 30

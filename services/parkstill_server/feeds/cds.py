@@ -13,17 +13,17 @@ from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
 from parkstill_core.text.times import parse_time
-from parkstill_server import clock
+from parkstill_server.base import clock
 from parkstill_server.insights.patterns import MIN_COVERAGE, sum_groups
 from parkstill_server.insights.sessions import Stays
-from parkstill_server.lots.lots import Lot, get_lot
-from parkstill_server.lots.tables import lots
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.entries import EMPTY, OCCUPIED, UNKNOWN
 from parkstill_server.occupancy.present import Snapshot
+from parkstill_server.occupancy.space_rules import split_name
+from parkstill_server.occupancy.space_settings import Point, points_of
 from parkstill_server.occupancy.totals import LotReports, totals_of
-from parkstill_server.spaces.rules import split_name
-from parkstill_server.spaces.settings import Point, points_of
+from parkstill_server.sites.lots import Lot, get_lot
+from parkstill_server.sites.tables import lots
 
 CSV_TYPE = "application/vnd.cds+csv;version=1.1"
 OFFLINE = -1

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from parkstill_server.web.answers import Rows
+from parkstill_server.base.fields import Rows
 
 MEDIA_TYPE = "application/geo+json"
 

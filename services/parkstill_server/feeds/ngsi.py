@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from parkstill_server.cameras.layouts import LayoutCache
 from parkstill_server.feeds.geojson import point_of
 from parkstill_server.insights.city import LotNow, lot_now
-from parkstill_server.lots.lots import Lot
 from parkstill_server.occupancy.present import rate_of, snapshots_of
-from parkstill_server.spaces.listing import SpaceStatus, spaces_of
-from parkstill_server.spaces.settings import points_of
+from parkstill_server.occupancy.space_settings import points_of
+from parkstill_server.occupancy.space_statuses import SpaceStatus, spaces_of
+from parkstill_server.sites.layouts import LayoutCache
+from parkstill_server.sites.lots import Lot
 
 EntityType = Literal["OffStreetParking", "ParkingSpot"]
 

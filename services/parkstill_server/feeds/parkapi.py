@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from parkstill_server import clock
+from parkstill_server.base import clock
 from parkstill_server.insights.city import LotNow
 
 

@@ -9,8 +9,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from parkstill_server.cameras.layouts import LayoutCache
-from parkstill_server.lots.lots import Lot
+from parkstill_server.base.fields import example
 from parkstill_server.occupancy.present import (
     COUNTS_EXAMPLE,
     Counts,
@@ -19,9 +18,10 @@ from parkstill_server.occupancy.present import (
     add_counts,
     snapshots_of,
 )
-from parkstill_server.spaces.listing import KindCounts, counts_by_kind
-from parkstill_server.spaces.settings import Kind, Point, kinds_of
-from parkstill_server.web.answers import example
+from parkstill_server.occupancy.space_settings import Kind, Point, kinds_of
+from parkstill_server.occupancy.space_statuses import KindCounts, counts_by_kind
+from parkstill_server.sites.layouts import LayoutCache
+from parkstill_server.sites.lots import Lot
 
 _EARTH_RADIUS_M = 6_371_009
 LOT_EXAMPLE = COUNTS_EXAMPLE | {

@@ -7,13 +7,13 @@ from pydantic import Field
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from parkstill_server import clock
+from parkstill_server.base import clock
+from parkstill_server.base.fields import example
 from parkstill_server.insights.patterns import RANGE_EXAMPLE, LotRange, lot_range
 from parkstill_server.insights.sessions import Stays
-from parkstill_server.lots.lots import Lot
 from parkstill_server.occupancy.history import Coverage, rates_of
 from parkstill_server.occupancy.totals import totals_of
-from parkstill_server.web.answers import example
+from parkstill_server.sites.lots import Lot
 
 _BIN_MINUTES = (0, 15, 30, 60, 120, 240, 480, 1440)
 

@@ -14,10 +14,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from sse_starlette import ServerSentEvent
 
 from parkstill_server.backend import Backend
-from parkstill_server.errors import UnauthenticatedError
-from parkstill_server.lots.lots import get_lot, list_lots
+from parkstill_server.base.errors import UnauthenticatedError
+from parkstill_server.base.fields import Page
 from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshots_of
-from parkstill_server.web.fields import Page
+from parkstill_server.sites.lots import get_lot, list_lots
 
 _LOOK_SECONDS = 1
 _WAKE_SECONDS = 0.25

@@ -7,12 +7,10 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import BigInteger, Connection, bindparam, literal_column, select, true, union_all
 
-from parkstill_server import clock
 from parkstill_server.alerts.problems import Problem, problems_of
-from parkstill_server.cameras.layouts import LayoutCache
-from parkstill_server.cameras.tables import cameras
+from parkstill_server.base import clock
+from parkstill_server.base.fields import Page, example
 from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
-from parkstill_server.lots.lots import list_lots
 from parkstill_server.occupancy.present import (
     SIGHTING_COLUMNS,
     Sighting,
@@ -21,8 +19,9 @@ from parkstill_server.occupancy.present import (
     snapshots_of,
 )
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.web.answers import example
-from parkstill_server.web.fields import Page
+from parkstill_server.sites.layouts import LayoutCache
+from parkstill_server.sites.lots import list_lots
+from parkstill_server.sites.tables import cameras
 
 # A trend is a sample an hour: one look-up in an index each, however often a camera reports.
 _AGES = [hours * clock.HOUR for hours in range(23, 0, -1)]

@@ -9,13 +9,13 @@ from pydantic import Field
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
-from parkstill_server import clock
-from parkstill_server.lots.lots import Lot
+from parkstill_server.base import clock
+from parkstill_server.base.fields import example
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.history import Coverage, Rate, rates_of
 from parkstill_server.occupancy.rollups import lot_totals
 from parkstill_server.occupancy.totals import Totals
-from parkstill_server.web.answers import example
+from parkstill_server.sites.lots import Lot
 
 # With less of the lot in view, a full corner would pass for a full lot.
 MIN_COVERAGE = 0.5

@@ -14,15 +14,14 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
-from parkstill_server import clock
+from parkstill_server.base import clock
+from parkstill_server.base.fields import Page, example
+from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.changes import Changes
 from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
 from parkstill_server.occupancy.present import CLOSED
+from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.occupancy.totals import LotReports
-from parkstill_server.occupancy.watches import Instants
-from parkstill_server.spaces.settings import Kind, kinds_of
-from parkstill_server.web.answers import example
-from parkstill_server.web.fields import Page
 
 # Cutting stays at the range's end would leave only the short ones complete.
 FOLLOWED = 2 * clock.DAY

@@ -17,10 +17,10 @@ from kombu.exceptions import ChannelError, OperationalError
 
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_server.backend import Backend
+from parkstill_server.base.logs import configure_logs
+from parkstill_server.base.settings import Settings
+from parkstill_server.base.ticking import ticking
 from parkstill_server.jobs.due import QUEUES, due_jobs
-from parkstill_server.jobs.ticking import ticking
-from parkstill_server.monitoring.logs import configure_logs
-from parkstill_server.settings import Settings
 
 if TYPE_CHECKING:
     from parkstill_server.jobs.worker import Worker

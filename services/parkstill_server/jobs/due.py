@@ -5,11 +5,11 @@ from enum import StrEnum
 from sqlalchemy import Connection, func, select, union
 
 from parkstill_core.wire.protocol import CameraState
-from parkstill_server import clock
-from parkstill_server.cameras.tables import cameras
-from parkstill_server.jobs.leases import NO_CAMERA, is_free
-from parkstill_server.jobs.tables import jobs
-from parkstill_server.onboarding.tables import Stage, frames
+from parkstill_server.base import clock
+from parkstill_server.base.leases import NO_CAMERA, is_free
+from parkstill_server.base.tables import jobs
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.sites.tables import cameras
 
 
 class Kind(StrEnum):

@@ -15,10 +15,10 @@ import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
 from parkstill_server.backend import Backend
+from parkstill_server.base.logs import configure_logs
+from parkstill_server.base.settings import Settings
+from parkstill_server.base.ticking import ticking
 from parkstill_server.jobs.due import QUEUES
-from parkstill_server.jobs.ticking import ticking
-from parkstill_server.monitoring.logs import configure_logs
-from parkstill_server.settings import Settings
 
 _IDLE_SECONDS = 0.25
 

@@ -3,12 +3,12 @@
 import time
 from functools import partial
 
-from parkstill_server import clock
 from parkstill_server.alerts.log import log_alerts
 from parkstill_server.alerts.webhook import deliver_an_alert
 from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.learning.frame_files import delete_expired_frames
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
-from parkstill_server.onboarding.frame_files import delete_expired_frames
 
 _TURN_SECONDS = 2
 

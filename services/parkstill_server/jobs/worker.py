@@ -7,11 +7,11 @@ import structlog
 
 from parkstill_core.errors import ParkstillError
 from parkstill_server.backend import Backend
+from parkstill_server.base.leases import Lease
 from parkstill_server.jobs.due import Kind, due_jobs
-from parkstill_server.jobs.leases import Lease
+from parkstill_server.jobs.labelling import Labeller
+from parkstill_server.jobs.training import train_camera
 from parkstill_server.jobs.upkeep import keep_up
-from parkstill_server.onboarding.labelling import Labeller
-from parkstill_server.onboarding.training import train_camera
 
 
 class Worker:

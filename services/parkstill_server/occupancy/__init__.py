@@ -1,1 +1,1 @@
-"""Status reports, and the answers derived from them."""
+"""Status reports and the counts made of them, with closures and shared spaces."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from parkstill_core.errors import InputError
 from parkstill_core.text.times import parse_time, to_utc
-from parkstill_server import clock
+from parkstill_server.base import clock
+from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.rollups import QUARTER
-from parkstill_server.occupancy.watches import Instants
 
 MAX_BUCKETS = 40_000
 MAX_DAYS = 3660

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
-from parkstill_server import clock
-from parkstill_server.cameras.tables import layouts
+from parkstill_server.base import clock
+from parkstill_server.occupancy.camera_timeline import Instants, Pieces, Watch
 from parkstill_server.occupancy.entries import EMPTY, OCCUPIED, UNKNOWN, unpack_statuses
+from parkstill_server.occupancy.lot_spaces import number_spaces
 from parkstill_server.occupancy.present import CLOSED
-from parkstill_server.occupancy.roster import number_spaces
+from parkstill_server.occupancy.space_rules import Rules
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.occupancy.watches import Instants, Pieces, Watch
-from parkstill_server.spaces.rules import Rules
+from parkstill_server.sites.tables import layouts
 
 ABSENT = CLOSED + 1
 """The code of a space that is in no layout."""

@@ -17,9 +17,9 @@ from parkstill_core.errors import InputError
 from parkstill_core.text.tables import without_decimals
 from parkstill_core.wire.freshness import GAPS_KEPT, status_life
 from parkstill_core.wire.status import Status
-from parkstill_server import clock
-from parkstill_server.cameras.tables import cameras
+from parkstill_server.base import clock
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.tables import cameras
 
 # A cell is four bits per space. Where two reports of one moment differ, the higher code wins.
 STATUSES = (Status.UNKNOWN, Status.EMPTY, Status.OCCUPIED)

@@ -8,10 +8,10 @@ from pydantic import Field
 from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
+from parkstill_server.base.fields import example
+from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.rollups import lot_totals
 from parkstill_server.occupancy.totals import Totals
-from parkstill_server.occupancy.watches import Instants
-from parkstill_server.web.answers import example
 
 Rate = Annotated[
     float | None, Field(description="Occupied time over known time. Null if none is known.")

@@ -13,15 +13,15 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status_csv import Report
-from parkstill_server import clock
 from parkstill_server.backend import Backend
-from parkstill_server.cameras.cameras import Camera, change_camera
-from parkstill_server.cameras.layouts import LayoutCache
-from parkstill_server.cameras.tables import cameras
-from parkstill_server.database import replacing
+from parkstill_server.base import clock
+from parkstill_server.base.database import replacing
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.cameras import Camera, change_camera
+from parkstill_server.sites.layouts import LayoutCache
+from parkstill_server.sites.tables import cameras
 
 _AMONG = cameras.c.pk.in_(bindparam("pks"))
 # Locked in order, so that two processes cannot wait for each other.

@@ -11,16 +11,15 @@ from pydantic import Field
 from sqlalchemy import Connection, Row, bindparam, exists, select
 from typing_extensions import TypedDict
 
-from parkstill_server import clock
-from parkstill_server.cameras.layouts import IS_CURRENT, LayoutCache
-from parkstill_server.cameras.tables import cameras, layouts
-from parkstill_server.lots.lots import get_lot
+from parkstill_server.base import clock
+from parkstill_server.base.fields import example
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Cells, Entry
-from parkstill_server.occupancy.roster import LotCamera, Roster
-from parkstill_server.occupancy.tables import reports
-from parkstill_server.spaces.rules import rules_of
-from parkstill_server.spaces.tables import closures, shares
-from parkstill_server.web.answers import example
+from parkstill_server.occupancy.lot_spaces import LotCamera, Roster
+from parkstill_server.occupancy.space_rules import rules_of
+from parkstill_server.occupancy.tables import closures, reports, shares
+from parkstill_server.sites.layouts import IS_CURRENT, LayoutCache
+from parkstill_server.sites.lots import get_lot
+from parkstill_server.sites.tables import cameras, layouts
 
 State = Literal["unknown", "empty", "occupied", "closed"]
 # By code. Where two cameras share a space the higher wins, so a car that either sees counts.

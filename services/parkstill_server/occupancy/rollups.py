@@ -6,14 +6,14 @@ Quarter hours, because every time zone's hours begin on one.
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from parkstill_server import clock
-from parkstill_server.cameras.tables import cameras
-from parkstill_server.database import Database
+from parkstill_server.base import clock
+from parkstill_server.base.database import Database
+from parkstill_server.occupancy.camera_timeline import Instants
+from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import reports, rollups
 from parkstill_server.occupancy.totals import LotReports, Totals
-from parkstill_server.occupancy.watches import Instants
-from parkstill_server.spaces.rules import NEVER
+from parkstill_server.sites.tables import cameras
 
 QUARTER = 15 * clock.MINUTE
 _DAY_EDGES = np.arange(0, clock.DAY + 1, QUARTER)

@@ -6,8 +6,8 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status import MAX_STATUS_LIFE
-from parkstill_server import clock
-from parkstill_server.database import upsert
+from parkstill_server.base import clock
+from parkstill_server.base.database import upsert
 from parkstill_server.occupancy.entries import Entry
 from parkstill_server.occupancy.tables import rollups
 

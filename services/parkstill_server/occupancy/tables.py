@@ -1,6 +1,8 @@
 from sqlalchemy import (
+    JSON,
     Boolean,
     Column,
+    Double,
     ForeignKey,
     Index,
     Integer,
@@ -11,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-from parkstill_server.database import Instant, metadata
+from parkstill_server.base.database import Instant, metadata
 
 # One row per report: see `Entry`. The columns run from wide to narrow, so none is padded.
 # Cameras are never removed, so a foreign key would only slow the busiest insert.
@@ -42,4 +44,39 @@ rollups = Table(
     # The day's reports were deleted, so its totals are final.
     Column("sealed", Boolean, nullable=False, default=False),
     Index(None, "sealed", "summed_at", "day"),
+)
+
+"""Spaces are named `camera:space_id` here, so a camera replaced under its id keeps all of this."""
+
+
+space_settings = Table(
+    "space_settings",
+    metadata,
+    Column("lot_id", Text, ForeignKey("lots.id"), primary_key=True),
+    Column("space", Text, primary_key=True),
+    # Null for a standard space, and for one that has its lot's coordinates.
+    Column("kind", Text),
+    Column("latitude", Double),
+    Column("longitude", Double),
+)
+
+shares = Table(
+    "shares",
+    metadata,
+    Column("lot_id", Text, ForeignKey("lots.id"), primary_key=True),
+    Column("space", Text, primary_key=True),
+    # The id of the physical space, which is never itself in the column above.
+    Column("same_as", Text, nullable=False),
+)
+
+closures = Table(
+    "closures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
+    # Null for the whole lot.
+    Column("spaces", JSON(none_as_null=True)),
+    Column("starts_at", Instant, nullable=False),
+    Column("ends_at", Instant, nullable=False),
+    Column("reason", Text),
 )

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from parkstill_server.occupancy.camera_timeline import Instants, Watch, watches_of
 from parkstill_server.occupancy.changes import Changes, changes_of
 from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
+from parkstill_server.occupancy.space_rules import NEVER, rules_of
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.occupancy.watches import Instants, Watch, watches_of
-from parkstill_server.spaces.rules import NEVER, rules_of
 
 type Totals = NDArray[np.int64]
 """(3, buckets) of spaces × milliseconds: occupied, empty and capacity."""

@@ -1,0 +1,1 @@
+"""The HTTP interface: every route, the guards, the dashboard and metrics."""

@@ -1,0 +1,99 @@
+"""Answers as JSON or as CSV, and how OpenAPI describes them.
+
+Routes build plain dictionaries, since validating a long table takes longer than working it out.
+"""
+
+import csv
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Query, Request, Response
+from pydantic import BaseModel
+from pydantic_core import to_json, to_jsonable_python
+
+from parkstill_core.text.tables import as_text
+from parkstill_server.base.fields import Page, Rows
+
+ALSO_CSV: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/csv": {"schema": {"type": "string"}}}}
+}
+
+
+def shown_as(content: object, kind: str = "application/json") -> dict[int | str, dict[str, Any]]:
+    """Describes, by an example, an answer whose schema is another standard's."""
+    return {200: {"content": {kind: {"example": content}}}}
+
+
+def as_json(content: object, kind: str = "application/json") -> Response:
+    return Response(to_json(content), media_type=kind)
+
+
+def as_csv(name: str, shape: type, rows: Rows, kind: str = "text/csv") -> Response:
+    """A download with a column for each field of `shape`. `name` is made of ids alone."""
+    columns = list(shape.model_fields if issubclass(shape, BaseModel) else shape.__annotations__)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows(zip(*(_cells([row[name] for row in rows]) for name in columns), strict=True))
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return Response(text.getvalue(), media_type=kind, headers=headers)
+
+
+def link_next_page(response: Response, request: Request, last_id: object) -> None:
+    """The link is relative, so that it holds behind any proxy."""
+    query = request.url.include_query_params(after=last_id).query
+    response.headers["Link"] = f'<?{query}>; rel="next"'
+
+
+@dataclass(frozen=True)
+class _Reply:
+    request: Request
+    is_csv: bool
+
+    def extent(self, page: Page) -> Page:
+        """An export is the whole table."""
+        return Page() if self.is_csv else page
+
+    def table(self, name: str, shape: type, rows: Rows, page: Page | None = None) -> Response:
+        if self.is_csv:
+            return as_csv(name, shape, rows)
+        response = as_json(rows)
+        if page and len(rows) == page.limit:
+            link_next_page(response, self.request, rows[-1]["id"])
+        return response
+
+    def summary(self, name: str, shape: type, rows: Rows, whole: object) -> Response:
+        """For an answer that holds a table, which is what its export gives."""
+        return as_csv(name, shape, rows) if self.is_csv else as_json(whole)
+
+
+async def _reply(
+    request: Request,
+    format: Annotated[
+        Literal["json", "csv"], Query(description="A CSV holds the whole table, unpaged.")
+    ] = "json",
+) -> _Reply:
+    return _Reply(request, format == "csv")
+
+
+Reply = Annotated[_Reply, Depends(_reply)]
+
+
+def _cells(column: list[Any]) -> Iterable[object]:
+    """Most columns are numbers, or repeat a few values, and need no look at each cell."""
+    values = to_jsonable_python(column)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float}:
+        return list(values)
+    return map(_cell if list in kinds else cache(_cell), values)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return as_text(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return to_json(value).decode() if isinstance(value, list) else value

@@ -1,0 +1,33 @@
+"""Query parameters that several routes take."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+
+from parkstill_server.base.fields import Id, Number, Page
+
+When = Annotated[
+    str | None,
+    Query(
+        description="ISO 8601. With no offset, the lot's local time.",
+        examples=["2026-03-02T08:00"],
+    ),
+]
+AFTER = "The last id of the previous page."
+Limit = Annotated[int, Query(ge=1, le=5000)]
+
+
+async def _page(
+    after: Annotated[Id | None, Query(description=AFTER)] = None, limit: Limit = 1000
+) -> Page:
+    return Page(after, limit)
+
+
+async def _numbered_page(
+    after: Annotated[Number | None, Query(description=AFTER)] = None, limit: Limit = 1000
+) -> Page:
+    return Page(after, limit)
+
+
+Paged = Annotated[Page, Depends(_page)]
+PagedByNumber = Annotated[Page, Depends(_numbered_page)]

@@ -1,0 +1,141 @@
+import hashlib
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.protocol import AgentHealth, Assignment, CameraState, VersionedLayout
+from parkstill_server.api.answers import ALSO_CSV, Reply
+from parkstill_server.api.caching import unless_known
+from parkstill_server.api.camera_removal import delete_camera
+from parkstill_server.api.dependencies import Held
+from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.parameters import Paged
+from parkstill_server.auth.tokens import issue_camera_token
+from parkstill_server.base import clock
+from parkstill_server.base.errors import NotFoundError
+from parkstill_server.base.fields import Id
+from parkstill_server.base.leases import forgive_failures
+from parkstill_server.learning.camera_overview import (
+    SUMMARIES,
+    CameraOverview,
+    CameraSummary,
+    overview_of,
+)
+from parkstill_server.sites.cameras import add_camera, camera_by_pk, change_camera
+from parkstill_server.sites.layouts import set_layout
+from parkstill_server.sites.lots import get_lot
+from parkstill_server.sites.tables import cameras as table
+
+router = APIRouter(prefix="/v1/cameras", tags=["Cameras"])
+
+# One day at least must be left to validate on, and all must fit in the frames' retention.
+Days = Annotated[int, Field(ge=2, le=45)]
+
+
+class NewCamera(BaseModel):
+    id: Id
+    lot: Id
+    days: Days = 7
+
+
+class CameraChange(BaseModel):
+    days: Days
+
+
+class AddedCamera(CameraOverview):
+    token: str = Field(description="Shown this once. The server keeps only its digest.")
+
+
+class LayoutVersion(BaseModel):
+    version: int
+    spaces: int
+
+
+@router.post("", status_code=201, dependencies=[ADMIN])
+def add(backend: Held, new: NewCamera) -> AddedCamera:
+    with backend.database.write() as connection:
+        get_lot(connection, new.lot)
+        camera_pk = add_camera(connection, new.id, new.lot, new.days)
+        overview = overview_of(connection, camera_by_pk(connection, camera_pk))
+        return AddedCamera(**dict(overview), token=issue_camera_token(connection, camera_pk))
+
+
+@router.get("", dependencies=[ADMIN], response_model=list[CameraSummary], responses=ALSO_CSV)
+def cameras(backend: Held, reply: Reply, page: Paged) -> Response:
+    with backend.database.read() as connection:
+        rows = connection.execute(reply.extent(page).of(SUMMARIES, table.c.id))
+        found = [vars(CameraSummary(**row._asdict())) for row in rows]
+    return reply.table("cameras", CameraSummary, found, page)
+
+
+@router.get("/{camera_id}")
+def camera(backend: Held, camera: OwnCamera) -> CameraOverview:
+    with backend.database.read() as connection:
+        return overview_of(connection, camera)
+
+
+@router.patch("/{camera_id}", status_code=204, dependencies=[ADMIN])
+def change(backend: Held, camera: OwnCamera, change: CameraChange) -> None:
+    with backend.database.write() as connection:
+        change_camera(connection, camera.pk, days=change.days, review_at=clock.now())
+
+
+@router.delete("/{camera_id}", status_code=204, dependencies=[ADMIN])
+def delete(backend: Held, camera: OwnCamera) -> None:
+    """Deletes the camera's images, models and token. The lot keeps its history."""
+    delete_camera(backend, camera.pk)
+
+
+@router.post("/{camera_id}/retry", status_code=204, dependencies=[ADMIN])
+def retry(backend: Held, camera: OwnCamera) -> None:
+    """Lets the camera's failing or stopped jobs run again at once."""
+    with backend.database.write() as connection:
+        forgive_failures(connection, camera.pk)
+
+
+@router.put("/{camera_id}/layout", dependencies=[ADMIN])
+def put_layout(
+    backend: Held, camera: OwnCamera, layout: Layout, new_view: bool = False
+) -> LayoutVersion:
+    """A live camera stays live. `new_view` says that an unchanged layout fits today's picture."""
+    with backend.database.write() as connection:
+        version = set_layout(connection, camera.pk, layout, new_view)
+    return LayoutVersion(version=version, spaces=len(layout.spaces))
+
+
+@router.get("/{camera_id}/layout")
+def layout(backend: Held, camera: OwnCamera) -> VersionedLayout:
+    if camera.layout_version is None:
+        raise NotFoundError(f"camera {camera.id} has no layout yet")
+    with backend.database.read() as connection:
+        found = backend.layouts.layout(connection, camera.pk, camera.layout_version)
+    return VersionedLayout.model_construct(
+        image_size=found.image_size, spaces=found.spaces, version=camera.layout_version
+    )
+
+
+@router.get("/{camera_id}/assignment", response_model=Assignment)
+async def assignment(request: Request, camera: OwnCamera) -> Response:
+    """The agent's poll. It answers 304 while nothing has changed."""
+    body = (
+        Assignment(
+            state=CameraState.LIVE if camera.runs_student else CameraState(camera.state),
+            timezone=camera.timezone,
+            layout_version=camera.layout_version,
+            model_sha256=camera.model_sha256,
+        )
+        .model_dump_json()
+        .encode()
+    )
+    tag = hashlib.sha256(body).hexdigest()[:16]
+    return unless_known(request, tag, lambda: body, "application/json")
+
+
+@router.put("/{camera_id}/health", status_code=204)
+def put_health(backend: Held, camera: OwnCamera, health: AgentHealth) -> None:
+    with backend.database.write() as connection:
+        change_camera(
+            connection, camera.pk, agent_health=health.model_dump(), last_contact_at=clock.now()
+        )

@@ -1,0 +1,98 @@
+"""Each lot has its own base address, since a CDS feed has one time zone."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from parkstill_server.api.answers import as_csv, as_json, shown_as
+from parkstill_server.api.dependencies import Held
+from parkstill_server.api.publishing import OPEN_LOT
+from parkstill_server.base import clock
+from parkstill_server.base.fields import Id
+from parkstill_server.feeds.cds import CSV_TYPE, AggregateRow, Curb, Metric, SessionRow, event_hour
+from parkstill_server.insights.sessions import MAX_SESSION_DAYS
+from parkstill_server.occupancy.buckets import check_range
+from parkstill_server.occupancy.present import snapshot_of
+
+router = APIRouter(
+    prefix="/v1/feeds/cds/{lot_id}",
+    tags=["Feeds"],
+    dependencies=[OPEN_LOT],
+    default_response_class=Response,
+)
+
+Timestamp = Annotated[int | None, Query(ge=0, lt=2**43, description="Milliseconds since 1970.")]
+_ID = "6f1c0b0e-5a3d-5c52-9d0a-3b1e7c2f4a88"
+_DEVICE = {"data_source_type": "camera", "data_source_device_id": _ID}
+_TIMES = {"event_time": 1772440200000, "event_publication_time": 1772440200000}
+_ENVELOPE = {
+    "version": "1.1.0",
+    "time_zone": "Europe/Rome",
+    "last_updated": 1772440205000,
+    "currency": "XXX",
+}
+_EVENTS = {"events": [{"event_id": _ID, "event_type": "park_start", **_TIMES, **_DEVICE}]}
+_STATUS = {"status": [{**_DEVICE, "sensor_status_is_online": True}]}
+
+
+async def _range(start_time: Timestamp = None, end_time: Timestamp = None) -> tuple[int, int]:
+    end = clock.now() if end_time is None else end_time
+    start = end - end % clock.HOUR - clock.DAY if start_time is None else start_time
+    check_range(start, end, MAX_SESSION_DAYS)
+    return start, end
+
+
+Range = Annotated[tuple[int, int], Depends(_range)]
+
+
+def _csv_example(shape: type, row: str) -> str:
+    return f"{','.join(shape.__annotations__)}\n{row}\n"
+
+
+@router.get("/events/events", responses=shown_as({**_ENVELOPE, "data": _EVENTS}))
+def events(
+    backend: Held,
+    lot_id: Id,
+    event_time: Annotated[str | None, Query(examples=["2026-03-02T08"])] = None,
+) -> Response:
+    """Arrivals, departures and outages in one UTC hour, by default the last 60 minutes."""
+    with backend.database.read() as connection:
+        return as_json(Curb.of(connection, lot_id).events(*event_hour(event_time)))
+
+
+@router.get("/events/status", responses=shown_as({**_ENVELOPE, "data": _STATUS}))
+def status(backend: Held, lot_id: Id) -> Response:
+    """Whether each camera is reporting."""
+    with backend.database.read() as connection:
+        snapshot = snapshot_of(connection, backend.layouts, lot_id)
+        return as_json(Curb.of(connection, lot_id).status(snapshot))
+
+
+@router.get(
+    "/metrics/sessions",
+    responses=shown_as(
+        _csv_example(SessionRow, f"parking,{_ID},,43.7189,10.4229,1772440200000,,{_ID},{_ID}"),
+        CSV_TYPE,
+    ),
+)
+def metric_sessions(backend: Held, lot_id: Id, span: Range) -> Response:
+    """The sessions that began in the range: by default a day, and at most 31."""
+    with backend.database.read() as connection:
+        rows = list(Curb.of(connection, lot_id).sessions(*span))
+    return as_csv(f"{lot_id}-cds-sessions", SessionRow, rows, CSV_TYPE)
+
+
+@router.get(
+    "/metrics/aggregates",
+    responses=shown_as(
+        _csv_example(AggregateRow, f"area,{_ID},occupancy_percent,2026-03-02,9,81.6"), CSV_TYPE
+    ),
+)
+def metric_aggregates(
+    backend: Held, lot_id: Id, span: Range, metric_type: Metric | None = None
+) -> Response:
+    """The lot's metrics by local hour. -1 means that under half of the hour is known."""
+    with backend.database.read() as connection:
+        rows = Curb.of(connection, lot_id).aggregates(*span)
+        wanted = [row for row in rows if metric_type in (None, row["metric_type"])]
+    return as_csv(f"{lot_id}-cds-aggregates", AggregateRow, wanted, CSV_TYPE)

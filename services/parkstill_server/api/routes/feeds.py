@@ -1,0 +1,88 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from parkstill_server.api.answers import as_json, link_next_page, shown_as
+from parkstill_server.api.dependencies import Held
+from parkstill_server.api.parameters import AFTER
+from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
+from parkstill_server.base.fields import Id, Page
+from parkstill_server.feeds import geojson
+from parkstill_server.feeds.ngsi import EntityType, entities_of
+from parkstill_server.feeds.parkapi import parkapi_city
+from parkstill_server.insights.city import LOT_EXAMPLE, lots_now
+from parkstill_server.occupancy.space_statuses import SPACE_EXAMPLE, lot_spaces
+from parkstill_server.sites.lots import get_lot, list_lots
+
+router = APIRouter(prefix="/v1/feeds", tags=["Feeds"], default_response_class=Response)
+
+# Lots in a page of entities. Each brings all its spots, unless only the sites are asked for.
+_LOTS_WITH_SPOTS, _LOTS_ALONE = 50, 1000
+_PARKAPI_EXAMPLE = {
+    "last_downloaded": "2026-03-02T08:30:05Z",
+    "last_updated": "2026-03-02T08:30:00Z",
+    "lots": [
+        {"id": "station", "name": "Station square", "coords": {"lat": 43.7189, "lng": 10.4229}}
+        | {"forecast": False, "total": 44, "state": "open", "free": 7}
+    ],
+}
+_SPOT_EXAMPLE: dict[str, Any] = {
+    "id": "urn:ngsi-ld:ParkingSpot:station:gate:A1",
+    "type": "ParkingSpot",
+    "name": "A1",
+    "status": "free",
+    "location": {"type": "Point", "coordinates": [10.4229, 43.7189]},
+    "category": ["offStreet"],
+    "refParkingSite": "urn:ngsi-ld:OffStreetParking:station",
+}
+
+
+@router.get("/parkapi", responses=shown_as(_PARKAPI_EXAMPLE))
+def parkapi(backend: Held, only_published: OnlyPublished) -> Response:
+    """All the lots, as a city of ParkAPI version 1."""
+    with backend.database.read() as connection:
+        lots = list_lots(connection, Page(), only_published)
+        return as_json(parkapi_city(lots_now(connection, backend.layouts, lots)))
+
+
+@router.get("/ngsi", responses=shown_as([_SPOT_EXAMPLE]))
+def ngsi(
+    request: Request,
+    backend: Held,
+    only_published: OnlyPublished,
+    type: Annotated[EntityType | None, Query(description="By default both.")] = None,
+    after: Annotated[Id | None, Query(description=f"{AFTER} It is a lot's.")] = None,
+) -> Response:
+    """FIWARE key-value entities, for the lots that have coordinates.
+
+    A page holds 50 lots, or 1,000 for `OffStreetParking` alone. `Link` names the next.
+    """
+    page = Page(after, _LOTS_ALONE if type == "OffStreetParking" else _LOTS_WITH_SPOTS)
+    with backend.database.read() as connection:
+        lots = list_lots(connection, page, only_published, only_located=True)
+        response = as_json(list(entities_of(connection, backend.layouts, lots, type)))
+    if len(lots) == page.limit:
+        link_next_page(response, request, lots[-1].id)
+    return response
+
+
+@router.get(
+    "/geojson", responses=shown_as(geojson.feature_collection([LOT_EXAMPLE]), geojson.MEDIA_TYPE)
+)
+def lots_as_geojson(backend: Held, only_published: OnlyPublished) -> Response:
+    """A point for each lot, with its counts."""
+    with backend.database.read() as connection:
+        lots = lots_now(connection, backend.layouts, list_lots(connection, Page(), only_published))
+    return as_json(geojson.feature_collection(lots), geojson.MEDIA_TYPE)
+
+
+@router.get(
+    "/geojson/{lot_id}",
+    dependencies=[OPEN_LOT],
+    responses=shown_as(geojson.feature_collection([SPACE_EXAMPLE]), geojson.MEDIA_TYPE),
+)
+def spaces_as_geojson(backend: Held, lot_id: Id) -> Response:
+    """A point for each of the lot's spaces, with its status."""
+    with backend.database.read() as connection:
+        spaces = lot_spaces(connection, backend.layouts, get_lot(connection, lot_id))
+    return as_json(geojson.feature_collection(spaces), geojson.MEDIA_TYPE)

@@ -1,0 +1,64 @@
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from parkstill_server.api.answers import ALSO_CSV, Reply
+from parkstill_server.api.dependencies import Held
+from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.parameters import Paged
+from parkstill_server.auth import tokens
+from parkstill_server.auth.tables import tokens as table
+from parkstill_server.base.fields import Id, Moment
+from parkstill_server.sites.cameras import lock_camera
+
+router = APIRouter(prefix="/v1", tags=["Access"], dependencies=[ADMIN])
+
+
+class Issued(BaseModel):
+    id: str
+    token: str = Field(description="Shown this once. The server keeps only its digest.")
+
+
+class NewReader(BaseModel):
+    id: Id
+
+
+class Reader(BaseModel):
+    id: str
+    created_at: Moment
+
+
+@router.post("/cameras/{camera_id}/token", status_code=201)
+def issue_camera_token(backend: Held, camera: OwnCamera) -> Issued:
+    """Gives the camera a new token. Its old one stops working."""
+    with backend.database.write() as connection:
+        lock_camera(connection, camera.pk)
+        return Issued(id=camera.id, token=tokens.issue_camera_token(connection, camera.pk))
+
+
+@router.delete("/cameras/{camera_id}/token", status_code=204)
+def revoke_camera_token(backend: Held, camera: OwnCamera) -> None:
+    with backend.database.write() as connection:
+        tokens.revoke_camera_token(connection, camera.pk)
+
+
+@router.get("/readers", response_model=list[Reader], responses=ALSO_CSV)
+def readers(backend: Held, reply: Reply, page: Paged) -> Response:
+    query = select(table.c.reader, table.c.created_at).where(table.c.reader.is_not(None))
+    with backend.database.read() as connection:
+        rows = connection.execute(reply.extent(page).of(query, table.c.reader))
+        found = [vars(Reader(id=reader, created_at=created_at)) for reader, created_at in rows]
+    return reply.table("readers", Reader, found, page)
+
+
+@router.post("/readers", status_code=201)
+def issue_reader_key(backend: Held, reader: NewReader) -> Issued:
+    """A key that reads lots and occupancy, and never an image."""
+    with backend.database.write() as connection:
+        return Issued(id=reader.id, token=tokens.issue_reader_key(connection, reader.id))
+
+
+@router.delete("/readers/{reader_id}", status_code=204)
+def revoke_reader_key(backend: Held, reader_id: Id) -> None:
+    with backend.database.write() as connection:
+        tokens.revoke_reader_key(connection, reader_id)

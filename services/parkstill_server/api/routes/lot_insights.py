@@ -1,0 +1,81 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from parkstill_server.api.answers import ALSO_CSV, Reply
+from parkstill_server.api.dependencies import Held
+from parkstill_server.api.parameters import AFTER, Limit, When
+from parkstill_server.api.publishing import OPEN_LOT
+from parkstill_server.base.fields import Id, Page
+from parkstill_server.insights.dwell import Dwell, DwellBin, dwell_of
+from parkstill_server.insights.patterns import DayPeak, Peaks, Week, WeekHour, peaks_of, week_of
+from parkstill_server.insights.sessions import MAX_SESSION_DAYS, Session, sessions_of
+from parkstill_server.occupancy.buckets import time_range
+from parkstill_server.sites.lots import get_lot
+
+router = APIRouter(
+    prefix="/v1/lots/{lot_id}", tags=["Over time"], dependencies=[OPEN_LOT], responses=ALSO_CSV
+)
+
+# The usual range and the longest, in days.
+_PATTERN_DAYS = (28, 366)
+_SESSION_DAYS = (7, MAX_SESSION_DAYS)
+
+
+@router.get("/week", response_model=Week)
+def week(backend: Held, reply: Reply, lot_id: Id, start: When = None, end: When = None) -> Response:
+    """The typical week, by local hour. By default over 28 days, and at most 366."""
+    with backend.database.read() as connection:
+        lot = get_lot(connection, lot_id)
+        found = week_of(connection, lot, *time_range(start, end, lot.zone, *_PATTERN_DAYS))
+    return reply.summary(f"{lot_id}-week", WeekHour, found["hours"], found)
+
+
+@router.get("/peaks", response_model=Peaks)
+def peaks(
+    backend: Held,
+    reply: Reply,
+    lot_id: Id,
+    start: When = None,
+    end: When = None,
+    threshold: Annotated[float, Query(ge=0, le=1)] = 0.85,
+) -> Response:
+    """Each local day's peak and its hours above the threshold. 28 days, and at most 366."""
+    with backend.database.read() as connection:
+        lot = get_lot(connection, lot_id)
+        first, last = time_range(start, end, lot.zone, *_PATTERN_DAYS)
+        found = peaks_of(connection, lot, first, last, threshold)
+    return reply.summary(f"{lot_id}-peaks", DayPeak, found["days"], found)
+
+
+@router.get("/sessions", response_model=list[Session])
+def sessions(
+    backend: Held,
+    reply: Reply,
+    lot_id: Id,
+    start: When = None,
+    end: When = None,
+    after: Annotated[str | None, Query(description=AFTER)] = None,
+    limit: Limit = 1000,
+) -> Response:
+    """The stays that began in the range, oldest first. By default 7 days, and at most 31.
+
+    A stay shorter than the time between reports may be missed, and two cars that swap between
+    reports are one stay.
+    """
+    page = reply.extent(Page(after, limit))
+    with backend.database.read() as connection:
+        zone = get_lot(connection, lot_id).zone
+        rows = sessions_of(connection, lot_id, *time_range(start, end, zone, *_SESSION_DAYS), page)
+    return reply.table(f"{lot_id}-sessions", Session, rows, page)
+
+
+@router.get("/dwell", response_model=Dwell)
+def dwell(
+    backend: Held, reply: Reply, lot_id: Id, start: When = None, end: When = None
+) -> Response:
+    """Dwell times and turnover. By default over 7 days, and at most 31."""
+    with backend.database.read() as connection:
+        lot = get_lot(connection, lot_id)
+        found = dwell_of(connection, lot, *time_range(start, end, lot.zone, *_SESSION_DAYS))
+    return reply.summary(f"{lot_id}-dwell", DwellBin, found["bins"], found)

@@ -1,0 +1,69 @@
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel
+
+from parkstill_core.errors import TooLargeError
+from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
+from parkstill_core.wire.status_csv import read_reports
+from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
+from parkstill_server.api.bodies import read_csv_body, takes
+from parkstill_server.api.dependencies import Held
+from parkstill_server.api.guards import OwnCamera
+from parkstill_server.api.parameters import When
+from parkstill_server.api.publishing import OPEN_LOT
+from parkstill_server.base.fields import Id
+from parkstill_server.occupancy.buckets import bucket_edges
+from parkstill_server.occupancy.history import Bucket, History, history_of
+from parkstill_server.occupancy.intake import Submission
+from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshot_of
+from parkstill_server.sites.lots import get_lot
+
+router = APIRouter(prefix="/v1", tags=["Occupancy"])
+
+# Smaller bodies are parsed in less time than it takes to hand them to a thread.
+_PARSE_IN_THREAD_BYTES = 32_000
+
+
+class Stored(BaseModel):
+    reports: int
+
+
+@router.post("/cameras/{camera_id}/statuses", openapi_extra=takes("text/csv"))
+async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
+    """Stores a CSV of `observed_at,space_id,status`, whole or not at all. Repeats are harmless."""
+    data = await read_csv_body(request)
+    if len(data) < _PARSE_IN_THREAD_BYTES:
+        reports = read_reports(data, camera.zone)
+    else:
+        reports = await asyncio.to_thread(read_reports, data, camera.zone)
+    if len(reports) > MAX_REPORTS_PER_REQUEST:
+        raise TooLargeError(f"the CSV has over {MAX_REPORTS_PER_REQUEST} different times: split it")
+    await request.app.state.intake.submit(Submission(camera, reports))
+    return Stored(reports=len(reports))
+
+
+@router.get("/lots/{lot_id}/occupancy", dependencies=[OPEN_LOT], response_model=Occupancy)
+def occupancy(backend: Held, lot_id: Id) -> Response:
+    """How many of the lot's spaces are occupied, empty, unknown and closed now."""
+    with backend.database.read() as connection:
+        return as_json(occupancy_of(snapshot_of(connection, backend.layouts, lot_id)))
+
+
+@router.get(
+    "/lots/{lot_id}/history", dependencies=[OPEN_LOT], response_model=History, responses=ALSO_CSV
+)
+def history(
+    backend: Held,
+    reply: Reply,
+    lot_id: Id,
+    start: When = None,
+    end: When = None,
+    step: Annotated[str, Query(description="Seconds, or like 15m, 1h and 1d.")] = "1h",
+) -> Response:
+    """Occupancy at any step, by default over the last day. At most 40,000 buckets."""
+    with backend.database.read() as connection:
+        edges = bucket_edges(start, end, step, get_lot(connection, lot_id).zone)
+        found = history_of(connection, lot_id, edges)
+    return reply.summary(f"{lot_id}-history", Bucket, found["buckets"], found)

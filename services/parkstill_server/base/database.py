@@ -1,0 +1,119 @@
+"""One way to reach SQLite or PostgreSQL. Nothing outside this file asks which it is."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Insert,
+    Integer,
+    MetaData,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+
+from parkstill_core.errors import InputError
+from parkstill_server.base.settings import Settings
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+Instant = BigInteger  # As in `clock`.
+# SQLite numbers rows only for a key of exactly this type, which it holds in 64 bits.
+BigKey = BigInteger().with_variant(Integer, "sqlite")
+_MIGRATION_LOCK = 0x7061726B
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        given = settings.database_url
+        default = f"sqlite:///{settings.data_dir.resolve() / 'parkstill.db'}"
+        try:
+            url = make_url(given.get_secret_value() if given else default)
+        except (ArgumentError, ValueError) as error:
+            raise InputError("PARKSTILL_DATABASE_URL is not a database address") from error
+        self._embedded = url.get_backend_name() == "sqlite"
+        if self._embedded:
+            self.engine = create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
+            event.listen(self.engine, "connect", _configure_sqlite)
+        elif url.get_backend_name() in ("postgres", "postgresql"):
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                connect_args={"connect_timeout": 5},
+                hide_parameters=True,
+            )
+        else:
+            raise InputError("PARKSTILL_DATABASE_URL must start with postgresql:// or sqlite://")
+        self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    def read(self) -> Connection:
+        """A connection with no transaction, which saves two round trips."""
+        return self._reader.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, durable once the block ends."""
+        with self.engine.begin() as connection:
+            if self._embedded:
+                # SQLite has no row locks, so a writer takes the whole database before it reads.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def migrate(self, revision: str = "head") -> None:
+        """Brings the schema up to date. Processes that start together take turns."""
+        from alembic import command, config, util
+
+        scripts = config.Config()
+        location = str(Path(__file__).with_name("migrations"))
+        scripts.set_main_option("script_location", location.replace("%", "%%"))
+        with self.write() as connection:
+            if not self._embedded:
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            scripts.attributes["connection"] = connection
+            try:
+                command.upgrade(scripts, revision)
+            except util.CommandError as error:
+                raise InputError(f"the database is from a newer Parkstill: {error}") from error
+
+
+def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An insert with `on_conflict_do_*`, which both databases spell alike."""
+    return _insert(connection.dialect.name, table)
+
+
+def replacing(connection: Connection, table: Table) -> Insert:
+    """An insert that overwrites the row with the same primary key."""
+    return _replacing(connection.dialect.name, table)
+
+
+def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+@cache
+def _replacing(dialect: str, table: Table) -> Insert:
+    insert = _insert(dialect, table)
+    others = {
+        column.name: insert.excluded[column.name] for column in table.c if not column.primary_key
+    }
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,82 @@
+"""Frames and models, in a folder or in S3. A key names its content and is never rewritten."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import fsspec
+from botocore.exceptions import BotoCoreError
+from fsspec.implementations.local import LocalFileSystem
+
+from parkstill_server.base.errors import StorageError
+from parkstill_server.base.settings import Settings
+
+
+def camera_folder(camera_pk: int) -> str:
+    """Holds every file of one camera."""
+    return f"cameras/{camera_pk}"
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.storage_url or str(settings.data_dir.resolve() / "store")
+        # Other processes write here too, so nothing about the store may be remembered.
+        self._files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        self._local = isinstance(self._files, LocalFileSystem)
+        self._min_free = settings.min_free_mb * 2**20
+
+    def put(self, key: str, data: bytes) -> None:
+        """Returns once the data would survive a power cut."""
+        with _reporting("store"):
+            if self._local:
+                self._put_local(Path(self._path(key)), data)
+            else:
+                self._files.pipe_file(self._path(key), data)
+
+    def get(self, key: str) -> bytes | None:
+        with _reporting("read"), suppress(FileNotFoundError):
+            data: bytes = self._files.cat_file(self._path(key))
+            return data
+        return None
+
+    def exists(self, key: str) -> bool:
+        with _reporting("reach"):
+            return bool(self._files.exists(self._path(key)))
+
+    def delete(self, keys: Sequence[str]) -> None:
+        """Deletes files or whole folders. What is already gone is no error."""
+        for key in keys:
+            with _reporting("delete"), suppress(FileNotFoundError):
+                self._files.rm(self._path(key), recursive=True)
+
+    def _path(self, key: str) -> str:
+        return f"{self._root}/{key}"
+
+    def _put_local(self, path: Path, data: bytes) -> None:
+        new_folders = [folder for folder in path.parents if not folder.exists()]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The database may share this disk, and needs room to record that frames were deleted.
+        if shutil.disk_usage(path.parent).free < self._min_free:
+            raise StorageError("the store is full: its disk has less than PARKSTILL_MIN_FREE_MB")
+        # Without truncation, a repeat that dies half-way cannot harm the copy already there.
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o640), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        for entry in (path, *new_folders):
+            folder = os.open(entry.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+
+@contextmanager
+def _reporting(action: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, BotoCoreError) as error:
+        reason = getattr(error, "strerror", None) or type(error).__name__
+        raise StorageError(f"cannot {action} a frame or model: {reason}") from error

@@ -1,0 +1,151 @@
+"""The job that judges a camera's waiting frames: by the teacher, or its student once live."""
+
+import time
+from functools import cached_property
+from typing import Any
+
+import structlog
+from cachetools import LRUCache
+from sqlalchemy import Connection, select, update
+
+from parkstill_core.errors import ImageError
+from parkstill_core.inference.judge import Judge
+from parkstill_core.inference.student import Student
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.media.images import Pixels, decode_image
+from parkstill_core.view.monitor import ViewCheck, ViewMonitor
+from parkstill_core.wire.status import Probabilities, statuses_of
+from parkstill_core.wire.status_csv import Report
+from parkstill_learning.labels import is_confident
+from parkstill_learning.teacher import Teacher, load_teacher
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.database import replacing
+from parkstill_server.base.leases import Lease
+from parkstill_server.learning.frame_files import read_frame
+from parkstill_server.learning.progress import review
+from parkstill_server.learning.releases import read_model
+from parkstill_server.learning.stored_frames import unpack_labels
+from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames, lookouts
+from parkstill_server.occupancy.intake import Submission, record
+from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
+
+# A turn is short, so that one camera's backlog does not starve the others.
+_TURN_SECONDS = 2
+_TURN_FRAMES = 50
+
+
+class Labeller:
+    """Keeps its models between turns."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._judges: LRUCache[tuple[int, str | None], Judge] = LRUCache(256)
+
+    def __call__(self, lease: Lease) -> None:
+        with self._backend.database.read() as connection:
+            camera = camera_by_pk(connection, lease.camera_pk)
+            waiting = connection.execute(
+                select(*frames.c["id", "key", "captured_at"])
+                .where(frames.c.camera_pk == camera.pk, frames.c.stage == Stage.WAITING)
+                .order_by(frames.c.captured_at)
+                .limit(_TURN_FRAMES)
+            ).all()
+        if waiting and camera.layout_version:
+            self._label(lease, camera, camera.layout_version, [tuple(row) for row in waiting])
+        with self._backend.database.write() as connection:
+            review(connection, camera.pk, self._backend.settings)
+
+    def _label(
+        self, lease: Lease, camera: Camera, version: int, waiting: list[tuple[int, str, int]]
+    ) -> None:
+        live = camera.runs_student
+        judge = self._judge(camera, live)
+        with self._backend.database.read() as connection:
+            layout = self._backend.layouts.layout(connection, camera.pk, version)
+            lookout = _recall_lookout(connection, camera.pk, version, layout)
+        deadline = time.monotonic() + _TURN_SECONDS
+        sight: ViewCheck | None = None
+        results: dict[int, dict[str, Any]] = {}
+        reports = []
+        for frame_id, key, captured_at in waiting:
+            if time.monotonic() > deadline:
+                break
+            results[frame_id] = {"stage": Stage.UNUSABLE}
+            frame = self._pixels(camera, key)
+            if frame is None:
+                continue
+            moment = clock.moment(captured_at)
+            sight = lookout.inspect(frame, moment)
+            occupied = sight.judged(frame, judge)
+            if not sight.fault:
+                results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(occupied, sight)
+            statuses = dict(zip(layout.space_ids, statuses_of(occupied), strict=True))
+            reports.append(Report(moment, statuses, version))
+
+        # The labels, their reports and the lookout's memory are stored together or not at all.
+        with self._backend.database.write() as connection:
+            lock_camera(connection, camera.pk)
+            lease.confirm(connection)
+            for frame_id, values in results.items():
+                connection.execute(
+                    update(frames)
+                    .where(frames.c.id == frame_id)
+                    .values(layout_version=version, **values)
+                )
+            if sight:
+                # A frame too late for the history is still worth its labels.
+                record(
+                    connection, self._backend.layouts, [Submission(camera, [r]) for r in reports]
+                )
+                memory = {
+                    "camera_pk": camera.pk,
+                    "layout_version": version,
+                    "memory": lookout.save(),
+                    "fault": sight.fault.model_dump() if sight.fault else None,
+                }
+                connection.execute(replacing(connection, lookouts), memory)
+
+    def _pixels(self, camera: Camera, key: str) -> Pixels | None:
+        try:
+            return decode_image(read_frame(self._backend.store, camera.pk, key))
+        except ImageError as error:
+            structlog.get_logger().warning("frame lost", camera=camera.id, reason=str(error))
+            return None
+
+    def _judge(self, camera: Camera, live: bool) -> Judge:
+        key = (camera.pk, camera.model_sha256 if live else None)
+        if key not in self._judges:
+            self._judges[key] = (
+                Student(read_model(self._backend.store, camera)).judge
+                if live
+                else self._teacher.for_camera()
+            )
+        return self._judges[key]
+
+    @cached_property
+    def _teacher(self) -> Teacher:
+        settings = self._backend.settings
+        return load_teacher(settings.teacher, backbone_dir=settings.backbone_dir)
+
+
+def _recall_lookout(
+    connection: Connection, camera_pk: int, version: int, layout: Layout
+) -> ViewMonitor:
+    memory = select(lookouts.c.memory).where(
+        lookouts.c.camera_pk == camera_pk, lookouts.c.layout_version == version
+    )
+    return ViewMonitor(layout, connection.scalar(memory))
+
+
+def _labels(occupied: Probabilities, sight: ViewCheck) -> dict[str, Any]:
+    labels = occupied.astype(LABEL_TYPE).tobytes()
+    stored = unpack_labels(labels)  # Rounded, as training will find them.
+    confident = stored[is_confident(stored)]
+    return {
+        "stage": Stage.LABELLED,
+        "labels": labels,
+        "shift": sight.shift,
+        "confident_occupied": int((confident > 0.5).sum()),
+        "confident_empty": int((confident < 0.5).sum()),
+    }

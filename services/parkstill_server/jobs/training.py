@@ -1,0 +1,89 @@
+"""The job that fine-tunes a camera's student, and releases it if it passes the gate."""
+
+from datetime import date
+from functools import cache, partial
+
+import structlog
+from sqlalchemy import Connection, select
+
+from parkstill_core.layouts.layout import Layout, shifted
+from parkstill_core.wire.protocol import CameraState
+from parkstill_learning.labels import LabelledFrame
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.leases import Lease
+from parkstill_server.learning.corrections import corrected_labels
+from parkstill_server.learning.frame_files import read_frame
+from parkstill_server.learning.progress import end_retraining, review
+from parkstill_server.learning.releases import add_release, go_live, read_model, store_model
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.learning.training_records import add_training
+from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
+
+
+def train_camera(backend: Backend, lease: Lease) -> None:
+    settings = backend.settings
+    with backend.database.write() as connection:
+        days = review(connection, lease.camera_pk, settings)
+        camera = camera_by_pk(connection, lease.camera_pk)
+    if not days:
+        return
+    with backend.database.read() as connection:
+        labelled = _labelled_frames(backend, connection, camera, days)
+
+    from parkstill_learning.distill import distill  # Brings in torch, which only this job needs.
+
+    result = distill(
+        labelled,
+        student=settings.student,
+        untrained=settings.untrained_student,
+        backbone_dir=settings.backbone_dir,
+        previous=read_model(backend.store, camera) if camera.release else None,
+    )
+
+    with backend.database.write() as connection:
+        now = lock_camera(connection, camera.pk)
+        lease.confirm(connection)
+        if now.state == CameraState.LIVE or now.onboarding_since != camera.onboarding_since:
+            return  # An operator chose a release, or started again, meanwhile.
+        end_retraining(connection, camera.pk)
+        release = None
+        if result.model:
+            # Stored under the camera's lock, so that a deletion cannot leave the file behind.
+            sha256 = store_model(backend.store, camera.pk, result.model)
+            release = add_release(connection, camera.pk, sha256, len(result.model))
+            go_live(connection, camera.pk, release)
+        add_training(connection, camera.pk, days, result.gate, release)
+        review(connection, camera.pk, settings)
+    structlog.get_logger().info(
+        "trained", camera=camera.id, release=release, gate=result.gate.reason
+    )
+
+
+def _labelled_frames(
+    backend: Backend, connection: Connection, camera: Camera, days: list[date]
+) -> list[LabelledFrame]:
+    @cache
+    def layout_as_seen(version: int, shift: tuple[float, float]) -> Layout:
+        return shifted(backend.layouts.layout(connection, camera.pk, version), shift)
+
+    rows = connection.execute(
+        select(*frames.c["captured_at", "key", "labels", "corrections", "layout_version", "shift"])
+        .where(
+            frames.c.camera_pk == camera.pk,
+            frames.c.stage == Stage.LABELLED,
+            frames.c.received_at >= camera.onboarding_since,
+            frames.c.local_day.in_(days),
+        )
+        .order_by(frames.c.captured_at)
+    ).all()
+    return [
+        LabelledFrame(
+            local_time=clock.moment(row.captured_at).astimezone(camera.zone).replace(tzinfo=None),
+            layout=(layout := layout_as_seen(row.layout_version, tuple(row.shift))),
+            occupied=corrected_labels(row.labels, row.corrections, layout),
+            read=partial(read_frame, backend.store, camera.pk, row.key),
+            corrected=tuple(row.corrections or ()),
+        )
+        for row in rows
+    ]

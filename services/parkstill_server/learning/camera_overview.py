@@ -1,0 +1,71 @@
+"""All that an operator is told about a camera."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, case, select
+
+from parkstill_core.wire.protocol import AgentHealth, CameraState, Fault
+from parkstill_server.base.fields import Moment
+from parkstill_server.base.leases import JobFailure, failures_of
+from parkstill_server.learning.progress import Progress, progress_of
+from parkstill_server.learning.tables import lookouts
+from parkstill_server.learning.training_records import Training, last_training
+from parkstill_server.occupancy.entries import IS_LATEST
+from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.tables import cameras
+
+
+class CameraSummary(BaseModel):
+    id: str
+    lot: str
+    state: CameraState
+    days: int = Field(description="Days of labelled frames needed before training.")
+    layout_version: int | None
+    release: int | None
+    last_contact_at: Moment | None
+
+
+class CameraOverview(CameraSummary):
+    progress: Progress
+    last_training: Training | None
+    faults: list[Fault] = Field(description="What the agent or the server finds wrong now.")
+    set_aside: int = Field(description="Items of the agent's that the server refused for good.")
+    dropped: int = Field(description="Items lost because the agent's outbox was full.")
+    failing_jobs: list[JobFailure]
+
+
+SUMMARIES = select(
+    cameras.c.lot_id.label("lot"),
+    *cameras.c["id", "state", "days", "layout_version", "release", "last_contact_at"],
+).where(cameras.c.deleted_at.is_(None))
+
+# The server stops seeing frames when an agent goes live, so its last finding stands only for as
+# long as the newest report knows nothing.
+FAULT_FOUND_HERE = case((reports.c.occupied + reports.c.empty == 0, lookouts.c.fault)).label(
+    "fault"
+)
+
+
+def faults_of(health: AgentHealth, found_here: object) -> list[Fault]:
+    """The agent's faults, and the one that the server found in its frames, each code once."""
+    own = [Fault.model_validate(found_here)] if found_here else []
+    return list({fault.code: fault for fault in own + health.faults}.values())
+
+
+def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
+    row = connection.execute(
+        SUMMARIES.add_columns(cameras.c.agent_health, FAULT_FOUND_HERE)
+        .outerjoin_from(cameras, reports, IS_LATEST)
+        .outerjoin(lookouts, lookouts.c.camera_pk == cameras.c.pk)
+        .where(cameras.c.pk == camera.pk)
+    ).one()
+    health = AgentHealth.model_validate(row.agent_health or {})
+    return CameraOverview(
+        **CameraSummary.model_validate(row._asdict()).model_dump(),
+        progress=progress_of(connection, camera),
+        last_training=last_training(connection, camera),
+        faults=faults_of(health, row.fault),
+        set_aside=health.set_aside,
+        dropped=health.dropped,
+        failing_jobs=failures_of(connection, camera.pk),
+    )

@@ -1,0 +1,56 @@
+"""Reading frames back, and deleting them when their time is up."""
+
+from sqlalchemy import ColumnElement, delete, select
+
+from parkstill_core.errors import ImageError
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.errors import StorageError
+from parkstill_server.base.storage import Store, camera_folder
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.sites.tables import cameras
+
+_BATCH = 200
+
+
+def read_frame(store: Store, camera_pk: int, key: str) -> bytes:
+    data = store.get(key)
+    if data is not None:
+        return data
+    # One lost file must not jam the camera, nor a store left unmounted cost it every frame.
+    if store.exists(camera_folder(camera_pk)):
+        raise ImageError("the frame's file is missing from the store")
+    raise StorageError("the camera's frames are not in this worker's store: is it the API's?")
+
+
+def delete_expired_frames(backend: Backend) -> bool:
+    """Deletes one batch. False if there was none."""
+    for expired in _expiries(backend):
+        with backend.database.read() as connection:
+            rows = connection.execute(
+                select(frames.c.id, frames.c.key).join(cameras).where(expired).limit(_BATCH)
+            ).all()
+        if rows:
+            # Files first: a row without its file is found again, and a file without its row never.
+            backend.store.delete([row.key for row in rows])
+            with backend.database.write() as connection:
+                connection.execute(delete(frames).where(frames.c.id.in_([row.id for row in rows])))
+            return True
+    return False
+
+
+def _expiries(backend: Backend) -> list[ColumnElement[bool]]:
+    """Ages count from arrival, so that old footage can be replayed."""
+
+    def ago(days: float) -> int:
+        return clock.now() - round(days * clock.DAY)
+
+    received, settings = frames.c.received_at, backend.settings
+    return [
+        received < ago(settings.frame_days),
+        (cameras.c.live_since < ago(settings.frame_days_after_live))
+        & (received <= cameras.c.live_since),
+        # Nothing learns from these.
+        frames.c.stage.in_([Stage.RECEIVING, Stage.JUDGED, Stage.UNUSABLE]) & (received < ago(1)),
+        cameras.c.deleted_at.is_not(None),
+    ]

@@ -1,0 +1,139 @@
+"""How far a camera's onboarding has come, and when it is time to train."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, func, select
+
+from parkstill_core.wire.protocol import CameraState
+from parkstill_server.base import clock
+from parkstill_server.base.errors import ConflictError
+from parkstill_server.base.settings import Settings
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.learning.training_records import last_training
+from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
+
+
+class Progress(BaseModel):
+    days_labelled: int
+    frames_waiting: int
+    frames_labelled: int
+    frames_unusable: int = Field(description="Blind, moved or lost. They give no labels.")
+    confident_occupied: int
+    confident_empty: int
+
+
+class _Day(NamedTuple):
+    day: date
+    last_received_at: int
+    waiting: int
+    labelled: int
+    unusable: int
+    confident_occupied: int
+    confident_empty: int
+
+
+def progress_of(connection: Connection, camera: Camera) -> Progress:
+    days = _days(connection, camera)
+    return Progress(
+        days_labelled=sum(day.labelled > 0 for day in days),
+        frames_waiting=sum(day.waiting for day in days),
+        frames_labelled=sum(day.labelled for day in days),
+        frames_unusable=sum(day.unusable for day in days),
+        confident_occupied=sum(day.confident_occupied for day in days),
+        confident_empty=sum(day.confident_empty for day in days),
+    )
+
+
+def review(connection: Connection, camera_pk: int, settings: Settings) -> list[date]:
+    """Moves the camera between onboarding and training, and gives the days to train on, if any."""
+    camera = lock_camera(connection, camera_pk)
+    if camera.state not in (CameraState.ONBOARDING, CameraState.TRAINING):
+        change_camera(connection, camera_pk, review_at=None)
+        return []
+    days = _days(connection, camera)
+    if camera.retraining_from:
+        change_camera(connection, camera_pk, review_at=None)
+        if labelled := [day.day for day in days if day.labelled]:
+            return labelled
+        end_retraining(connection, camera_pk)  # Its frames expired while it waited.
+        return []
+    review_at = _closing_time(days, camera, settings) if days else 0
+    is_open = review_at > clock.now()
+    ready = []
+    for day in days[:-1] if is_open else days:
+        if day.waiting:
+            break
+        if day.labelled:
+            ready.append(day.day)
+    last = last_training(connection, camera)
+    tried = last.days if last and clock.instant(last.finished_at) >= camera.onboarding_since else []
+    due = len(ready) >= camera.days and not set(ready) <= set(tried)
+    change_camera(
+        connection,
+        camera_pk,
+        state=CameraState.TRAINING if due else CameraState.ONBOARDING,
+        review_at=review_at if is_open else None,
+    )
+    return ready if due else []
+
+
+def reopen(connection: Connection, camera_pk: int) -> None:
+    """Starts the days afresh. The camera keeps its release until a new one passes the gate."""
+    camera = lock_camera(connection, camera_pk)
+    if camera.state != CameraState.NEEDS_LAYOUT:
+        change_camera(
+            connection,
+            camera_pk,
+            state=CameraState.ONBOARDING,
+            onboarding_since=clock.now(),
+            retraining_from=None,
+        )
+
+
+def begin_retraining(connection: Connection, camera_pk: int) -> None:
+    """Trains on every day that has labels, without waiting for more."""
+    camera = lock_camera(connection, camera_pk)
+    if camera.state == CameraState.TRAINING:
+        raise ConflictError(f"camera {camera.id} is training already")
+    if (days := progress_of(connection, camera).days_labelled) < 2:
+        raise ConflictError(
+            f"training takes labelled frames of 2 days, and camera {camera.id} has {days} stored"
+        )
+    change_camera(connection, camera_pk, state=CameraState.TRAINING, retraining_from=camera.state)
+
+
+def end_retraining(connection: Connection, camera_pk: int) -> None:
+    """Puts the camera back as it was, so that a live one stays live whatever the gate says."""
+    if state := lock_camera(connection, camera_pk).retraining_from:
+        change_camera(connection, camera_pk, state=state, retraining_from=None)
+
+
+def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:
+    """The newest day is over once its midnight has passed and uploads have gone quiet."""
+    midnight = datetime.combine(days[-1].day + timedelta(days=1), time(), camera.zone)
+    quiet = max(day.last_received_at for day in days) + round(settings.quiet_seconds * clock.SECOND)
+    return max(clock.instant(midnight), quiet)
+
+
+def _days(connection: Connection, camera: Camera) -> list[_Day]:
+    stages = (Stage.WAITING, Stage.LABELLED, Stage.UNUSABLE)
+    rows = connection.execute(
+        select(
+            frames.c.local_day,
+            func.max(frames.c.received_at),
+            *(func.count().filter(frames.c.stage == stage) for stage in stages),
+            func.sum(frames.c.confident_occupied),
+            func.sum(frames.c.confident_empty),
+        )
+        .where(
+            frames.c.camera_pk == camera.pk,
+            frames.c.received_at >= camera.onboarding_since,
+            frames.c.stage != Stage.RECEIVING,
+        )
+        .group_by(frames.c.local_day)
+        .order_by(frames.c.local_day)
+    )
+    return [_Day._make(row) for row in rows]

@@ -1,0 +1,56 @@
+"""Releases never change. Rolling back only changes which one a camera runs."""
+
+import hashlib
+
+from sqlalchemy import Connection, func, insert, select
+
+from parkstill_core.wire.protocol import CameraState
+from parkstill_server.base import clock
+from parkstill_server.base.errors import NotFoundError, StorageError
+from parkstill_server.base.storage import Store, camera_folder
+from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
+from parkstill_server.sites.tables import releases
+
+
+def store_model(store: Store, camera_pk: int, model: bytes) -> str:
+    """Call before `add_release`, so that no release ever names a missing file."""
+    sha256 = hashlib.sha256(model).hexdigest()
+    store.put(_key(camera_pk, sha256), model)
+    return sha256
+
+
+def read_model(store: Store, camera: Camera) -> bytes:
+    """The student that the camera should run."""
+    if camera.model_sha256 is None:
+        raise NotFoundError(f"camera {camera.id} has no model yet: its state is {camera.state}")
+    model = store.get(_key(camera.pk, camera.model_sha256))
+    if model is None:
+        raise StorageError(f"the file of release {camera.release} is missing from the store")
+    return model
+
+
+def add_release(connection: Connection, camera_pk: int, sha256: str, size: int) -> int:
+    latest = select(func.max(releases.c.number)).where(releases.c.camera_pk == camera_pk)
+    number: int = (connection.scalar(latest) or 0) + 1
+    connection.execute(
+        insert(releases).values(
+            camera_pk=camera_pk, number=number, sha256=sha256, size=size, created_at=clock.now()
+        )
+    )
+    return number
+
+
+def go_live(connection: Connection, camera_pk: int, number: int) -> None:
+    camera = lock_camera(connection, camera_pk)
+    known = select(releases).where(releases.c.camera_pk == camera_pk, releases.c.number == number)
+    if connection.execute(known).first() is None:
+        raise NotFoundError(f"camera {camera.id} has no release {number}")
+    change_camera(
+        connection, camera_pk, release=number, state=CameraState.LIVE, retraining_from=None
+    )
+    if not camera.runs_student:
+        change_camera(connection, camera_pk, live_since=clock.now())
+
+
+def _key(camera_pk: int, sha256: str) -> str:
+    return f"{camera_folder(camera_pk)}/models/{sha256}.onnx"

@@ -1,0 +1,75 @@
+from enum import StrEnum
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Date,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from parkstill_server.base.database import BigKey, Instant, metadata
+
+LABEL_TYPE = "<f2"
+
+
+class Stage(StrEnum):
+    RECEIVING = "receiving"
+    """The file may not be whole yet. The row comes first, so that no file is ever without one."""
+    WAITING = "waiting"
+    LABELLED = "labelled"
+    JUDGED = "judged"
+    """By the camera's student, whose answers are never trained on."""
+    UNUSABLE = "unusable"
+
+
+frames = Table(
+    "frames",
+    metadata,
+    Column("id", BigKey, primary_key=True),
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), nullable=False),
+    Column("captured_at", Instant, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("received_at", Instant, nullable=False, index=True),
+    Column("local_day", Date, nullable=False),
+    Column("stage", Text, nullable=False),
+    # The pseudo-labels: each space's chance of being occupied, in the layout's order.
+    Column("labels", LargeBinary),
+    Column("layout_version", Integer),
+    # An operator's statuses by space id, which training takes in place of those labels.
+    Column("corrections", JSON(none_as_null=True)),
+    # How far the picture had shifted from the layout.
+    Column("shift", JSON(none_as_null=True)),
+    Column("confident_occupied", Integer, nullable=False, default=0),
+    Column("confident_empty", Integer, nullable=False, default=0),
+    UniqueConstraint("camera_pk", "captured_at", "key"),
+    Index(None, "stage", "camera_pk", "captured_at"),
+)
+
+# What the frame health checks remember of a camera, and what they last found.
+lookouts = Table(
+    "lookouts",
+    metadata,
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),
+    Column("layout_version", Integer, nullable=False),
+    Column("memory", LargeBinary, nullable=False),
+    Column("fault", JSON(none_as_null=True)),
+)
+
+trainings = Table(
+    "trainings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), nullable=False, index=True),
+    Column("finished_at", Instant, nullable=False),
+    Column("days", JSON, nullable=False),
+    Column("passed", Boolean, nullable=False),
+    Column("release", Integer),
+    Column("gate", JSON, nullable=False),
+)

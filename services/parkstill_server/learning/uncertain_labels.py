@@ -1,0 +1,120 @@
+"""The labels that the teacher was least sure of, and a close-up of each."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from sqlalchemy import Connection, select
+
+from parkstill_core.inference.crop_rule import CropRule
+from parkstill_core.inference.cropping import Cropper
+from parkstill_core.layouts.layout import Layout, Point, Space, shifted
+from parkstill_core.media.images import Pixels
+from parkstill_server.learning.corrections import TrueStatus
+from parkstill_server.learning.stored_frames import (
+    Frame,
+    Label,
+    get_frame,
+    labels_of,
+    layout_of,
+    place_of,
+    unpack_labels,
+)
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.layouts import LayoutCache
+
+# Ten days of frames at the agent's usual pace.
+_NEWEST_FRAMES = 3000
+_CLOSE_UP = CropRule(size=192)
+# How much of its surroundings a close-up shows, as a multiple of the space's longer side.
+_CLOSE_UP_SIDE = 1.4
+
+
+class Doubt(Label):
+    frame: Frame
+    points: list[Point] = Field(description="The space in its close-up, from 0 to 1.")
+    correction: TrueStatus | None
+
+
+def least_certain(
+    connection: Connection, layouts: LayoutCache, camera: Camera, limit: int
+) -> list[Doubt]:
+    """From the frames that the next training would use, the least certain first."""
+    rows = connection.execute(
+        select(*frames.c["id", "layout_version", "labels"])
+        .where(
+            frames.c.camera_pk == camera.pk,
+            frames.c.stage == Stage.LABELLED,
+            frames.c.received_at >= camera.onboarding_since,
+        )
+        .order_by(frames.c.captured_at.desc())
+        .limit(_NEWEST_FRAMES)
+    ).all()
+    candidates = []
+    for version in {row.layout_version for row in rows}:
+        space_ids = layouts.layout(connection, camera.pk, version).space_ids
+        same = [row for row in rows if row.layout_version == version]
+        occupied = unpack_labels(b"".join(row.labels for row in same)).reshape(len(same), -1)
+        candidates += [
+            (margin, same[at].id, space_ids[place])
+            for margin, at, place in _narrowest_margins(occupied, limit)
+        ]
+    return [
+        _doubt(connection, layouts, camera, frame_id, space_id)
+        for _, frame_id, space_id in sorted(candidates)[:limit]
+    ]
+
+
+def close_up(frame: Pixels, layout: Layout, shift: tuple[float, float], space_id: str) -> Pixels:
+    """A square round the space, so that nothing is stretched."""
+    space = layout.spaces[place_of(layout, space_id)]
+    corner, side = _square_round(space)
+    square = corner + side * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    alone = _only(layout, space.model_copy(update={"points": square.tolist()}))
+    crop: Pixels = Cropper(shifted(alone, shift), _CLOSE_UP).crop(frame)[0]
+    return crop
+
+
+def _narrowest_margins(
+    occupied: NDArray[np.float32], limit: int
+) -> Iterator[tuple[float, int, int]]:
+    """Margin, frame and space, from (frames, spaces). Each space gives only its share, or one
+    oddly parked car would fill the list."""
+    share = max(2, ceil(limit / occupied.shape[1]))
+    margins = np.abs(occupied - 0.5)  # NaN, for no label, sorts last.
+    narrowest = np.argpartition(margins, min(share, len(margins)) - 1, axis=0)[:share]
+    for (_, place), at in np.ndenumerate(narrowest):
+        if not np.isnan(margin := margins[at, place]):
+            yield float(margin), int(at), place
+
+
+def _doubt(
+    connection: Connection, layouts: LayoutCache, camera: Camera, frame_id: int, space_id: str
+) -> Doubt:
+    frame = get_frame(connection, camera, frame_id)
+    layout = layout_of(connection, layouts, frame)
+    place = place_of(layout, space_id)
+    space = layout.spaces[place]
+    (label,) = labels_of(_only(layout, space), unpack_labels(frame.labels)[[place]])
+    corner, side = _square_round(space)
+    return Doubt(
+        **label.model_dump(exclude={"points"}),
+        points=((space.polygon - corner) / side).round(4).tolist(),
+        frame=Frame(id=frame.id, captured_at=frame.captured_at),
+        correction=(frame.corrections or {}).get(space_id),
+    )
+
+
+def _square_round(space: Space) -> tuple[NDArray[np.float64], float]:
+    """Its top-left corner and its side."""
+    low, high = space.polygon.min(axis=0), space.polygon.max(axis=0)
+    side = float((high - low).max()) * _CLOSE_UP_SIDE
+    return (low + high - side) / 2, side
+
+
+def _only(layout: Layout, space: Space) -> Layout:
+    """Not validated, since a close-up may reach past the frame."""
+    return Layout.model_construct(image_size=layout.image_size, spaces=(space,))

@@ -1,0 +1,57 @@
+"""Taking in a frame. It is on disk and in the database before it is acknowledged."""
+
+import hashlib
+
+from sqlalchemy import delete, func, insert, select, update
+
+from parkstill_core.media.images import decode_image
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.errors import BusyError
+from parkstill_server.base.storage import camera_folder
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
+
+
+def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
+    """False if this very frame was already stored, since the camera's onboarding began."""
+    clock.refuse_future(captured_at)
+    decode_image(data)  # Only a full decode shows that the image is whole.
+    local_day = clock.moment(captured_at).astimezone(camera.zone).date()
+    digest = hashlib.sha256(data).hexdigest()[:32]
+    key = f"{camera_folder(camera.pk)}/frames/{captured_at // clock.DAY}/{captured_at}-{digest}"
+    of_camera = frames.c.camera_pk == camera.pk
+    this = of_camera & (frames.c.captured_at == captured_at) & (frames.c.key == key)
+
+    with backend.database.write() as connection:
+        since = lock_camera(connection, camera.pk).onboarding_since
+        change_camera(connection, camera.pk, last_contact_at=clock.now())
+        stored = connection.execute(select(*frames.c["stage", "received_at"]).where(this)).first()
+        if stored and stored.stage != Stage.RECEIVING and stored.received_at >= since:
+            return False
+        backlog = select(func.count()).where(of_camera, frames.c.stage == Stage.WAITING)
+        if connection.execute(backlog).scalar_one() >= (limit := backend.settings.max_backlog):
+            awaited = "the teacher" if camera.layout_version else "a layout"
+            raise BusyError(f"{limit} frames of camera {camera.id} are waiting for {awaited}")
+        if stored:
+            connection.execute(delete(frames).where(this))
+        connection.execute(
+            insert(frames).values(
+                camera_pk=camera.pk,
+                captured_at=captured_at,
+                key=key,
+                received_at=clock.now(),
+                local_day=local_day,
+                stage=Stage.RECEIVING,
+            )
+        )
+
+    backend.store.put(key, data)
+    with backend.database.write() as connection:
+        lock_camera(connection, camera.pk)
+        connection.execute(
+            update(frames)
+            .where(this, frames.c.stage == Stage.RECEIVING)
+            .values(stage=Stage.WAITING)
+        )
+    return True

@@ -1,0 +1,86 @@
+"""Each camera that a lot has had, and what it had to say at each moment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Column, Connection, func, select
+
+from parkstill_server.base import clock
+from parkstill_server.occupancy.space_rules import NEVER
+from parkstill_server.occupancy.staleness import LONGEST_LIFE
+from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.tables import cameras, layouts
+
+type Instants = NDArray[np.int64]
+
+
+class Pieces(NamedTuple):
+    """Spans of time in which nothing changes for a camera. Some are empty."""
+
+    points: Instants
+    """One more than there are pieces."""
+    report: NDArray[np.intp]
+    """The report that holds, counted from 1, or 0 for none."""
+    version: NDArray[np.int64]
+    """The layout in force, or 0 for none."""
+    observed: Instants
+    columns: Sequence[Sequence[Any]]
+    """The columns asked for, by report."""
+
+
+@dataclass
+class Watch:
+    camera_pk: int
+    camera_id: str
+    until: int
+    since: list[int] = field(default_factory=list)
+    """When each version of its layout came into force."""
+    capacities: list[int] = field(default_factory=lambda: [0])
+    """By version."""
+
+    def pieces(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Pieces:
+        """From the first of `edges` to the last, cut at each of them too."""
+        rows = connection.execute(
+            select(*reports.c["observed_at", "life_seconds", "layout_version"], *wanted)
+            .where(
+                reports.c.camera_pk == self.camera_pk,
+                reports.c.observed_at.between(int(edges[0]) - LONGEST_LIFE, int(edges[-1])),
+            )
+            .order_by(reports.c.observed_at)
+        ).all()
+        # The first row stands for the time before any report, and expired long ago.
+        columns = list(zip((-NEVER, 0, 0, *(0 for _ in wanted)), *rows, strict=True))
+        observed, life, version = np.array(columns[:3], np.int64)
+        expires = np.minimum(observed + life * clock.SECOND, clock.now())
+
+        points = np.concatenate([edges, observed, expires, self.since, [self.until]])
+        points = np.sort(points.clip(edges[0], edges[-1]))
+        starts = points[:-1]
+        exists = starts < self.until
+        report = np.searchsorted(observed, starts, "right") - 1
+        known = exists & (starts < expires[report])
+        in_force = np.where(known, version[report], np.searchsorted(self.since, starts, "right"))
+        return Pieces(points, report * known, in_force * exists, observed[1:], columns[3:])
+
+
+def watches_of(connection: Connection, lot_id: str) -> list[Watch]:
+    watches: dict[int, Watch] = {}
+    for row in connection.execute(
+        select(
+            func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
+            *cameras.c["pk", "first_report_at", "deleted_at"],
+            *layouts.c["version", "created_at", "capacity"],
+        )
+        .join_from(cameras, layouts)
+        .where(cameras.c.lot_id == lot_id)
+        .order_by(layouts.c.version)
+    ):
+        watch = watches.setdefault(row.pk, Watch(row.pk, row.name, row.deleted_at or NEVER))
+        # A replay dates from before the camera was added, and counts from its first report.
+        replayed = row.version == 1 and row.first_report_at is not None
+        watch.since.append(min(row.created_at, row.first_report_at) if replayed else row.created_at)
+        watch.capacities.append(row.capacity)
+    return list(watches.values())

@@ -1,0 +1,117 @@
+"""Declaring that spaces of different cameras are one physical space."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sqlalchemy import Connection, delete, select
+from typing_extensions import TypedDict
+
+from parkstill_core.errors import InputError
+from parkstill_server.base.database import replacing
+from parkstill_server.base.errors import NotFoundError
+from parkstill_server.base.fields import Id, example
+from parkstill_server.occupancy.lot_spaces import Roster
+from parkstill_server.occupancy.rollups import forget_totals
+from parkstill_server.occupancy.space_rules import space_name, split_name
+from parkstill_server.occupancy.tables import shares, space_settings
+
+
+class Sharing(BaseModel):
+    """Give one of the two. The first named gives the physical space its id."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"spaces": ["gate:A1", "roof:17"]}]}
+    )
+
+    spaces: list[str] | None = Field(default=None, min_length=2, max_length=64)
+    cameras: list[Id] | None = Field(
+        default=None,
+        min_length=2,
+        max_length=64,
+        description="Shares every space id that two or more of them have.",
+    )
+
+    @model_validator(mode="after")
+    def _is_one_way(self) -> Self:
+        if (self.spaces is None) == (self.cameras is None):
+            raise ValueError("give either spaces or cameras")
+        return self
+
+
+@example(id="gate:A1", spaces=["gate:A1", "roof:17"])
+class SharedSpace(TypedDict):
+    id: str
+    spaces: list[str]
+
+
+def shared_spaces(same_as: Mapping[str, str]) -> list[SharedSpace]:
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name, place in sorted(same_as.items()):
+        groups[place].append(name)
+    return [{"id": place, "spaces": [place, *names]} for place, names in sorted(groups.items())]
+
+
+def share(connection: Connection, roster: Roster, sharing: Sharing) -> list[SharedSpace]:
+    """The caller holds `lock_lot`."""
+    same_as = dict(roster.rules.same_as)
+    members = {group["id"]: group["spaces"] for group in shared_spaces(same_as)}
+    roster.physical(sharing.spaces or [])
+    for names in [sharing.spaces] if sharing.spaces else _namesakes(roster, sharing.cameras or []):
+        kept, *merged = dict.fromkeys(same_as.get(name, name) for name in names)
+        joining = [name for place in merged for name in members.pop(place, [place])]
+        members.setdefault(kept, [kept]).extend(joining)
+        same_as |= dict.fromkeys(joining, kept)
+    groups = shared_spaces(same_as)
+    for group in groups:
+        camera, times = Counter(split_name(name)[0] for name in group["spaces"]).most_common(1)[0]
+        if times > 1:
+            raise InputError(f"that would make two spaces of camera {camera} one: {group['id']}")
+    _carry_settings(connection, roster.lot_id, dict(same_as.items() - roster.rules.same_as.items()))
+    _save(connection, roster, same_as)
+    return groups
+
+
+def unshare(connection: Connection, roster: Roster, name: str) -> None:
+    """Gives each camera its own space again. The caller holds `lock_lot`."""
+    before, place = roster.rules.same_as, roster.rules.physical(name)
+    if place not in before.values():
+        raise NotFoundError(f"space {name[:130]!r} is not shared")
+    _save(connection, roster, {each: other for each, other in before.items() if other != place})
+
+
+def _namesakes(roster: Roster, camera_ids: Sequence[str]) -> list[list[str]]:
+    cameras = {camera.id: camera for camera in roster.cameras}
+    groups: dict[str, list[str]] = defaultdict(list)
+    for camera_id in dict.fromkeys(camera_ids):
+        if camera_id not in cameras:
+            raise InputError(f"lot {roster.lot_id!r} has no camera {camera_id!r} with a layout")
+        for space_id in roster.positions(cameras[camera_id]):
+            groups[space_id].append(space_name(camera_id, space_id))
+    if found := [names for names in groups.values() if len(names) > 1]:
+        return found
+    raise InputError("those cameras have no space id in common")
+
+
+def _carry_settings(connection: Connection, lot_id: str, joined: Mapping[str, str]) -> None:
+    """An accessible space stays so, whichever camera's name it was marked under."""
+    query = select(space_settings).where(space_settings.c.lot_id == lot_id)
+    rows = {row.space: row._asdict() for row in connection.execute(query)}
+    for name in sorted(joined.keys() & rows.keys()):
+        place = joined[name]
+        own = {key: value for key, value in rows.get(place, {}).items() if value is not None}
+        rows[place] = rows[name] | own | {"space": place}
+        connection.execute(replacing(connection, space_settings), rows[place])
+
+
+def _save(connection: Connection, roster: Roster, same_as: Mapping[str, str]) -> None:
+    if same_as == roster.rules.same_as:
+        return
+    before, lot_id = roster.rules.same_as, roster.lot_id
+    parted = shares.c.space.in_(before.keys() - same_as.keys())
+    connection.execute(delete(shares).where(shares.c.lot_id == lot_id, parted))
+    if joined := same_as.items() - before.items():
+        rows = [{"lot_id": lot_id, "space": name, "same_as": place} for name, place in joined]
+        connection.execute(replacing(connection, shares), rows)
+    forget_totals(connection, lot_id)

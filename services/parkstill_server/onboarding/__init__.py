@@ -1,1 +1,0 @@
-"""From uploaded frames to a trained student."""

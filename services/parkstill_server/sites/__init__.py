@@ -1,0 +1,1 @@
+"""Lots, cameras, their layouts, and each camera's life cycle."""

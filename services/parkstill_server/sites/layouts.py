@@ -1,0 +1,92 @@
+"""The versions of a camera's layout. A version never changes, so processes may remember it."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from threading import Lock
+from typing import Any
+
+from cachetools import LRUCache, cachedmethod
+from sqlalchemy import Column, Connection, bindparam, insert, select
+
+from parkstill_core.errors import InputError
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.protocol import CameraState
+from parkstill_server.base import clock
+from parkstill_server.sites.cameras import change_camera, lock_camera
+from parkstill_server.sites.tables import cameras, layouts
+
+_ONE = (layouts.c.camera_pk == bindparam("camera_pk")) & (layouts.c.version == bindparam("version"))
+IS_CURRENT = (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == cameras.c.layout_version)
+_CURRENT = select(*layouts.c["camera_pk", "version", "space_ids"]).where(
+    IS_CURRENT, cameras.c.pk.in_(bindparam("pks"))
+)
+# Counted in spaces: room for 30,000 cameras of 100.
+_REMEMBERED_SPACES = 3_000_000
+
+
+def _key(_cache: object, _connection: Connection, camera_pk: int, version: int) -> tuple[int, int]:
+    return camera_pk, version
+
+
+class LayoutCache:
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._positions: LRUCache[Any, Any] = LRUCache(_REMEMBERED_SPACES, getsizeof=len)
+        self._layouts: LRUCache[Any, Any] = LRUCache(256)
+
+    @cachedmethod(lambda self: self._positions, _key, lambda self: self._lock)
+    def positions(self, connection: Connection, camera_pk: int, version: int) -> Mapping[str, int]:
+        """Each space id's place in the layout, which is all that reports need of it."""
+        return _positions(_read(connection, layouts.c.space_ids, camera_pk, version))
+
+    def read_ahead(self, connection: Connection, current: Iterable[tuple[int, int]]) -> None:
+        """Reads in one statement the positions of many cameras, each given with its version."""
+        with self._lock:
+            missing = [key[0] for key in current if key not in self._positions]
+        if missing:
+            for camera_pk, version, space_ids in connection.execute(_CURRENT, {"pks": missing}):
+                with self._lock:
+                    self._positions[camera_pk, version] = _positions(space_ids)
+
+    @cachedmethod(lambda self: self._layouts, _key, lambda self: self._lock)
+    def layout(self, connection: Connection, camera_pk: int, version: int) -> Layout:
+        return Layout.model_validate_json(_read(connection, layouts.c.document, camera_pk, version))
+
+
+def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view: bool) -> int:
+    """Gives the layout's version, which is new only if the layout or the view is."""
+    camera = lock_camera(connection, camera_pk)
+    document, current = layout.model_dump_json(), camera.layout_version
+    if (
+        current
+        and not new_view
+        and _read(connection, layouts.c.document, camera_pk, current) == document
+    ):
+        return current
+    version = (current or 0) + 1
+    connection.execute(
+        insert(layouts).values(
+            camera_pk=camera_pk,
+            version=version,
+            created_at=clock.now(),
+            capacity=len(layout.spaces),
+            space_ids=layout.space_ids,
+            document=document,
+        )
+    )
+    state = camera.state if current else CameraState.ONBOARDING
+    change_camera(connection, camera_pk, layout_version=version, state=state)
+    return version
+
+
+def _positions(space_ids: Sequence[str]) -> dict[str, int]:
+    return {sys.intern(space_id): place for place, space_id in enumerate(space_ids)}
+
+
+def _read(connection: Connection, column: Column[Any], camera_pk: int, version: int) -> Any:
+    found = connection.scalar(
+        select(column).where(_ONE), {"camera_pk": camera_pk, "version": version}
+    )
+    if found is None:
+        raise InputError(f"the camera has no layout version {version}")
+    return found

@@ -1,0 +1,79 @@
+"""Keeping lots."""
+
+from functools import cache
+from typing import Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import BaseModel, Field, field_validator, model_validator
+from sqlalchemy import Connection, select, update
+
+from parkstill_server.base.database import upsert
+from parkstill_server.base.errors import NotFoundError
+from parkstill_server.base.fields import Latitude, Longitude, Name, Page
+from parkstill_server.sites.tables import lots
+
+
+class LotDetails(BaseModel):
+    name: Name = Field(examples=["Station square"])
+    timezone: str = Field(examples=["Europe/Rome"], description="Days are counted in this zone.")
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known_zone(cls, name: str) -> str:
+        if name.lower() not in _zones():
+            raise ValueError(f"unknown time zone {name[:64]!r}: use a name like Europe/Rome")
+        return _zones()[name.lower()]
+
+    @model_validator(mode="after")
+    def _has_both_coordinates(self) -> Self:
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError("give both latitude and longitude, or neither")
+        return self
+
+
+class Lot(LotDetails):
+    id: str = Field(examples=["station"])
+    published: bool = Field(description="Anyone may read it, with no key.")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+_LOTS = select(*lots.c[tuple(Lot.model_fields)])
+
+
+def save_lot(connection: Connection, lot_id: str, details: LotDetails) -> Lot:
+    values = details.model_dump()
+    insert = upsert(connection, lots).values(id=lot_id, **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+    return get_lot(connection, lot_id)
+
+
+def publish_lot(connection: Connection, lot_id: str, published: bool) -> Lot:
+    connection.execute(update(lots).where(lots.c.id == lot_id).values(published=published))
+    return get_lot(connection, lot_id)
+
+
+def get_lot(connection: Connection, lot_id: str) -> Lot:
+    row = connection.execute(_LOTS.where(lots.c.id == lot_id)).first()
+    if row is None:
+        raise NotFoundError(f"there is no lot {lot_id!r}")
+    return Lot.model_construct(**row._asdict())
+
+
+def list_lots(
+    connection: Connection, page: Page, only_published: bool = False, only_located: bool = False
+) -> list[Lot]:
+    query = _LOTS.where(lots.c.published) if only_published else _LOTS
+    if only_located:
+        query = query.where(lots.c.latitude.is_not(None))
+    rows = connection.execute(page.of(query, lots.c.id))
+    return [Lot.model_construct(**row._asdict()) for row in rows]
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}

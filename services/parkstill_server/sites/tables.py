@@ -1,0 +1,66 @@
+from uuid import uuid4
+
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Table, Text, Uuid
+
+from parkstill_server.base.database import Instant, metadata
+
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("pk", Integer, primary_key=True),
+    # A deleted camera keeps its row for the lot's history, and gives up its id.
+    Column("id", Text, unique=True),
+    Column("former_id", Text),
+    Column("deleted_at", Instant),
+    Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
+    Column("state", Text, nullable=False, index=True),
+    Column("days", Integer, nullable=False),
+    Column("layout_version", Integer),
+    Column("release", Integer),
+    # Frames received before this belong to an earlier onboarding.
+    Column("onboarding_since", Instant, nullable=False),
+    # When the newest day will be over if no later frame comes.
+    Column("review_at", Instant, index=True),
+    # Set while a training that an operator asked for is due: the state to return to.
+    Column("retraining_from", Text),
+    Column("live_since", Instant),
+    Column("first_report_at", Instant),
+    Column("last_contact_at", Instant),
+    Column("agent_health", JSON(none_as_null=True)),
+)
+
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("created_at", Instant, nullable=False),
+    Column("capacity", Integer, nullable=False),
+    Column("space_ids", JSON, nullable=False),
+    Column("document", Text, nullable=False),
+)
+
+
+lots = Table(
+    "lots",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("timezone", Text, nullable=False),
+    Column("latitude", Double),
+    Column("longitude", Double),
+    Column("published", Boolean, nullable=False, default=False),
+    # For feeds whose ids must be unique in the world, as a lot's own id is not.
+    Column("uuid", Uuid, nullable=False, default=uuid4),
+)
+
+
+releases = Table(
+    "releases",
+    metadata,
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("sha256", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("created_at", Instant, nullable=False),
+)

@@ -1,1 +1,0 @@
-"""What operators say of a lot's spaces: kinds, coordinates, closures and which are shared."""
