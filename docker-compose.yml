@@ -64,6 +64,7 @@ services:
     command: [worker, --queue=training, --concurrency=1]
 
   postgres:
+    # A later major version would refuse the volume that this one wrote.
     image: postgres:15
     restart: unless-stopped
     environment:
@@ -75,7 +76,7 @@ services:
       interval: 5s
 
   redis:
-    image: redis:7.2
+    image: redis:7.2  # The last line under the BSD licence.
     restart: unless-stopped
     # It holds nothing that the scheduler does not put back.
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env}"]

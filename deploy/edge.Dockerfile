@@ -1,5 +1,5 @@
 # The agent alone, with no torch. Build from the repository's root, for amd64 or arm64.
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[mqtt]' \
     && rm -r /src \

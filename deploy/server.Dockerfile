@@ -1,5 +1,5 @@
 # The API, the workers and the scheduler. Build from the repository's root.
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[server]' \
     && rm -r /src \
