@@ -30,7 +30,7 @@ from parkstill_core.wire.status import statuses_of
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.export import trace
 from parkstill_learning.networks.network import as_batch, occupied_of
-from parkstill_learning.networks.paper import CustomStudent
+from parkstill_learning.paper.networks import CustomStudent
 
 SIZES = {"720p": None, "1080p": (1920, 1080), "4K": (3840, 2160)}
 CASES = [("720p", 100), ("720p", 10), ("720p", 1000), ("1080p", 100), ("4K", 100)]

@@ -18,7 +18,7 @@ from parkstill_core.media.footage import folder_shots
 from parkstill_core.media.images import Pixels, decode_image, encode_jpeg, size_of
 from parkstill_core.view.monitor import ViewMonitor
 from parkstill_learning.datasets import Camera, read_datasets
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 
 RANDOM = np.random.default_rng(0)
 SAMPLED = 30

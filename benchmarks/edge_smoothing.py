@@ -22,10 +22,11 @@ from parkstill_core.inference.smoothing import STAY_SECONDS, Smoother
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image
 from parkstill_edge.drift import DriftWatch
+from parkstill_learning.catalogue import train_on_sources
 from parkstill_learning.datasets import Camera, read_datasets
 from parkstill_learning.export import export_student
-from parkstill_learning.labels import LabelledFrame
-from parkstill_learning.training.trainer import Trainer
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_learning.system import TrainingOptions
 
 TRAINING_DAYS, TUNING_DAYS = 7, 5
 EFFORT = 0.3
@@ -73,7 +74,9 @@ def judged_runs(data: Path) -> dict[str, Run]:
     for camera in read_datasets([data / "cnr-ext", data / "pklot"]):
         week = sorted({frame.day for frame in camera.frames})[:TRAINING_DAYS]
         first_week = Camera(camera.name, [frame for frame in camera.frames if frame.day in week])
-        weights = Trainer(effort=EFFORT).from_sources("student", "default", [first_week])
+        weights = train_on_sources(
+            "student", "default", [first_week], TrainingOptions(effort=EFFORT)
+        )
         student = Student(export_student(weights))
         runs[camera.name] = [
             (frame, student.judge(decode_image(frame.read()), frame.layout))

@@ -19,9 +19,9 @@ from parkstill_core.inference.judge import Judge
 from parkstill_core.inference.runtime import open_session
 from parkstill_core.inference.student import INPUT_NAME
 from parkstill_learning.datasets import read_datasets
-from parkstill_learning.evaluate import judged
-from parkstill_learning.labels import LabelledFrame
-from parkstill_learning.scores import score
+from parkstill_learning.evaluation.evaluate import judged
+from parkstill_learning.evaluation.scores import score
+from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_learning.teacher import BATCH, load_teacher
 
 CAMERAS = ("pklot/pucpr", "pklot/ufpr05", "cnr-ext/camera5")
@@ -36,8 +36,8 @@ def fullest_day(folder: Path) -> list[LabelledFrame]:
 
 def papers_judge(frame: LabelledFrame) -> Judge:
     """Four whole MobileNetV3-Large on every crop. Their weights make no difference to the time."""
+    from parkstill_learning.catalogue import new_network
     from parkstill_learning.export import trace
-    from parkstill_learning.networks.catalogue import new_network
 
     network = new_network("teacher", "paper").eval()
     model = trace(network).SerializeToString()

@@ -1,13 +1,17 @@
 """The commands that run, train and score models, with no server."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from parkstill_core.files import write_whole
 from parkstill_core.text.console import warn
 from parkstill_learning.names import STUDENTS, TEACHERS, check_student_name
+
+if TYPE_CHECKING:
+    from parkstill_learning.system import TrainingOptions
+    from parkstill_learning.weights import Kind
 
 app = typer.Typer()
 teacher_app = typer.Typer(help="Teachers, which label a new camera.", no_args_is_help=True)
@@ -129,7 +133,7 @@ def evaluate(
     from rich.console import Console
 
     from parkstill_learning.datasets import read_datasets
-    from parkstill_learning.evaluate import evaluate, teachers_model_name
+    from parkstill_learning.evaluation.evaluate import evaluate, teachers_model_name
 
     cameras = read_datasets(data)
     evaluation, worst = evaluate(
@@ -219,9 +223,9 @@ def train_teacher(
     backbone_dir: BackboneDir = None,
 ) -> None:
     """Train a teacher on labelled lots, on a GPU if there is one."""
-    from parkstill_learning.training.trainer import Trainer
+    from parkstill_learning.system import TrainingOptions
 
-    Trainer(seed, effort, paper_crops, backbone_dir).write("teacher", recipe, data, out)
+    _train("teacher", recipe, data, out, TrainingOptions(seed, effort, paper_crops, backbone_dir))
     warn(f"Wrote {out}. Use it with --teacher {out}, or PARKSTILL_TEACHER on the server.")
 
 
@@ -240,10 +244,19 @@ def train_student(
 ) -> None:
     """Train a base student on labelled lots, on a GPU if there is one."""
     from parkstill_learning.export import export_student
-    from parkstill_learning.training.trainer import Trainer
+    from parkstill_learning.system import TrainingOptions
     from parkstill_learning.weights import read_weights
 
-    Trainer(seed, effort, paper_crops, backbone_dir).write("student", recipe, data, out)
+    _train("student", recipe, data, out, TrainingOptions(seed, effort, paper_crops, backbone_dir))
     if onnx:
         write_whole(onnx, export_student(read_weights(out), backbone_dir))
     warn(f"Wrote {out}.")
+
+
+def _train(kind: Kind, recipe: str, data: list[Path], out: Path, options: TrainingOptions) -> None:
+    from parkstill_learning.catalogue import train_on_sources
+    from parkstill_learning.datasets import read_datasets
+
+    cameras = read_datasets(data)
+    out.parent.mkdir(parents=True, exist_ok=True)  # A bad path fails before the training.
+    write_whole(out, train_on_sources(kind, recipe, cameras, options).to_bytes())

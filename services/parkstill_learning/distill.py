@@ -9,6 +9,7 @@ import torch
 
 from parkstill_core.inference.student import Student
 from parkstill_core.wire.status import Probabilities
+from parkstill_learning.catalogue import network_of, new_network, system_of, weights_of
 from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.export import export_student
 from parkstill_learning.gate import (
@@ -17,18 +18,15 @@ from parkstill_learning.gate import (
     check_student,
     mean_agreement,
     refuse,
-    shortage,
 )
-from parkstill_learning.label_table import LabelTable
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_learning.labels.sampling import Samples, crop_reader, sample
+from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.names import check_student_name
-from parkstill_learning.networks.catalogue import network_of, new_network, weights_of
 from parkstill_learning.networks.network import Network
-from parkstill_learning.sampling import Samples, crop_reader, sample
-from parkstill_learning.training.trainer import Trainer
+from parkstill_learning.system import TrainingOptions
 from parkstill_learning.weights import read_weights, shipped_path
 
-_TRAINING_CROPS = 20_000
 _VALIDATION_CROPS = 4_000
 
 
@@ -66,8 +64,8 @@ def distill(
     network = (
         network_of(base, backbone_dir) if base else new_network("student", student, 1, backbone_dir)
     )
-    trainer = Trainer(seed, untrained=untrained)
-    if short := teach(network, student, table, report, trainer):
+    options = TrainingOptions(seed, untrained=untrained)
+    if short := teach(network, student, table, report, options):
         return Distilled(None, refuse(report, f"Too many frames could not be read. {short}"))
     own = LabelledCamera(f"its camera, {table.days[0]} to {table.days[-1]}", table.frames).record
     trained_on = (*(base.card.trained_on if base else ()), own)
@@ -77,19 +75,15 @@ def distill(
 
 
 def teach(
-    network: Network, architecture: str, table: LabelTable, report: GateReport, trainer: Trainer
+    network: Network,
+    architecture: str,
+    table: LabelTable,
+    report: GateReport,
+    options: TrainingOptions,
 ) -> str | None:
     """Trains on the report's training days, or says why too little of them could be read."""
-    read = trainer.reader(network)
-    ours = architecture == "default"
-    limit = _TRAINING_CROPS if ours else trainer.paper_crops
-    training = sample(table.on(report.training_days), read, limit, trainer.seed)
-    if short := shortage(np.bincount(training.occupied, minlength=2), "training"):
-        return short
-    # Our recipe picks no checkpoint, so the gate alone sees the validation days.
-    validation = sample(table.on([] if ours else report.validation_days), read, limit // 3)
-    trainer.fine_tune(network, architecture, training, validation)
-    return None
+    training, validation = table.on(report.training_days), table.on(report.validation_days)
+    return system_of("student", architecture).fine_tune(network, training, validation, options)
 
 
 def run_gate(

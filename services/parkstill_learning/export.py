@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from parkstill_core.inference.student import INPUT_NAME, METADATA_KEY, OUTPUT_NAME, StudentCard
-from parkstill_learning.networks.catalogue import network_of
+from parkstill_learning.catalogue import network_of, system_of
 from parkstill_learning.networks.network import Network, as_batch, occupied_of
 from parkstill_learning.weights import Weights
 
@@ -36,8 +36,8 @@ def export_student(weights: Weights, backbone_dir: Path | None = None) -> bytes:
 
 def export_teacher(weights: Weights, backbone_dir: Path | None = None) -> bytes:
     model = trace(network_of(weights, backbone_dir))
-    ours = weights.card.architecture == "default"
-    return _quantise(model) if ours else bytes(model.SerializeToString())
+    int8 = system_of("teacher", weights.card.architecture).int8_teacher
+    return _quantise(model) if int8 else bytes(model.SerializeToString())
 
 
 def trace(network: Network) -> onnx.ModelProto:

@@ -10,19 +10,19 @@ from pathlib import Path
 from parkstill_core.inference.judge import Judge
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.decoding import readable_frames
+from parkstill_core.pipeline import Pipeline
 from parkstill_core.text.console import warn
-from parkstill_core.view.monitor import ViewMonitor
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 
 
 @contextmanager
 def label_footage(
     footage: Path, layout: Layout, judge: Judge, days: int
 ) -> Iterator[list[LabelledFrame]]:
-    """The frames can be read until the context ends."""
+    """Gives the labelled frames, which can be read until the context ends."""
     frames: list[LabelledFrame] = []
     seen: set[date] = set()
-    lookout = ViewMonitor(layout)
+    pipeline = Pipeline(layout, judge)
     with tempfile.TemporaryDirectory(prefix="parkstill-") as folder:
         for shot, pixels in readable_frames(footage, "Labelling"):
             moment = shot.captured_at
@@ -30,17 +30,17 @@ def label_footage(
                 moment = moment.astimezone().replace(tzinfo=None)
             if len(seen | {moment.date()}) > days:
                 break
-            sight = lookout.inspect(pixels, moment)
-            if sight.fault:
-                warn(f"skipped {shot.name}: {sight.fault.detail}")
+            observation = pipeline.observe(pixels, moment)
+            if fault := observation.view.fault:
+                warn(f"skipped {shot.name}: {fault.detail}")
                 continue
             seen.add(moment.date())
             if not isinstance(shot.content, Path):  # A video's frames would not fit in memory.
                 kept = Path(folder) / f"{len(frames)}.jpg"
                 kept.write_bytes(shot.data())
                 shot = replace(shot, content=kept)
-            occupied = sight.judged(pixels, judge)
-            frames.append(LabelledFrame(moment, sight.layout, occupied, shot.data, shot.name))
+            moved, occupied = observation.view.layout, observation.occupied
+            frames.append(LabelledFrame(moment, moved, occupied, shot.data, shot.name))
         if len(seen) < days:
             warn(f"{footage} covers {len(seen)} of the {days} days asked for.")
         yield frames

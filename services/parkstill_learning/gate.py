@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from parkstill_core.wire.status import Probabilities
-from parkstill_learning.label_table import ABSENT, CLASSES, OCCUPIED, LabelTable
-from parkstill_learning.sampling import Samples
+from parkstill_learning.labels.sampling import Samples
+from parkstill_learning.labels.table import ABSENT, CLASSES, OCCUPIED, LabelTable
 
 MIN_AGREEMENT = 0.95
 MIN_LABELS = 30

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
 from parkstill_core.wire.status import Probabilities
-from parkstill_learning.labels import is_confident
-from parkstill_learning.outlines import drawn_as_boxes
+from parkstill_learning.labels.frames import is_confident
+from parkstill_learning.labels.outlines import drawn_as_boxes
 
 # An answer is kept for this many frames at most, so a wrong one cannot stick.
 MAX_REUSES = 6

@@ -16,8 +16,8 @@ from parkstill_core.inference.student import INPUT_NAME, OUTPUT_NAME
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
 from parkstill_core.wire.status import Probabilities
+from parkstill_learning.labels.outlines import drawn_as_boxes
 from parkstill_learning.names import TEACHERS
-from parkstill_learning.outlines import drawn_as_boxes
 from parkstill_learning.reuse import ReusingJudge
 from parkstill_learning.weights import WeightsCard, read_weights, shipped_path
 

@@ -20,9 +20,12 @@ _LARGE = 100_000
 _SCALE = ":scale"
 
 
+type Kind = Literal["teacher", "student"]
+
+
 class WeightsCard(BaseModel):
     format: Literal[1] = 1
-    kind: Literal["teacher", "student"]
+    kind: Kind
     architecture: str
     crop: CropRule
     members: int = Field(default=1, ge=1, le=64)

@@ -7,8 +7,8 @@ import pytest
 
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.media.images import decode_image
-from parkstill_learning.label_table import LabelTable
-from parkstill_learning.sampling import sample
+from parkstill_learning.labels.sampling import sample
+from parkstill_learning.labels.table import LabelTable
 from parkstill_server.jobs import labelling
 from tests.core.scenes import LAYOUT, lot_jpeg
 from tests.server.learning.test_onboarding import release

@@ -8,7 +8,7 @@ import numpy as np
 from parkstill_core.layouts.formats.drawing import box_corners
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import encode_jpeg
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 
 SPACES = 10
 MONDAY = datetime(2025, 3, 3)

@@ -7,7 +7,7 @@ from parkstill_core.errors import InputError
 from parkstill_core.inference.student import Student
 from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.distill import distill
-from parkstill_learning.evaluate import evaluate, judged
+from parkstill_learning.evaluation.evaluate import evaluate, judged
 from parkstill_learning.names import STUDENTS
 from parkstill_learning.teacher import load_teacher
 from tests.learning.lots import LAYOUT, SPACES, busy, draw, row_of, week

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from parkstill_learning.gate import GateReport, check_labels, check_student
-from parkstill_learning.label_table import LabelTable
-from parkstill_learning.sampling import sample
+from parkstill_learning.labels.sampling import sample
+from parkstill_learning.labels.table import LabelTable
 from tests.learning.lots import SPACES, busy, row_of, week
 
 

@@ -4,9 +4,9 @@ import pytest
 from parkstill_core.errors import ModelError
 from parkstill_core.inference.runtime import open_session
 from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_learning.catalogue import network_of, new_network
 from parkstill_learning.export import export_student, export_teacher
-from parkstill_learning.networks.catalogue import network_of, new_network
-from parkstill_learning.sampling import crop_reader
+from parkstill_learning.labels.sampling import crop_reader
 from parkstill_learning.training.loops import predict
 from parkstill_learning.weights import SHIPPED, Weights, read_weights, shipped_path
 from tests.learning.lots import week

@@ -1,5 +1,5 @@
 from parkstill_core.layouts.layout import Layout
-from parkstill_learning.outlines import drawn_as_boxes
+from parkstill_learning.labels.outlines import drawn_as_boxes
 
 
 def test_only_an_upright_rectangle_is_a_box():

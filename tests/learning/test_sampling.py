@@ -3,8 +3,8 @@ from datetime import timedelta
 import numpy as np
 
 from parkstill_core.inference.crop_rule import CropRule
-from parkstill_learning.label_table import LabelTable
-from parkstill_learning.sampling import crop_reader, sample
+from parkstill_learning.labels.sampling import crop_reader, sample
+from parkstill_learning.labels.table import LabelTable
 from tests.learning.lots import MONDAY, SPACES, frame_at
 
 

@@ -3,7 +3,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from parkstill_learning.scores import score
+from parkstill_learning.evaluation.scores import score
 
 
 def test_scores_by_hand():

@@ -7,7 +7,7 @@ import pytest
 
 from parkstill_core.errors import InputError, ModelError
 from parkstill_core.media.images import decode_image
-from parkstill_learning.labels import is_confident
+from parkstill_learning.labels.frames import is_confident
 from parkstill_learning.names import TEACHERS
 from parkstill_learning.networks.adapted_vit import BACKBONE
 from parkstill_learning.teacher import load_teacher

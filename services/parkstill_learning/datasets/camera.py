@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from parkstill_core.errors import LayoutError, first_problem
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.footage import Shot
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from parkstill_core.text.tables import read_table, without_decimals
 from parkstill_core.wire.status import Status
 from parkstill_learning.datasets.camera import LabelledCamera, camera_name, true_frame
 from parkstill_learning.datasets.pictures import find_pictures
-from parkstill_learning.datasets.words import EMPTY, OCCUPIED
+from parkstill_learning.datasets.words import EMPTY_WORDS, OCCUPIED_WORDS
 
 TRUTH, _LAYOUT = "truth.csv", "layout.json"
 
@@ -58,8 +58,8 @@ def _read_truth(table: Path, layout: Layout) -> dict[Path, dict[str, bool]]:
             raise TableError(f"line {line}: space {space[:64]!r} is not in the layout")
         if status.lower() in (Status.UNKNOWN, ""):
             continue
-        occupied = bool(OCCUPIED.fullmatch(status))
-        if not occupied and not EMPTY.fullmatch(status):
+        occupied = bool(OCCUPIED_WORDS.fullmatch(status))
+        if not occupied and not EMPTY_WORDS.fullmatch(status):
             raise TableError(f"line {line}: {status[:40]!r} is not occupied, empty or unknown")
         if frame in pictures and truth[pictures[frame]].setdefault(space, occupied) != occupied:
             raise TableError(f"line {line}: space {space!r} has two statuses in {frame}")

@@ -11,7 +11,7 @@ from parkstill_core.media.footage import file_shot
 from parkstill_core.text.console import warn
 from parkstill_learning.datasets.camera import LabelledCamera, camera_name, layout_of, true_frame
 from parkstill_learning.datasets.pictures import find_pictures
-from parkstill_learning.datasets.words import EMPTY, OCCUPIED
+from parkstill_learning.datasets.words import EMPTY_WORDS, OCCUPIED_WORDS
 
 
 def read_coco_files(root: Path) -> list[LabelledCamera]:
@@ -26,9 +26,9 @@ def read_coco(path: Path) -> LabelledCamera:
     except ValidationError as error:
         raise InputError(f"{path} is not a COCO file: {first_problem(error)}") from error
     occupied = {
-        category.id: not EMPTY.search(category.name)  # "Unoccupied" holds "occupied".
+        category.id: not EMPTY_WORDS.search(category.name)  # "Unoccupied" holds "occupied".
         for category in coco.categories
-        if EMPTY.search(category.name) or OCCUPIED.search(category.name)
+        if EMPTY_WORDS.search(category.name) or OCCUPIED_WORDS.search(category.name)
     }
     if not occupied:
         warn(f"skipped {path}: it has no category named like 'empty' or 'occupied'")

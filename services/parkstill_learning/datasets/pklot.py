@@ -10,7 +10,7 @@ from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.footage import file_shot
 from parkstill_core.text.console import warn
 from parkstill_learning.datasets.camera import LabelledCamera, layout_of, true_frame
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 
 
 def read_pklot(root: Path) -> list[LabelledCamera]:

@@ -2,5 +2,5 @@
 
 import re
 
-EMPTY = re.compile(r"empty|free|vacant|(?<!un)available|(un|not.?)occupied", re.IGNORECASE)
-OCCUPIED = re.compile(r"occupied|busy|taken|unavailable", re.IGNORECASE)
+EMPTY_WORDS = re.compile(r"empty|free|vacant|(?<!un)available|(un|not.?)occupied", re.IGNORECASE)
+OCCUPIED_WORDS = re.compile(r"occupied|busy|taken|unavailable", re.IGNORECASE)

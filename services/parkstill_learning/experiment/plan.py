@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from parkstill_learning.labels import CONFIDENT
+from parkstill_learning.labels.frames import CONFIDENT
 from parkstill_learning.names import STUDENTS
 
 WEEK, FORTNIGHT = 7, 14
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 TRUTH = "truth"
+# The paper's curves start at six days.
+_FIRST_DAYS = {"paper-custom": 6, "paper-mobilenet": 6}
 
 
 class Size(BaseModel):
@@ -33,14 +35,6 @@ class Trial(NamedTuple):
     threshold: float = CONFIDENT
     true_labels: bool = False
 
-    @property
-    def teacher(self) -> str:
-        return TRUTH if self.true_labels else teacher_of(self.student)
-
-
-def teacher_of(student: str) -> str:
-    return "default" if student == "default" else "paper"
-
 
 def main_trials() -> Iterator[Trial]:
     """Table III, and our student after three days."""
@@ -51,9 +45,9 @@ def main_trials() -> Iterator[Trial]:
 
 
 def day_trials(days: Sequence[int]) -> Iterator[Trial]:
-    """Figures 2 and 3. The paper's start at six days."""
+    """Figures 2 and 3."""
     for student in STUDENTS:
-        yield from (Trial(student, n) for n in days if n >= 6 or student == "default")
+        yield from (Trial(student, n) for n in days if n >= _FIRST_DAYS.get(student, 0))
 
 
 def threshold_trials() -> Iterator[Trial]:

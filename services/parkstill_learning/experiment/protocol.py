@@ -1,35 +1,29 @@
 """One direction and one seed: train on the sources, onboard the target's cameras, and score."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from parkstill_core.errors import InputError
-from parkstill_core.inference.student import Student
 from parkstill_core.text.console import warn
 from parkstill_core.wire.status import Probabilities
+from parkstill_learning.catalogue import network_of, train_on_sources
 from parkstill_learning.datasets import LabelledCamera
-from parkstill_learning.distill import run_gate, teach
-from parkstill_learning.evaluate import judged
+from parkstill_learning.distill import teach
 from parkstill_learning.experiment.plan import FORTNIGHT, TRUTH, WEEK, Size, Trial
 from parkstill_learning.experiment.work_cache import WorkCache, digest
-from parkstill_learning.export import export_student
-from parkstill_learning.gate import check_labels
-from parkstill_learning.label_table import LabelTable
-from parkstill_learning.labels import LabelledFrame, is_confident
-from parkstill_learning.networks.catalogue import Kind, network_of, weights_of
+from parkstill_learning.gate import GateReport, check_labels
+from parkstill_learning.labels.frames import LabelledFrame, is_confident
+from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.networks.network import Network
-from parkstill_learning.teacher import Teacher, load_teacher
-from parkstill_learning.training.loops import predict
-from parkstill_learning.training.trainer import Trainer
-from parkstill_learning.weights import read_weights
+from parkstill_learning.system import TrainingOptions
+from parkstill_learning.weights import Kind, read_weights
 
 Answers = dict[LabelledFrame, Probabilities]
 
@@ -65,109 +59,96 @@ class Direction:
     """For our system alone: the paper's trains on one data set."""
 
 
-class Run:
+class Run(ABC):
+    """One system's part of the protocol. Each system says how its models are run."""
+
+    teacher: str
+
     def __init__(
         self,
         direction: Direction,
         seed: int,
         size: Size,
-        store: WorkCache,
+        cache: WorkCache,
         backbone_dir: Path | None,
     ) -> None:
-        self._direction, self._size, self._store = direction, size, store
-        self._trainer = Trainer(seed, size.effort, size.paper_crops, backbone_dir, store.reader)
+        self._direction, self._size, self._cache = direction, size, cache
+        self._options = TrainingOptions(
+            seed, size.effort, size.paper_crops, backbone_dir, cache.reader
+        )
 
-    def score_teacher(self, teacher: str, camera: LabelledCamera) -> Result:
+    @property
+    @abstractmethod
+    def _sources(self) -> Sequence[LabelledCamera]:
+        """What the teacher and the base students are trained on."""
+
+    @property
+    @abstractmethod
+    def _length(self) -> float:
+        """The option that says how long this system trains."""
+
+    @abstractmethod
+    def _teacher_answers(self, frames: Sequence[LabelledFrame], onboarding: bool) -> Answers:
+        """Judges frames for a test, or labels them as a new camera's."""
+
+    @abstractmethod
+    def _student_answers(self, student: Network, frames: Sequence[LabelledFrame]) -> Answers: ...
+
+    @abstractmethod
+    def _verdict(self, student: Network, table: LabelTable, report: GateReport) -> str:
+        """What the gate says of a fine-tuned student. Empty for a system with no gate."""
+
+    def score_teacher(self, camera: LabelledCamera) -> Result:
         def work() -> Result:
-            frames = self._test_frames(camera)
-            if teacher == "default":
-                answers = dict(judged(frames, self._teacher.judge, camera.name))
-            else:
-                answers = self._answers(self._paper_teacher, frames)
-            return Result(teacher=teacher, **_tested(camera, answers))
+            answers = self._teacher_answers(self._test_frames(camera), onboarding=False)
+            return Result(teacher=self.teacher, **_tested(camera, answers))
 
-        return self._stored(teacher, camera, f"teacher-{teacher}", work)
+        return self._stored(camera, "teacher", work)
 
     def score_student(self, trial: Trial, camera: LabelledCamera) -> Result:
-        name = "-".join(map(str, trial))
-        return self._stored(trial.student, camera, name, lambda: self._onboard(trial, camera))
+        return self._stored(camera, "-".join(map(str, trial)), lambda: self._onboard(trial, camera))
 
     def _onboard(self, trial: Trial, camera: LabelledCamera) -> Result:
         """As `distill` does, but the fine-tuned student is scored even if the gate refuses it."""
         network = self._network("student", trial.student)
-        labels = self._labels(trial.teacher, camera, trial.days)
+        labels = self._labels(camera, trial)
         table = LabelTable([replace(f, occupied=p) for f, p in labels.items()], trial.threshold)
         report = check_labels(table)
         if labels:
-            teach(network, trial.student, table, report, self._trainer)
-        gate, test_frames = "", self._test_frames(camera, trial.days)
-        if trial.student == "default":
-            model = export_student(weights_of(network, "student", trial.student, ()))
-            answers = dict(judged(test_frames, Student(model).judge, camera.name))
-            if labels:
-                report = run_gate(model, table, report) if report.passed else report
-                gate = "passed" if report.passed else report.reason
-        else:
-            answers = self._answers(network, test_frames)
+            teach(network, trial.student, table, report, self._options)
+        answers = self._student_answers(network, self._test_frames(camera, trial.days))
         occupied, truth = _against_truth(labels)
         used = is_confident(occupied, trial.threshold)
         return Result(
-            teacher=trial.teacher,
+            teacher=TRUTH if trial.true_labels else self.teacher,
             student=trial.student,
             days=trial.days,
             threshold=trial.threshold,
             labels=len(truth),
             used=used.sum(),
             wrong=(used & ((occupied > 0.5) != truth)).sum(),
-            gate=gate,
+            gate=self._verdict(network, table, report) if labels else "",
             **_tested(camera, answers, trial.days),
         )
 
-    def _labels(self, teacher: str, camera: LabelledCamera, days: int) -> Answers:
-        """The teacher's answers on the first days, worked out and stored a day at a time."""
+    def _labels(self, camera: LabelledCamera, trial: Trial) -> Answers:
+        """The labels of the trial's days. The teacher's are worked out and stored by the day."""
         answers: Answers = {}
-        for day in camera.days[:days]:
+        for day in camera.days[: trial.days]:
             frames = [frame for frame in camera.frames if frame.day == day]
             sizes = [len(frame.occupied) for frame in frames]
-            flat = self._store.array(
-                f"{self._folder(teacher)}/{_key(camera)}/{teacher}-{day}",
-                partial(self._label_day, teacher, frames),
+            name = f"{self._folder}/{_key(camera)}/labels-{day}"
+            flat = (
+                np.concatenate([frame.occupied for frame in frames])
+                if trial.true_labels
+                else self._cache.array(name, partial(self._label_day, frames))
             )
             answers.update(zip(frames, np.split(flat, np.cumsum(sizes)[:-1]), strict=True))
         return answers
 
-    def _label_day(self, teacher: str, frames: Sequence[LabelledFrame]) -> Probabilities:
-        if teacher == TRUTH:
-            answers = {frame: frame.occupied for frame in frames}
-        elif teacher == "default":
-            answers = dict(judged(frames, self._teacher.for_camera(), "Labelling"))
-        else:
-            answers = self._answers(self._paper_teacher, frames)
+    def _label_day(self, frames: Sequence[LabelledFrame]) -> Probabilities:
+        answers = self._teacher_answers(frames, onboarding=True)
         return np.concatenate([answers.get(frame, frame.occupied * np.nan) for frame in frames])
-
-    @cached_property
-    def _teacher(self) -> Teacher:
-        """The int8 file that the server would run."""
-        return load_teacher(
-            str(self._weights("teacher", "default")),
-            backbone_dir=self._trainer.backbone_dir,
-            threads=torch.get_num_threads(),
-            cache_dir=self._weights("teacher", "default").parent,
-        )
-
-    @cached_property
-    def _paper_teacher(self) -> Network:
-        return self._network("teacher", "paper")
-
-    def _answers(self, network: Network, frames: Sequence[LabelledFrame]) -> Answers:
-        read = self._store.reader(network)
-        answers = {}
-        for frame in frames:
-            try:
-                answers[frame] = predict(network, read(frame))
-            except InputError as error:
-                warn(f"skipped {frame.name}: {error}")
-        return answers
 
     def _test_frames(self, camera: LabelledCamera, days: int = 0) -> list[LabelledFrame]:
         """From day 8, or from day 15 for a student that has seen more than a week."""
@@ -176,42 +157,31 @@ class Run:
 
     def _network(self, kind: Kind, architecture: str) -> Network:
         weights = read_weights(self._weights(kind, architecture))
-        return network_of(weights, self._trainer.backbone_dir)
+        return network_of(weights, self._options.backbone_dir)
 
     def _weights(self, kind: Kind, architecture: str) -> Path:
-        sources = self._sources(architecture)
-        return self._store.file(
-            f"{self._folder(architecture)}/{kind}-{architecture}.safetensors",
-            lambda: self._trainer.from_sources(kind, architecture, sources).to_bytes(),
+        return self._cache.file(
+            f"{self._folder}/{kind}-{architecture}.safetensors",
+            lambda: train_on_sources(kind, architecture, self._sources, self._options).to_bytes(),
         )
 
-    def _sources(self, architecture: str) -> list[LabelledCamera]:
-        extra = self._direction.extra_sources if architecture == "default" else ()
-        return [*self._direction.sources, *extra]
-
-    def _folder(self, architecture: str) -> str:
+    @property
+    def _folder(self) -> str:
         """Named after what its files depend on, so that other data or sizes cannot be mixed in."""
-        ours = architecture == "default"
-        sources = [(camera.record, len(camera.frames)) for camera in self._sources(architecture)]
-        key = digest(
-            repr((sources, self._size.effort if ours else self._size.paper_crops)).encode()
-        )
-        return f"{'ours' if ours else 'paper'}-{key}/seed{self._trainer.seed}"
+        sources = [(camera.record, len(camera.frames)) for camera in self._sources]
+        key = digest(repr((sources, self._length)).encode())
+        return f"{self.teacher}-{key}/seed{self._options.seed}"
 
-    def _stored(
-        self, architecture: str, camera: LabelledCamera, name: str, work: Callable[[], Result]
-    ) -> Result:
+    def _stored(self, camera: LabelledCamera, name: str, work: Callable[[], Result]) -> Result:
+        seed = self._options.seed
+
         def make() -> bytes:
-            warn(f"{camera.name}, seed {self._trainer.seed}: {name}")
+            warn(f"{camera.name}, seed {seed}, {self.teacher} system: {name}")
             return work().model_dump_json().encode()
 
-        folder = f"{self._folder(architecture)}/{_key(camera)}"
-        path = self._store.file(f"{folder}/{name}-every{self._size.test_every}.json", make)
-        where = {
-            "target": self._direction.target,
-            "seed": self._trainer.seed,
-            "camera": camera.name,
-        }
+        folder = f"{self._folder}/{_key(camera)}"
+        path = self._cache.file(f"{folder}/{name}-every{self._size.test_every}.json", make)
+        where = {"target": self._direction.target, "seed": seed, "camera": camera.name}
         return Result.model_validate_json(path.read_bytes()).model_copy(update=where)
 
 

@@ -15,7 +15,7 @@ from parkstill_core.text.tables import as_text
 from parkstill_learning.experiment.plan import TRUTH, WEEK
 from parkstill_learning.experiment.protocol import Result
 from parkstill_learning.experiment.runner import Experiment
-from parkstill_learning.labels import CONFIDENT
+from parkstill_learning.labels.frames import CONFIDENT
 
 Row = dict[str, Any]
 _COLOURS = {"default": "#0072b2", "paper-custom": "#d55e00", "paper-mobilenet": "#009e73"}

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parkstill_core.errors import InputError
+from parkstill_learning.catalogue import system_of
 from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.experiment.plan import (
     WEEK,
     Size,
     day_trials,
     main_trials,
-    teacher_of,
     threshold_trials,
 )
-from parkstill_learning.experiment.protocol import Direction, Result, Run
+from parkstill_learning.experiment.protocol import Direction, Result
+from parkstill_learning.experiment.runs import RUNS
 from parkstill_learning.experiment.work_cache import WorkCache
 
 
@@ -38,18 +39,21 @@ class Experiment:
     def is_swept(self, camera: str, seed: int) -> bool:
         return seed < self.sweep_seeds and camera in (self.sweep_cameras or [camera])
 
-    def run(self, store: WorkCache, backbone_dir: Path | None = None) -> Iterator[Result]:
+    def run(self, cache: WorkCache, backbone_dir: Path | None = None) -> Iterator[Result]:
         sweeps = [*day_trials(self.sweep_days), *threshold_trials()]
+        teachers = {student: system_of("student", student).teacher for student in self.students}
         for seed in range(self.seeds):
             for direction in self.directions:
-                run = Run(direction, seed, self.size, store, backbone_dir)
+                runs = {
+                    teacher: RUNS[teacher](direction, seed, self.size, cache, backbone_dir)
+                    for teacher in teachers.values()
+                }
                 for camera in direction.cameras:
-                    for teacher in dict.fromkeys(map(teacher_of, self.students)):
-                        yield run.score_teacher(teacher, camera)
+                    yield from (run.score_teacher(camera) for run in runs.values())
                     swept = sweeps if self.is_swept(camera.name, seed) else []
                     for trial in dict.fromkeys([*main_trials(), *swept]):
-                        if trial.student in self.students:
-                            yield run.score_student(trial, camera)
+                        if trial.student in teachers:
+                            yield runs[teachers[trial.student]].score_student(trial, camera)
 
 
 def both_directions(data: Sequence[Path], extra: Sequence[Path]) -> list[Direction]:

@@ -11,11 +11,11 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from parkstill_core.files import write_whole
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_learning.labels.sampling import Reader
 from parkstill_learning.networks.network import Network
-from parkstill_learning.networks.paper import MobileNets
-from parkstill_learning.sampling import Reader
-from parkstill_learning.training.trainer import plain_reader
+from parkstill_learning.paper.networks import MobileNets
+from parkstill_learning.system import plain_reader
 
 
 class WorkCache:

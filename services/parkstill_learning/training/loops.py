@@ -1,6 +1,5 @@
-"""The two ways a network is fitted: ours, and the paper's."""
+"""Fitting a network to a sample of crops."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,15 +14,13 @@ from torch.nn import functional
 
 from parkstill_core.text.console import track
 from parkstill_core.wire.status import Probabilities
+from parkstill_learning.labels.sampling import Samples
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats, occupied_of
-from parkstill_learning.sampling import Samples
 from parkstill_learning.training.augment import augment
 from parkstill_learning.training.augment.camera import blind
 from parkstill_learning.training.drawings import is_crowded, worth
 
-PAPER_EPOCHS = 20
-_PAPER_BATCH = 64
-_PAPER_RATE = 0.001
+_JUDGED_AT_ONCE = 64
 _SMOOTHING = 0.01
 
 
@@ -44,7 +41,7 @@ class Schedule:
 
 
 @contextmanager
-def _denormals_flushed() -> Iterator[None]:
+def denormals_flushed() -> Iterator[None]:
     """Gradients shrink to denormal floats as a network converges, and those are slow."""
     torch.set_flush_denormal(True)
     try:
@@ -53,7 +50,7 @@ def _denormals_flushed() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-@_denormals_flushed()
+@denormals_flushed()
 def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: Schedule) -> None:
     """One cycle of AdamW on augmented crops, drawn by `weights`. The last step is the result."""
     device = best_device()
@@ -64,7 +61,7 @@ def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: S
     rates = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, schedule.rate, total_steps=steps, pct_start=0.15, cycle_momentum=False
     )
-    inputs, occupied = _tensors(samples)
+    inputs, occupied = tensors(samples)
     boxed = torch.from_numpy(samples.boxed)
     send = partial(Tensor.to, device=device, non_blocking=True)  # Waiting would leave a GPU idle.
     draws = torch.multinomial(torch.from_numpy(weights), steps * schedule.batch, replacement=True)
@@ -76,31 +73,10 @@ def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: S
         if dark := schedule.blind_crops:
             crops[:dark], targets[:dark] = blind(crops[:dark]), 0.5
         by_drawing = send(worth(boxed[rows], crowded, cut)) if schedule.drawings else None
-        _backward(network, crops, send(targets), by_drawing)
+        backward(network, crops, send(targets), by_drawing)
         nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
         rates.step()
-    network.cpu().eval()
-
-
-@_denormals_flushed()
-def fit_as_paper(network: nn.Module, training: Samples, validation: Samples) -> None:
-    """Adam for 20 epochs with no augmentation, keeping the epoch that validates best."""
-    device = best_device()
-    network.to(device)
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.Adam(trained, _PAPER_RATE, fused=True)
-    inputs, occupied = _tensors(training)
-    best_right, best = -1, network.state_dict()
-    for _ in track(range(PAPER_EPOCHS), "Training"):
-        network.train()
-        for rows in torch.split(torch.randperm(len(inputs)), _PAPER_BATCH):
-            _backward(network, as_batch(inputs[rows].to(device)), occupied[rows].to(device))
-            optimiser.step()
-        right = ((predict(network, validation.inputs) >= 0.5) == validation.occupied).sum()
-        if right > best_right:
-            best_right, best = right, copy.deepcopy(network.state_dict())
-    network.load_state_dict(best)
     network.cpu().eval()
 
 
@@ -128,15 +104,15 @@ def logits_of(network: nn.Module, inputs: NDArray[Any]) -> Tensor:
     device = next(network.parameters()).device
     network.eval()
     with fast_floats(device):
-        parts = torch.split(torch.from_numpy(inputs), _PAPER_BATCH)
+        parts = torch.split(torch.from_numpy(inputs), _JUDGED_AT_ONCE)
         return torch.cat([network(as_batch(part.to(device))) for part in parts]).float().cpu()
 
 
-def _tensors(samples: Samples) -> tuple[Tensor, Tensor]:
+def tensors(samples: Samples) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(samples.inputs), torch.from_numpy(samples.occupied).float()
 
 
-def _backward(
+def backward(
     network: nn.Module, batch: Tensor, targets: Tensor, by_drawing: Tensor | None = None
 ) -> None:
     network.zero_grad()

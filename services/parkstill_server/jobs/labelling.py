@@ -11,12 +11,10 @@ from sqlalchemy import Connection, select, update
 from parkstill_core.errors import ImageError
 from parkstill_core.inference.judge import Judge
 from parkstill_core.inference.student import Student
-from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels, decode_image
-from parkstill_core.view.monitor import ViewCheck, ViewMonitor
-from parkstill_core.wire.status import Probabilities, statuses_of
+from parkstill_core.pipeline import Observation, Pipeline
 from parkstill_core.wire.status_csv import Report
-from parkstill_learning.labels import is_confident
+from parkstill_learning.labels.frames import is_confident
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
@@ -63,9 +61,10 @@ class Labeller:
         judge = self._judge(camera, live)
         with self._backend.database.read() as connection:
             layout = self._backend.layouts.layout(connection, camera.pk, version)
-            lookout = _recall_lookout(connection, camera.pk, version, layout)
+            saved = _saved_pipeline(connection, camera.pk, version)
+        pipeline = Pipeline(layout, judge, smooth=live, saved=saved)
         deadline = time.monotonic() + _TURN_SECONDS
-        sight: ViewCheck | None = None
+        seen: Observation | None = None
         results: dict[int, dict[str, Any]] = {}
         reports = []
         for frame_id, key, captured_at in waiting:
@@ -76,14 +75,12 @@ class Labeller:
             if frame is None:
                 continue
             moment = clock.moment(captured_at)
-            sight = lookout.inspect(frame, moment)
-            occupied = sight.judged(frame, judge)
-            if not sight.fault:
-                results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(occupied, sight)
-            statuses = dict(zip(layout.space_ids, statuses_of(occupied), strict=True))
-            reports.append(Report(moment, statuses, version))
+            seen = pipeline.observe(frame, moment)
+            if not seen.view.fault:
+                results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(seen)
+            reports.append(Report(moment, seen.statuses_by_id, version))
 
-        # The labels, their reports and the lookout's memory are stored together or not at all.
+        # The labels, their reports and the pipeline's memory are stored together or not at all.
         with self._backend.database.write() as connection:
             lock_camera(connection, camera.pk)
             lease.confirm(connection)
@@ -93,7 +90,7 @@ class Labeller:
                     .where(frames.c.id == frame_id)
                     .values(layout_version=version, **values)
                 )
-            if sight:
+            if seen:
                 # A frame too late for the history is still worth its labels.
                 record(
                     connection, self._backend.layouts, [Submission(camera, [r]) for r in reports]
@@ -101,8 +98,8 @@ class Labeller:
                 memory = {
                     "camera_pk": camera.pk,
                     "layout_version": version,
-                    "memory": lookout.save(),
-                    "fault": sight.fault.model_dump() if sight.fault else None,
+                    "memory": pipeline.save(),
+                    "fault": seen.view.fault.model_dump() if seen.view.fault else None,
                 }
                 connection.execute(replacing(connection, lookouts), memory)
 
@@ -129,23 +126,21 @@ class Labeller:
         return load_teacher(settings.teacher, backbone_dir=settings.backbone_dir)
 
 
-def _recall_lookout(
-    connection: Connection, camera_pk: int, version: int, layout: Layout
-) -> ViewMonitor:
+def _saved_pipeline(connection: Connection, camera_pk: int, version: int) -> bytes | None:
     memory = select(lookouts.c.memory).where(
         lookouts.c.camera_pk == camera_pk, lookouts.c.layout_version == version
     )
-    return ViewMonitor(layout, connection.scalar(memory))
+    return connection.scalar(memory)
 
 
-def _labels(occupied: Probabilities, sight: ViewCheck) -> dict[str, Any]:
-    labels = occupied.astype(LABEL_TYPE).tobytes()
+def _labels(seen: Observation) -> dict[str, Any]:
+    labels = seen.occupied.astype(LABEL_TYPE).tobytes()
     stored = unpack_labels(labels)  # Rounded, as training will find them.
     confident = stored[is_confident(stored)]
     return {
         "stage": Stage.LABELLED,
         "labels": labels,
-        "shift": sight.shift,
+        "shift": seen.view.shift,
         "confident_occupied": int((confident > 0.5).sum()),
         "confident_empty": int((confident < 0.5).sum()),
     }

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.wire.protocol import CameraState
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.leases import Lease

@@ -10,7 +10,7 @@ from parkstill_core.errors import ImageError
 from parkstill_core.layouts.layout import Layout, Point, shifted
 from parkstill_core.media.images import Pixels, decode_image
 from parkstill_core.wire.status import Probabilities, Status, statuses_of
-from parkstill_learning.labels import is_confident
+from parkstill_learning.labels.frames import is_confident
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Moment
 from parkstill_server.base.storage import Store

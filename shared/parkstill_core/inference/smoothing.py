@@ -22,18 +22,22 @@ class Smoother:
     frame does, and a doubtful one does not.
     """
 
-    def __init__(self, stay_seconds: float = STAY_SECONDS) -> None:
+    def __init__(self, stay_seconds: float = STAY_SECONDS, saved: bytes = b"") -> None:
         self._stay_seconds = stay_seconds
-        self._at: datetime | None = None
-        self._belief = np.zeros(1)  # From -1, surely empty, to 1, surely occupied.
+        state = np.frombuffer(saved) if saved else np.array([-math.inf, 0])
+        self._at = float(state[0])
+        self._belief = state[1:]  # From -1, surely empty, to 1, surely occupied.
 
     def update(self, occupied: Probabilities, at: datetime) -> Probabilities:
-        """An unknown space stays unknown, and its belief only fades."""
-        seconds = abs((at - self._at).total_seconds()) if self._at else math.inf
-        self._at = at
+        """Takes in a frame's answers. An unknown space stays unknown, and its belief fades."""
+        seconds = abs(at.timestamp() - self._at)
+        self._at = at.timestamp()
         prior = self._belief * math.exp(-2 * max(seconds, 1e-3) / self._stay_seconds)
         # Half the log-odds of a chance p is artanh(2p - 1).
         most = math.tanh(MAX_EVIDENCE / 2)
         evidence = np.arctanh(np.nan_to_num(2.0 * occupied - 1).clip(-most, most))
         self._belief = np.tanh(np.arctanh(prior) + min(seconds / LOOK_SECONDS, 1) * evidence)
         return np.where(np.isnan(occupied), np.nan, (1 + self._belief) / 2).astype(np.float32)
+
+    def save(self) -> bytes:
+        return np.append(self._at, self._belief).tobytes()

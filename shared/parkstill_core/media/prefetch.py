@@ -4,18 +4,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from parkstill_core.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _MAX_THREADS = 4  # Each holds a decoded frame, of up to 120 MB.
 
 
 def prefetch[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, Future[R]]]:
-    """In order. Threads help because decoders and ONNX Runtime let go of Python's lock."""
+    """Each item with its work, in order. Decoders and ONNX Runtime let go of Python's lock."""
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     started: deque[tuple[T, Future[R]]] = deque()
     with ThreadPoolExecutor(threads) as pool:

@@ -4,11 +4,8 @@ import csv
 import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from parkstill_core.errors import ParkstillError
-
-T = TypeVar("T")
 
 
 def run_command(app: Callable[[], object]) -> None:

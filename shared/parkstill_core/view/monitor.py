@@ -5,7 +5,6 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -24,10 +23,6 @@ from parkstill_core.view.alignment import (
 )
 from parkstill_core.view.blindness import BlindCheck, thumb_boxes
 from parkstill_core.wire.protocol import Fault
-from parkstill_core.wire.status import Probabilities
-
-if TYPE_CHECKING:
-    from parkstill_core.inference.judge import Judge
 
 MIN_MATCH = 0.05  # Another scene scores up to about 0.04.
 FAINT_MATCH = 0.1
@@ -49,6 +44,8 @@ _HEADER = struct.Struct("<BHdff")
 
 @dataclass(frozen=True)
 class ViewCheck:
+    """What the view checks made of one frame."""
+
     fault: Fault | None
     """With a fault, every space is unknown."""
     shift: tuple[float, float]
@@ -58,14 +55,9 @@ class ViewCheck:
     hidden: NDArray[np.bool_]
     """The spaces that are unknown even with no fault: covered, or shifted out of the frame."""
 
-    def judged(self, frame: Pixels, judge: Judge) -> Probabilities:
-        """NaN for each space that is unknown."""
-        unknown = np.full(len(self.hidden), np.nan, np.float32)
-        return unknown if self.fault else np.where(self.hidden, unknown, judge(frame, self.layout))
-
 
 class ViewMonitor:
-    """One camera's checks. The first clear frame is taken to be the one the layout was drawn on."""
+    """Checks one camera's frames. The first clear one counts as the view of its layout."""
 
     def __init__(self, layout: Layout, saved: bytes | None = None) -> None:
         """A `saved` state that cannot be read is ignored."""
@@ -84,10 +76,10 @@ class ViewMonitor:
         thumb = thumbnail(frame)
         fault, blank = self._blind_check.inspect(thumb)
         if fault:
-            return self._sight(fault)
+            return self._result(fault)
         field, shift = edge_field(thumb), self._shift
         if self._views and (problem := self._follow(field)):
-            return self._sight(Fault(code="moved", detail=f"{problem}: set the layout again"))
+            return self._result(Fault(code="moved", detail=f"{problem}: set the layout again"))
         waited = abs(at.timestamp() - self._learnt_at)
         if self._views < _VIEWS and waited >= self._views * _VIEW_STEP_SECONDS:
             views, aligned = self._views + 1, moved_back(field, self._offset)
@@ -96,10 +88,15 @@ class ViewMonitor:
             self._views, self._learnt_at = views, at.timestamp()
         if self._shift != shift:
             _, blank = self._blind_check.inspect(thumb)
-        return self._sight(None, self._outside | blank)
+        return self._result(None, self._outside | blank)
+
+    def inspect_alone(self, frame: Pixels) -> ViewCheck:
+        """Makes the checks that need no other frame, and learns nothing from this one."""
+        fault, blank = self._blind_check.inspect(thumbnail(frame))
+        return self._result(fault) if fault else self._result(None, self._outside | blank)
 
     def save(self) -> bytes:
-        """About 70 KB: edge directions at thumbnail size, not a picture."""
+        """The reference view, in about 70 KB: edge directions at thumbnail size, not a picture."""
         header = _HEADER.pack(_FORMAT, self._views, self._learnt_at, *self._offset)
         return header + zlib.compress((self._reference * 127).round().astype(np.int8).tobytes(), 1)
 
@@ -161,7 +158,7 @@ class ViewMonitor:
         self._outside = (abs(boxes.mean(axis=1) / THUMB_WH - 0.5) > 0.5).any(axis=1)
         self._blind_check = BlindCheck(boxes)
 
-    def _sight(self, fault: Fault | None, hidden: NDArray[np.bool_] | None = None) -> ViewCheck:
+    def _result(self, fault: Fault | None, hidden: NDArray[np.bool_] | None = None) -> ViewCheck:
         hidden = np.ones(len(self._boxes), np.bool_) if hidden is None else hidden
         return ViewCheck(fault, self._shift, self._moved_layout, hidden)
 

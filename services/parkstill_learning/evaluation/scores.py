@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parkstill_core.wire.status import Probabilities
-from parkstill_learning.labels import is_confident
+from parkstill_learning.labels.frames import is_confident
 
 _CALIBRATION_BINS = 10
 

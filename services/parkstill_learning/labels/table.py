@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_learning.labels import CONFIDENT, LabelledFrame, is_confident
+from parkstill_learning.labels.frames import CONFIDENT, LabelledFrame, is_confident
 
 EMPTY, OCCUPIED, DOUBTFUL, ABSENT = 0, 1, 2, 3
 CLASSES = {"empty": EMPTY, "occupied": OCCUPIED}

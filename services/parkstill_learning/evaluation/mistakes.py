@@ -12,7 +12,7 @@ from parkstill_core.inference.cropping import Cropper
 from parkstill_core.media.images import decode_image
 from parkstill_core.overlay import COLOURS
 from parkstill_core.wire.status import Probabilities, Status
-from parkstill_learning.labels import LabelledFrame
+from parkstill_learning.labels.frames import LabelledFrame
 
 _SHOWN, _COLUMNS = 48, 8
 _VIEW = CropRule(size=160, margin=0.25)

@@ -1,39 +1,44 @@
 """From a name or a weights file to a network, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
 
 import torch
 
 from parkstill_core.errors import InputError, ModelError
+from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.names import STUDENTS, TEACHERS
-from parkstill_learning.networks.adapted_vit import DefaultTeacher
 from parkstill_learning.networks.network import Network
-from parkstill_learning.networks.paper import LARGE, SMALL, CustomStudent, MobileNets
-from parkstill_learning.networks.small_student import SmallStudent
-from parkstill_learning.weights import Weights, WeightsCard
+from parkstill_learning.paper.recipe import PaperSystem
+from parkstill_learning.system import System, TrainingOptions
+from parkstill_learning.training.recipes import DefaultSystem
+from parkstill_learning.weights import Kind, Weights, WeightsCard
 
-Kind = Literal["teacher", "student"]
+_SYSTEMS: tuple[System, ...] = (DefaultSystem(), PaperSystem())
+
+
+def system_of(kind: Kind, architecture: str) -> System:
+    for system in _SYSTEMS:
+        if architecture in ((system.teacher,) if kind == "teacher" else system.students):
+            return system
+    names = ", ".join(TEACHERS if kind == "teacher" else STUDENTS)
+    raise InputError(f"there is no {kind} called {architecture!r}: choose from {names}")
 
 
 def new_network(
     kind: Kind, architecture: str, members: int = 1, backbone_dir: Path | None = None
 ) -> Network:
-    """Untrained, but for its pretrained backbone. `members` sizes the paper's ensemble."""
-    match kind, architecture:
-        case "teacher", "default":
-            return DefaultTeacher(backbone_dir)
-        case "teacher", "paper":
-            return MobileNets(LARGE, members, backbone_dir)
-        case "student", "default":
-            return SmallStudent()
-        case "student", "paper-custom":
-            return CustomStudent()
-        case "student", "paper-mobilenet":
-            return MobileNets(SMALL, 1, backbone_dir)
-    names = ", ".join(TEACHERS if kind == "teacher" else STUDENTS)
-    raise InputError(f"there is no {kind} called {architecture!r}: choose from {names}")
+    """Makes an untrained network on its pretrained backbone. `members` sizes an ensemble."""
+    return system_of(kind, architecture).new_network(kind, architecture, members, backbone_dir)
+
+
+def train_on_sources(
+    kind: Kind, architecture: str, cameras: Sequence[LabelledCamera], options: TrainingOptions
+) -> Weights:
+    """Trains a teacher or a base student on labelled lots."""
+    torch.manual_seed(options.seed)
+    network = system_of(kind, architecture).train(kind, architecture, cameras, options)
+    return weights_of(network, kind, architecture, (camera.record for camera in cameras))
 
 
 def network_of(weights: Weights, backbone_dir: Path | None = None) -> Network:

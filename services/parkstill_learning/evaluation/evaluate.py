@@ -17,14 +17,14 @@ from parkstill_core.media.images import Pixels, decode_image, size_of
 from parkstill_core.text.console import track, warn
 from parkstill_core.wire.status import Probabilities
 from parkstill_learning.datasets import LabelledCamera
-from parkstill_learning.labels import LabelledFrame
-from parkstill_learning.mistakes import Mistakes
-from parkstill_learning.names import STUDENTS, TEACHERS
-from parkstill_learning.scores import Scores, score
+from parkstill_learning.evaluation.mistakes import Mistakes
+from parkstill_learning.evaluation.scores import Scores, score
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_learning.names import STUDENTS
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_learning.weights import read_weights, shipped_path
 
-_TEACHERS = {"teacher" if name == "default" else f"{name}-teacher": name for name in TEACHERS}
+_TEACHERS = {"teacher": "default", "paper-teacher": "paper"}
 MODEL_NAMES = (*_TEACHERS, "student", *STUDENTS[1:])
 
 

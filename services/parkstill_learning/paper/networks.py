@@ -1,4 +1,4 @@
-"""The networks of Alves et al., "Optimizing Parking Space Classification" (2024)."""
+"""The paper's networks."""
 
 import copy
 from pathlib import Path

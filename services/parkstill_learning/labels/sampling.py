@@ -12,9 +12,9 @@ from parkstill_core.inference.crop_rule import CropRule
 from parkstill_core.inference.cropping import Cropper
 from parkstill_core.media.images import decode_image
 from parkstill_core.text.console import track, warn
-from parkstill_learning.label_table import OCCUPIED, LabelTable
-from parkstill_learning.labels import LabelledFrame
-from parkstill_learning.outlines import drawn_as_boxes
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_learning.labels.outlines import drawn_as_boxes
+from parkstill_learning.labels.table import OCCUPIED, LabelTable
 
 Reader = Callable[[LabelledFrame], NDArray[Any]]
 """Gives a network's input for every space of a frame, or raises InputError."""
@@ -37,9 +37,19 @@ class Samples:
     def __len__(self) -> int:
         return len(self.occupied)
 
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """(2,): the empty crops, and the occupied."""
+        return np.bincount(self.occupied, minlength=2)
+
+    def with_both_classes(self) -> Samples:
+        if not self.counts.all():
+            raise InputError("training needs readable frames with both empty and occupied spaces")
+        return self
+
     @staticmethod
     def join(parts: Sequence[Samples]) -> Samples:
-        if not parts:
+        if not (parts := [part for part in parts if len(part)]):
             return Samples(*(np.empty(0, kind) for kind in (np.uint8, bool, np.int64, str, bool)))
         names = [field.name for field in fields(Samples)]
         return Samples(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))

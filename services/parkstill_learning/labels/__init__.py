@@ -1,0 +1,1 @@
+"""Labelled frames, and the samples of crops that are drawn from them."""

@@ -1,0 +1,121 @@
+"""Our recipes: teachers and base students from true labels, and a student from a camera's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from parkstill_learning.datasets import LabelledCamera
+from parkstill_learning.gate import shortage
+from parkstill_learning.labels.sampling import Samples, sample
+from parkstill_learning.labels.table import LabelTable
+from parkstill_learning.networks.adapted_vit import DefaultTeacher
+from parkstill_learning.networks.network import Network
+from parkstill_learning.networks.small_student import SmallStudent
+from parkstill_learning.system import TrainingOptions
+from parkstill_learning.training.loops import (
+    Schedule,
+    fit,
+    fit_calibration,
+    logits_of,
+)
+from parkstill_learning.weights import Kind
+
+TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, blind_crops=1, drawings=True)
+BASE_STUDENT = Schedule(draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.7)
+FINE_TUNING = Schedule(draws=80_000, batch=128, rate=3e-3, decay=0.05, augmentation=0.5)
+# From random weights, the length of a fine-tuning only just reaches the gate.
+FROM_SCRATCH = replace(BASE_STUDENT, augmentation=0.5, epochs=100)
+_CROPS_PER_SOURCE = 10_000
+_CROPS_PER_CAMERA = 20_000
+_CALIBRATION_CROPS = 1500
+# For sources with no boxes to calibrate on. Heads that have seen only whole cars lean to "empty"
+# on a box that shows part of one. Chosen on days 1 to 7 of CNRPark-EXT.
+_BOX_CALIBRATION = (1.0, 0.85)
+
+
+class DefaultSystem:
+    teacher = "default"
+    students: tuple[str, ...] = ("default",)
+    int8_teacher = True
+
+    def new_network(
+        self, kind: Kind, architecture: str, members: int, backbone_dir: Path | None
+    ) -> Network:
+        return DefaultTeacher(backbone_dir) if kind == "teacher" else SmallStudent()
+
+    def train(
+        self,
+        kind: Kind,
+        architecture: str,
+        cameras: Sequence[LabelledCamera],
+        options: TrainingOptions,
+    ) -> Network:
+        network = self.new_network(kind, architecture, 1, options.backbone_dir)
+        read = options.reader(network)
+        parts = [
+            sample(LabelTable(camera.frames), read, _CROPS_PER_SOURCE, options.seed)
+            for camera in cameras
+        ]
+        samples = Samples.join(parts).with_both_classes()
+        weights = _source_weights(cameras, parts)
+        schedule = TEACHER if kind == "teacher" else BASE_STUDENT
+        fit(network, samples, weights, _scaled(schedule, options.effort, samples))
+        if kind == "teacher":
+            _calibrate(network, samples, weights)
+        return network
+
+    def fine_tune(
+        self,
+        student: Network,
+        training: LabelTable,
+        validation: LabelTable,
+        options: TrainingOptions,
+    ) -> str | None:
+        """Picks no checkpoint, so the gate alone sees the validation days."""
+        samples = sample(training, options.reader(student), _CROPS_PER_CAMERA, options.seed)
+        if short := shortage(samples.counts, "training"):
+            return short
+        torch.manual_seed(options.seed)
+        schedule = FROM_SCRATCH if options.untrained else FINE_TUNING
+        # An experiment may cut this short, but must not give it more than a server does.
+        schedule = _scaled(schedule, min(1, options.effort), samples)
+        fit(student, samples, _class_weights(samples), schedule)
+        return None
+
+
+def _scaled(schedule: Schedule, effort: float, samples: Samples) -> Schedule:
+    draws = round(effort * min(schedule.draws, schedule.epochs * len(samples)))
+    return replace(schedule, draws=draws)
+
+
+def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> None:
+    """Each way of drawing, on the crops that were drawn that way."""
+    lines = torch.tensor([(1.0, 0.0), _BOX_CALIBRATION])
+    for drawing, own in enumerate((~samples.boxed, samples.boxed)):
+        if len(np.unique(samples.occupied[own])) == 2:
+            draws = min(own.sum(), _CALIBRATION_CROPS)
+            rows = torch.multinomial(torch.from_numpy(weights * own), draws, True).numpy()
+            logits = logits_of(teacher, samples.inputs[rows])[..., drawing]
+            lines[drawing] = fit_calibration(logits, samples.occupied[rows])
+    teacher.get_buffer("calibration").copy_(lines.T)
+
+
+def _class_weights(samples: Samples) -> NDArray[np.float64]:
+    """Makes the two classes equally likely to be drawn."""
+    occupied = samples.occupied
+    return np.where(occupied, 1 / max(1, occupied.sum()), 1 / max(1, (~occupied).sum()))
+
+
+def _source_weights(
+    cameras: Sequence[LabelledCamera], parts: Sequence[Samples]
+) -> NDArray[np.float64]:
+    """Cameras count alike, but a source of 200 views counts as four cameras."""
+    views = [len({frame.layout for frame in camera.frames}) for camera in cameras]
+    return np.concatenate(
+        [_class_weights(part) * count**0.25 for part, count in zip(parts, views, strict=True)]
+    )
