@@ -19,7 +19,7 @@ import cv2
 from parkstill_cli.demo.simulation import SimulatedLot
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.media.images import decode_image, encode_jpeg
-from parkstill_core.pad import PAD_MODEL
+from parkstill_pads.model_file import PAD_MODEL
 from tests.core.scenes import write_video
 from tests.pads.scenes import with_pad
 from tests.servers import command

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from parkstill_core.inference.smoothing import STAY_SECONDS, Smoother
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image
-from parkstill_edge.drift import DriftWatch
+from parkstill_edge.drift import DriftMonitor
 from parkstill_learning.catalogue import train_on_sources
 from parkstill_learning.datasets import Camera, read_datasets
 from parkstill_learning.export import export_student
@@ -62,7 +62,7 @@ def print_row(name: str, runs: Sequence[Run], stay_seconds: float = STAY_SECONDS
 
 
 def days_warned(run: Run) -> int:
-    watch, warned = DriftWatch(), set()
+    watch, warned = DriftMonitor(), set()
     for frame, chances in run:
         watch.add(np.where(np.isnan(frame.occupied), np.nan, chances), frame.local_time)
         warned |= {frame.day} if watch.warning() else set()

@@ -16,10 +16,10 @@ import numpy as np
 import torch
 
 from parkstill_cli.main import app
-from parkstill_core.pad import PAD_MODEL
-from parkstill_core.pad_search import Box
-from parkstill_learning.pads.box_files import read_labels
-from parkstill_learning.pads.networks import PaperNetwork, SmallUnet
+from parkstill_pads.model_file import PAD_MODEL
+from parkstill_pads.search import Box
+from parkstill_pads.training.box_files import read_labels
+from parkstill_pads.training.networks import PaperNetwork, SmallUnet
 
 # The recipe was chosen by training on the first three flights and scoring on the last two.
 TRAINING = (

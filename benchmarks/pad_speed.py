@@ -15,12 +15,12 @@ import torch
 from torchvision.models.detection import ssdlite320_mobilenet_v3_large
 
 from parkstill_core.inference.runtime import open_session
-from parkstill_core.pad import PadDetector
-from parkstill_learning.pads.box_files import read_unboxed
-from parkstill_learning.pads.export import export_pad
-from parkstill_learning.pads.labels import some_frames
-from parkstill_learning.pads.networks import PaperNetwork
-from parkstill_learning.pads.precision_study import median_ms
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.training.box_files import read_unboxed
+from parkstill_pads.training.export import export_pad
+from parkstill_pads.training.labels import some_frames
+from parkstill_pads.training.networks import PaperNetwork
+from parkstill_pads.training.precision_study import median_ms
 
 
 class SsdForward(torch.nn.Module):

@@ -19,7 +19,7 @@ from parkstill_core.media.footage import folder_shots
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.status import statuses_of
 from parkstill_edge.active_config import saved_config
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
 from tests.deploy.conftest import running_deployment
 from tests.servers import Process, bearer, command, wait_until
 
@@ -118,7 +118,7 @@ def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
         assert bucket["occupancy_rate"] > 0.5
 
     [file] = (tmp_path / "agent").rglob("*.sqlite")
-    with closing(Store(file)) as store:
+    with closing(AgentStore(file)) as store:
         score = accuracy(saved_config(store).model, folder, layout, shots[first_week:])
     print(f"accuracy on days 8 to 23: {score:.4f}")
     assert score >= (0.85 if untrained else 0.95)

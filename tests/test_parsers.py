@@ -13,7 +13,7 @@ from parkstill_core.errors import InputError
 from parkstill_core.layouts.files import parse_layout
 from parkstill_core.text.times import parse_time, time_in_name, to_utc
 from parkstill_core.wire.status_csv import read_reports
-from parkstill_learning.pads import box_formats
+from parkstill_pads.training import box_formats
 
 ROUNDS = int(os.environ.get("PARKSTILL_TEST_FUZZ_ROUNDS", 400))
 PIECES = re.compile(r'"[^"]*"|[\w.]+|.', re.DOTALL)

@@ -13,7 +13,7 @@ from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.wire.protocol import Assignment, CameraState, VersionedLayout
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
 
 log = logging.getLogger(__name__)
 
@@ -36,21 +36,23 @@ class ActiveConfig:
         return hashlib.sha256(self.model).hexdigest() if self.model else None
 
 
-def assigned(assignment: Assignment, layout: Layout | None, model: bytes | None) -> ActiveConfig:
+def assigned_config(
+    assignment: Assignment, layout: Layout | None, model: bytes | None
+) -> ActiveConfig:
     live = assignment.state is CameraState.LIVE
     return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model)
 
 
-def save_config(store: Store, assignment: Assignment, orders: ActiveConfig) -> None:
+def save_config(store: AgentStore, assignment: Assignment, config: ActiveConfig) -> None:
     store.put(
         assignment=assignment.model_dump_json().encode(),
-        layout=orders.layout.model_dump_json().encode() if orders.layout else b"",
-        model=orders.model or b"",
-        model_sha256=(orders.model_sha256 or "").encode(),
+        layout=config.layout.model_dump_json().encode() if config.layout else b"",
+        model=config.model or b"",
+        model_sha256=(config.model_sha256 or "").encode(),
     )
 
 
-def saved_config(store: Store) -> ActiveConfig:
+def saved_config(store: AgentStore) -> ActiveConfig:
     assignment, layout, model = store.get("assignment"), store.get("layout"), store.get("model")
     if assignment is None:
         return ActiveConfig()
@@ -60,7 +62,7 @@ def saved_config(store: Store) -> ActiveConfig:
         except ModelError as error:
             log.error("the stored model will be fetched again: %s", error)
             model = None
-    return assigned(
+    return assigned_config(
         Assignment.model_validate_json(assignment),
         VersionedLayout.model_validate_json(layout) if layout else None,
         model or None,

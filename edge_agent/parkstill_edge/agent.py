@@ -13,14 +13,14 @@ from parkstill_core.wire.status import count_statuses
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.active_config import ActiveConfig, local_config
 from parkstill_edge.clock import Clock
-from parkstill_edge.faults import Faults
+from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.observer import Observer, unknown_report
-from parkstill_edge.outbox import FRAME, REPORT, pack
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Capture, Outage
-from parkstill_edge.sources.choose import is_camera, open_source, public_name
-from parkstill_edge.store import Store, StoreError
-from parkstill_edge.uplink import Uplink
+from parkstill_edge.sources.opening import is_camera, open_source, public_name
+from parkstill_edge.store import AgentStore, StoreError
+from parkstill_edge.uplink.outbox import FRAME, REPORT, pack_report
+from parkstill_edge.uplink.thread import Uplink
 
 if TYPE_CHECKING:
     from parkstill_edge.mqtt import Publisher
@@ -48,7 +48,7 @@ class Agent:
         )
         self._clock = Clock()
         self._wake = threading.Event()
-        self._faults = Faults(self._wake)
+        self._faults = ActiveFaults(self._wake)
         self._uplink: Uplink | None = None
         self._publisher: Publisher | None = None
         self._last_report: Report | None = None
@@ -60,7 +60,7 @@ class Agent:
         """Returns when `stop` is set or, with `once`, when all is sent."""
         settings = self._settings
         with suppress(_StoppedError), ExitStack() as stack:
-            store = stack.enter_context(closing(Store(settings.store_path)))
+            store = stack.enter_context(closing(AgentStore(settings.store_path)))
             if store.was_damaged:
                 self._faults.set("reset", "the agent's file was damaged: its outbox is lost")
             source = open_source(settings, store, self._clock, self.stop)
@@ -75,8 +75,8 @@ class Agent:
             log.info("reading %s", public_name(settings.address))
             if self._uplink and not self._from_camera:
                 # Recorded frames can wait to hear their time zone and whether to upload.
-                self._uplink.tried.wait(_FIRST_POLL_SECONDS)
-                while self._orders.zone is None:
+                self._uplink.polled_once.wait(_FIRST_POLL_SECONDS)
+                while self._config.zone is None:
                     self._pause()
             for event in source:
                 self._handle(event, observer)
@@ -85,49 +85,49 @@ class Agent:
                 self._check_uplink()
 
     @property
-    def _orders(self) -> ActiveConfig:
-        return self._uplink.updater.orders if self._uplink else self._local
+    def _config(self) -> ActiveConfig:
+        return self._uplink.updater.active_config if self._uplink else self._local
 
     def _handle(self, event: Capture | Outage, observer: Observer) -> None:
-        orders = self._orders
+        config = self._config
         try:
             if isinstance(event, Outage):
                 self._faults.set("source", event.reason)
-                report = unknown_report(self._clock.now(), orders)
+                report = unknown_report(self._clock.now(), config)
                 if self._from_camera:
-                    self._report(report, orders)
+                    self._report(report, config)
                 elif report and self._publisher:
                     # The files' own time is not known, so the server is left to expire them.
                     self._publisher.publish(report.statuses)
             else:
                 self._faults.set("source", None)
-                self._look(event, observer, orders)
+                self._handle_frame(event, observer, config)
         except StoreError as error:
             if not self._from_camera:
                 raise  # The frame is still on disk, for the next start.
             self._faults.set("storage", str(error))
 
-    def _look(self, capture: Capture, observer: Observer, orders: ActiveConfig) -> None:
+    def _handle_frame(self, capture: Capture, observer: Observer, config: ActiveConfig) -> None:
         at = capture.shot.captured_at
-        at = to_utc(at, orders.zone) if orders.zone else at
-        report = observer.observe(capture.pixels, at, orders)
+        at = to_utc(at, config.zone) if config.zone else at
+        report = observer.observe(capture.pixels, at, config)
         self._faults.put("view", observer.view_fault)
         self._faults.set("drift", observer.drift.warning())
-        self._report(report, orders)
-        if not orders.live and self._upload_is_due(at):
+        self._report(report, config)
+        if not config.live and self._upload_is_due(at):
             self._queue(FRAME, at, capture.shot.data())
             self._last_upload = at
         saved_for, saved_at = self._saved
-        if saved_for is not orders or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+        if saved_for is not config or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
             observer.save()
-            self._saved = orders, time.monotonic()
+            self._saved = config, time.monotonic()
 
     def _upload_is_due(self, at: datetime) -> bool:
         if not self._from_camera or self._last_upload is None:
             return True
         return (at - self._last_upload).total_seconds() >= self._settings.upload_interval
 
-    def _report(self, report: Report | None, orders: ActiveConfig) -> None:
+    def _report(self, report: Report | None, config: ActiveConfig) -> None:
         if report is None:
             return
         if self._publisher:
@@ -139,10 +139,10 @@ class Agent:
             and abs(report.observed_at - last.observed_at) < HEARTBEAT
         ):
             return
-        if orders.live:
+        if config.live:
             if last is None or last.statuses != report.statuses:
                 log.info("%s", count_statuses(report.statuses.values()))
-            self._queue(REPORT, report.observed_at, pack(report))
+            self._queue(REPORT, report.observed_at, pack_report(report))
         self._last_report = report
 
     def _queue(self, kind: str, at: datetime, body: bytes) -> None:

@@ -1,4 +1,4 @@
-"""`parkstill-edge bench`: how long each step takes on this device."""
+"""Times each step of judging a frame on this device, for `parkstill-edge bench`."""
 
 import platform
 import resource
@@ -32,8 +32,11 @@ def first_images(footage: Path) -> list[bytes]:
     return [shot.data() for shot, _ in islice(frames, _MAX_IMAGES)]
 
 
-def drawn_lot() -> tuple[list[bytes], Layout]:
-    """100 spaces in a 720p JPEG of about the weight of a real one, which is what speed rests on."""
+def synthetic_lot() -> tuple[list[bytes], Layout]:
+    """Draws 100 spaces in a 720p JPEG.
+
+    It has about the size in bytes of a real one, which is what speed rests on.
+    """
     random = np.random.default_rng(0)
     frame = np.full((720, 1280, 3), 110, np.uint8)
     spaces = []
@@ -47,7 +50,11 @@ def drawn_lot() -> tuple[list[bytes], Layout]:
 
 
 def bench_lines(images: list[bytes], layout: Layout, student: Student, runs: int) -> Iterator[str]:
-    lookout, smoother, cropper = ViewMonitor(layout), Smoother(), Cropper(layout, student.card.crop)
+    view_monitor, smoother, cropper = (
+        ViewMonitor(layout),
+        Smoother(),
+        Cropper(layout, student.card.crop),
+    )
     seconds: dict[str, list[float]] = defaultdict(list)
     at = datetime.now(UTC)
     for image in islice(cycle(images), _WARM_UP + runs):
@@ -55,7 +62,7 @@ def bench_lines(images: list[bytes], layout: Layout, student: Student, runs: int
         marks = [time.perf_counter()]
         frame = decode_image(image)
         marks.append(time.perf_counter())
-        lookout.inspect(frame, at)
+        view_monitor.inspect(frame, at)
         marks.append(time.perf_counter())
         crops_nhwc = cropper.crop(frame)
         marks.append(time.perf_counter())

@@ -1,4 +1,4 @@
-"""`parkstill-edge check`: tries each thing that the agent depends on, and changes nothing."""
+"""Tries each thing that the agent depends on, for `parkstill-edge check`. It changes nothing."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,83 +15,89 @@ from parkstill_core.media.images import Pixels, size_of
 from parkstill_core.overlay import draw_spaces
 from parkstill_core.view.monitor import ViewMonitor
 from parkstill_core.wire.status import count_statuses, statuses_of
-from parkstill_edge.active_config import ActiveConfig, assigned, local_config, verify_model
-from parkstill_edge.client import Client, LinkError
+from parkstill_edge.active_config import ActiveConfig, assigned_config, local_config, verify_model
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import Settings
-from parkstill_edge.sources.choose import check_address, is_camera, open_camera, public_name
+from parkstill_edge.sources.opening import check_address, is_camera, open_camera, public_name
+from parkstill_edge.uplink.client import LinkError, ServerClient
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     subject: str
     ok: bool
     detail: str
 
 
-class Checkup:
+class SetupCheck:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._clock = Clock()
-        self._orders = (
+        self._config = (
             local_config(settings.layout, settings.model) if settings.layout else ActiveConfig()
         )
 
-    def findings(self, out: Path) -> Iterator[Finding]:
-        """One failure does not stop the checks that do not depend on it."""
+    def results(self, out: Path) -> Iterator[CheckResult]:
+        """Runs the checks. One failure does not stop those that do not depend on it."""
         if self._settings.server:
-            with closing(Client(self._settings, self._clock)) as client:
+            with closing(ServerClient(self._settings, self._clock)) as client:
                 yield from self._server(client)
         try:
             frame = self._take_frame()
         except ParkstillError as error:
-            yield Finding("source", False, str(error))
+            yield CheckResult("source", False, str(error))
             return
         width, height = size_of(frame)
         name = public_name(self._settings.address)
-        yield Finding("source", True, f"a {width}x{height} frame from {name}")
-        if layout := self._orders.layout:
-            sight = ViewMonitor(layout).inspect(frame, self._clock.now())
-            student = Student(self._orders.model or BASE_STUDENT.read_bytes())
-            statuses = statuses_of(np.where(sight.hidden, np.nan, student.judge(frame, layout)))
-            detail = sight.fault.detail if sight.fault else count_statuses(statuses)
-            yield Finding("view", sight.fault is None, detail)
+        yield CheckResult("source", True, f"a {width}x{height} frame from {name}")
+        if layout := self._config.layout:
+            view_check = ViewMonitor(layout).inspect(frame, self._clock.now())
+            student = Student(self._config.model or BASE_STUDENT.read_bytes())
+            statuses = statuses_of(
+                np.where(view_check.hidden, np.nan, student.judge(frame, layout))
+            )
+            detail = view_check.fault.detail if view_check.fault else count_statuses(statuses)
+            yield CheckResult("view", view_check.fault is None, detail)
             frame = draw_spaces(frame, layout, statuses)
         save_picture(out, frame)
-        yield Finding("picture", True, f"saved as {out}")
+        yield CheckResult("picture", True, f"saved as {out}")
 
-    def _server(self, client: Client) -> Iterator[Finding]:
-        reached = Finding("server", True, f"{self._settings.server} answers")
+    def _server(self, client: ServerClient) -> Iterator[CheckResult]:
+        reached = CheckResult("server", True, f"{self._settings.server} answers")
         try:
             assignment = client.assignment()
         except LinkError as error:
             if error.status in (401, 403):
                 yield reached
-                yield Finding("token", False, str(error))
+                yield CheckResult("token", False, str(error))
             else:
-                yield Finding("server", False, str(error))
+                yield CheckResult("server", False, str(error))
             return
         yield reached
-        yield Finding("token", True, f"camera {self._settings.camera} is {assignment.state}")
+        yield CheckResult("token", True, f"camera {self._settings.camera} is {assignment.state}")
         side = "ahead of" if self._clock.system_error > 0 else "behind"
         gap = f"{abs(self._clock.system_error):.0f} s {side} the server's"
-        yield Finding("clock", not self._clock.is_wrong, gap if self._clock.offset else "in step")
+        yield CheckResult(
+            "clock", not self._clock.is_wrong, gap if self._clock.offset else "in step"
+        )
         try:
             if assignment.layout_version is None:
-                yield Finding("layout", True, "none yet: draw one on the saved picture")
+                yield CheckResult("layout", True, "none yet: draw one on the saved picture")
                 return
             layout = client.layout()
-            self._orders = assigned(assignment, layout, None)
-            yield Finding("layout", True, f"version {layout.version}, {len(layout.spaces)} spaces")
+            self._config = assigned_config(assignment, layout, None)
+            yield CheckResult(
+                "layout", True, f"version {layout.version}, {len(layout.spaces)} spaces"
+            )
             if assignment.model_sha256 is None:
-                yield Finding("model", True, "none yet: the picture shows the base student")
+                yield CheckResult("model", True, "none yet: the picture shows the base student")
                 return
             model = client.model()
             verify_model(model, assignment.model_sha256)
-            self._orders = replace(self._orders, model=model)
-            yield Finding("model", True, f"{assignment.model_sha256[:12]} runs")
+            self._config = replace(self._config, model=model)
+            yield CheckResult("model", True, f"{assignment.model_sha256[:12]} runs")
         except ParkstillError as error:
-            yield Finding("model" if self._orders.layout else "layout", False, str(error))
+            yield CheckResult("model" if self._config.layout else "layout", False, str(error))
 
     def _take_frame(self) -> Pixels:
         address = self._settings.address

@@ -118,16 +118,16 @@ def check(
     out: Annotated[Path, typer.Option(help="Where to save the picture.")] = Path("check.jpg"),
 ) -> None:
     """Try the source, server, token and clock, and save a frame with its spaces drawn on."""
-    from parkstill_edge.check import Checkup
+    from parkstill_edge.check import SetupCheck
     from parkstill_edge.settings import Settings
 
     settings = Settings.read(
         server=server, camera=camera, source=source, layout=layout, model=model
     )
     all_ok = True
-    for finding in Checkup(settings).findings(out):
-        print(f"{'ok' if finding.ok else 'FAILED':<7}{finding.subject:<8}{finding.detail}")
-        all_ok &= finding.ok
+    for result in SetupCheck(settings).results(out):
+        print(f"{'ok' if result.ok else 'FAILED':<7}{result.subject:<8}{result.detail}")
+        all_ok &= result.ok
     raise typer.Exit(0 if all_ok else 1)
 
 
@@ -144,11 +144,15 @@ def bench(
     from parkstill_core.errors import InputError
     from parkstill_core.inference.student import BASE_STUDENT, Student
     from parkstill_core.layouts.files import read_layout
-    from parkstill_edge.bench import bench_lines, drawn_lot, first_images
+    from parkstill_edge.bench import bench_lines, first_images, synthetic_lot
 
     if (frames is None) != (layout is None):
         raise InputError("give both FRAMES and --layout, or neither")
-    lot = (first_images(frames), read_layout(layout, frames)) if frames and layout else drawn_lot()
+    lot = (
+        (first_images(frames), read_layout(layout, frames))
+        if frames and layout
+        else synthetic_lot()
+    )
     for line in bench_lines(*lot, Student((model or BASE_STUDENT).read_bytes()), runs):
         print(line)
 

@@ -25,7 +25,7 @@ class _Record(BaseModel):
     frames: int = 0
 
 
-class DriftWatch:
+class DriftMonitor:
     """Compares whole days, so that dusk or one storm is not taken for a new season."""
 
     def __init__(self, saved: bytes | None = None) -> None:

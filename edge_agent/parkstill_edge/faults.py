@@ -8,7 +8,7 @@ from parkstill_core.wire.protocol import Fault
 log = logging.getLogger(__name__)
 
 
-class Faults:
+class ActiveFaults:
     """Each part of the agent has one slot, and sets or clears it as often as it likes."""
 
     def __init__(self, changed: threading.Event) -> None:

@@ -14,7 +14,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status import Status
-from parkstill_edge.faults import Faults
+from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.settings import Settings
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -26,7 +26,7 @@ class Publisher:
     Nothing queues while the broker is away: everything is published afresh on each connection.
     """
 
-    def __init__(self, settings: Settings, faults: Faults) -> None:
+    def __init__(self, settings: Settings, faults: ActiveFaults) -> None:
         assert settings.mqtt is not None
         try:
             url = urlsplit(settings.mqtt.get_secret_value())
@@ -70,9 +70,9 @@ class Publisher:
             self._sync()
 
     def close(self) -> None:
-        goodbye = self._client.publish(f"{self._topic}/availability", "offline", 1, retain=True)
+        message = self._client.publish(f"{self._topic}/availability", "offline", 1, retain=True)
         with suppress(RuntimeError):  # Not connected, so the broker has published the will.
-            goodbye.wait_for_publish(1)
+            message.wait_for_publish(1)
         self._client.disconnect()
         self._client.loop_stop()
 

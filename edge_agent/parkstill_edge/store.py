@@ -31,7 +31,7 @@ class StoreError(ParkstillError):
     pass
 
 
-class Store:
+class AgentStore:
     """Safe to share between threads. A second process cannot open the same file."""
 
     def __init__(self, path: Path) -> None:
@@ -42,9 +42,9 @@ class Store:
         try:
             self._db = self._open()
         except sqlite3.DatabaseError as error:
-            # Nobody will climb the pole: start afresh, and keep the wreck for a later look.
-            wreck = path.replace(path.with_suffix(".damaged"))
-            log.error("%s was damaged (%s), and is kept as %s", path, error, wreck.name)
+            # Nobody is there to repair it: start afresh, and keep the file for a later look.
+            damaged = path.replace(path.with_suffix(".damaged"))
+            log.error("%s was damaged (%s), and is kept as %s", path, error, damaged.name)
             self.was_damaged = True
             self._db = self._open()
 

@@ -11,7 +11,7 @@ from parkstill_cli.learning import BackboneDir, Seed
 from parkstill_cli.printing import print_table
 
 if TYPE_CHECKING:
-    from parkstill_learning.pads.labels import Label
+    from parkstill_pads.training.labels import Label
 
 app = typer.Typer(help="Label, train, score and export landing pad models.", no_args_is_help=True)
 
@@ -57,9 +57,9 @@ def label(
 
     from parkstill_core.errors import InputError
     from parkstill_core.text.console import warn
-    from parkstill_learning.pads.box_files import read_labels, read_unboxed
-    from parkstill_learning.pads.label_folder import write_label_folder
-    from parkstill_learning.pads.weak_labels import WeakLabeller, with_masks
+    from parkstill_pads.training.box_files import read_labels, read_unboxed
+    from parkstill_pads.training.label_folder import write_label_folder
+    from parkstill_pads.training.weak_labels import WeakLabeller, with_masks
 
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty: name a new folder")
@@ -87,8 +87,8 @@ def train(
     from parkstill_core.errors import InputError
     from parkstill_core.files import write_whole
     from parkstill_core.text.console import warn
-    from parkstill_learning.pads import networks, training
-    from parkstill_learning.pads.export import export_pad
+    from parkstill_pads.training import fitting, networks
+    from parkstill_pads.training.export import export_pad
 
     if se and network is not Architecture.PAPER:
         raise InputError("--se is for --network paper")
@@ -100,7 +100,7 @@ def train(
         return networks.PaperNetwork(se or ()) if is_paper else networks.SmallUnet()
 
     flights = sorted({Path(label.flight).name for label in labels})
-    write_whole(out, export_pad(training.train(build, labels, steps, seed), flights))
+    write_whole(out, export_pad(fitting.train(build, labels, steps, seed), flights))
     warn(f"wrote {out}, trained on {len(labels)} frames")
 
 
@@ -115,9 +115,9 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print mean IoU, misses, IoU without the misses, and false finds on frames with no pad."""
-    from parkstill_core.pad import PadDetector
-    from parkstill_learning.pads.box_files import read_labels, read_unboxed
-    from parkstill_learning.pads.evaluation import score
+    from parkstill_pads.detector import PadDetector
+    from parkstill_pads.training.box_files import read_labels, read_unboxed
+    from parkstill_pads.training.evaluation import score
 
     detector = PadDetector(_read(model), min_confidence)
     sets: dict[str, Iterable[Label]] = {"boxed": read_labels(data, kind)}
@@ -137,9 +137,9 @@ def export(
     from parkstill_core.errors import InputError
     from parkstill_core.files import write_whole
     from parkstill_core.text.console import warn
-    from parkstill_learning.pads.box_files import keep_unboxed
-    from parkstill_learning.pads.labels import some_frames
-    from parkstill_learning.pads.precisions import as_fp16, as_fp32, as_int8
+    from parkstill_pads.training.box_files import keep_unboxed
+    from parkstill_pads.training.labels import some_frames
+    from parkstill_pads.training.precisions import as_fp16, as_fp32, as_int8
 
     if precision is not Precision.INT8:
         data = (as_fp16 if precision is Precision.FP16 else as_fp32)(_read(model))
@@ -161,7 +161,7 @@ def ablate(
     seed: Seed = 0,
 ) -> None:
     """Train and score the paper's network with each choice of SE blocks, and ours."""
-    from parkstill_learning.pads import ablation
+    from parkstill_pads.training import ablation
 
     _print(ablation.ablate(_labels(data, no_pad, kind), _labels(test, None, kind), steps, seed))
 
@@ -176,8 +176,8 @@ def precisions(
     """Compare FP32, FP16 and INT8 on size, time, memory and IoU."""
     import cv2
 
-    from parkstill_learning.pads.box_files import keep_unboxed, read_labels
-    from parkstill_learning.pads.precision_study import compare_precisions
+    from parkstill_pads.training.box_files import keep_unboxed, read_labels
+    from parkstill_pads.training.precision_study import compare_precisions
 
     cv2.setNumThreads(1)
     _print(compare_precisions(_read(model), keep_unboxed(calibrate), read_labels(data, kind)))
@@ -185,13 +185,13 @@ def precisions(
 
 
 def _labels(data: list[Path], no_pad: list[Path] | None, kind: str | None) -> list[Label]:
-    from parkstill_learning.pads.box_files import keep_unboxed, read_labels
+    from parkstill_pads.training.box_files import keep_unboxed, read_labels
 
     return read_labels(data, kind) + keep_unboxed(no_pad or ())
 
 
 def _read(model: Path | None) -> bytes:
-    from parkstill_core.pad import PAD_MODEL
+    from parkstill_pads.model_file import PAD_MODEL
 
     return (model or PAD_MODEL).read_bytes()
 

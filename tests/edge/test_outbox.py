@@ -13,18 +13,18 @@ from parkstill_core.wire.freshness import status_life
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.backoff import backoff_seconds
-from parkstill_edge.changes import Known
-from parkstill_edge.outbox import FRAME, REPORT, Outbox
-from parkstill_edge.store import Store, StoreError
+from parkstill_edge.store import AgentStore, StoreError
+from parkstill_edge.uplink.deltas import DeltaEncoder
+from parkstill_edge.uplink.outbox import FRAME, REPORT, Outbox
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 WRITER = """
 import sys, threading
 from datetime import UTC, datetime
 from pathlib import Path
-from parkstill_edge.outbox import Outbox
-from parkstill_edge.store import Store
-outbox = Outbox(Store(Path(sys.argv[1])), 2**30, threading.Event())
+from parkstill_edge.uplink.outbox import Outbox
+from parkstill_edge.store import AgentStore
+outbox = Outbox(AgentStore(Path(sys.argv[1])), 2**30, threading.Event())
 for number in range(900):
     outbox.add("report", datetime.now(UTC), b"%05d" % number * 1000)
     print(number, flush=True)
@@ -41,19 +41,19 @@ def test_what_was_queued_survives_a_kill_in_mid_write(tmp_path):
         for _ in range(50):
             queued = int(writer.stdout.readline()) + 1
         writer.kill()
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(AgentStore(tmp_path / "store")) as store:
         bodies = [item.body for item in outbox_in(store).oldest(1000)]
     assert len(bodies) >= queued
     assert bodies == [b"%05d" % number * 1000 for number in range(len(bodies))]
 
 
 def test_an_overflow_is_bounded_counted_and_remembered(tmp_path):
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(AgentStore(tmp_path / "store")) as store:
         outbox = outbox_in(store, 35_000)
         for minute in range(10):
             outbox.add(REPORT, START + timedelta(minutes=minute), bytes(10_000))
     assert (tmp_path / "store").stat().st_size < 90_000
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(AgentStore(tmp_path / "store")) as store:
         outbox = outbox_in(store, 35_000)
         assert [item.at.minute for item in outbox.oldest(10)] == [7, 8, 9]
         assert outbox.losses.dropped == 7
@@ -62,7 +62,7 @@ def test_an_overflow_is_bounded_counted_and_remembered(tmp_path):
 
 
 def test_frames_and_reports_keep_their_order(tmp_path):
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(AgentStore(tmp_path / "store")) as store:
         outbox = outbox_in(store)
         for kind in (REPORT, REPORT, FRAME, FRAME, REPORT):
             outbox.add(kind, START, b"")
@@ -74,7 +74,7 @@ def test_frames_and_reports_keep_their_order(tmp_path):
 
 
 def test_a_full_card_loses_nothing_already_queued(tmp_path):
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(AgentStore(tmp_path / "store")) as store:
         outbox = outbox_in(store)
         outbox.add(REPORT, START, b"first")
         with store.transaction() as db:
@@ -87,19 +87,19 @@ def test_a_full_card_loses_nothing_already_queued(tmp_path):
 
 def test_a_damaged_file_is_kept_and_replaced(tmp_path):
     (tmp_path / "store").write_bytes(b"rubbish" * 1000)
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(AgentStore(tmp_path / "store")) as store:
         assert store.was_damaged
         assert len(outbox_in(store)) == 0
     assert (tmp_path / "store.damaged").read_bytes() == b"rubbish" * 1000
 
 
 def test_a_file_in_use_or_from_the_future_is_left_alone(tmp_path):
-    with closing(Store(tmp_path / "store")), pytest.raises(StoreError, match="another agent"):
-        Store(tmp_path / "store")
+    with closing(AgentStore(tmp_path / "store")), pytest.raises(StoreError, match="another agent"):
+        AgentStore(tmp_path / "store")
     with closing(sqlite3.connect(tmp_path / "store")) as db:
         db.execute("PRAGMA user_version = 2")
     with pytest.raises(StoreError, match="newer version"):
-        Store(tmp_path / "store")
+        AgentStore(tmp_path / "store")
 
 
 GAPS = st.sampled_from([1, 55, 200, 300, 301, 900, 1800, 5400, 9000])
@@ -108,28 +108,28 @@ STATUSES = st.fixed_dictionaries(dict.fromkeys("abc", st.sampled_from(Status)))
 
 @given(st.lists(st.tuples(GAPS, STATUSES, st.integers(0, 9)), min_size=10, max_size=60))
 def test_shortened_reports_always_rebuild_the_whole(steps):
-    known, at, held, gaps, version = Known(), START, {}, [], 1
+    known, at, held, gaps, version = DeltaEncoder(), START, {}, [], 1
     for seconds, statuses, event in steps:
         gap = timedelta(seconds=seconds)
         at += gap
         if event == 0:
-            known = Known()  # The agent restarts.
+            known = DeltaEncoder()  # The agent restarts.
         if event == 1:
             version, held = version + 1, {}
         if gap > status_life(gaps):
             held = {}
         gaps.append(gap)
-        sent, known = known.shorten(Report(at, statuses, version))
+        sent, known = known.encode(Report(at, statuses, version))
         held |= sent.statuses
         assert sent.statuses
         assert held == statuses
 
 
 def test_a_late_report_and_the_one_after_it_are_whole():
-    known, sizes = Known(), []
+    known, sizes = DeltaEncoder(), []
     for minute in (5, 6, 2, 7, 8):
         report = Report(START + timedelta(minutes=minute), dict.fromkeys("abc", Status.EMPTY))
-        sent, known = known.shorten(report)
+        sent, known = known.encode(report)
         sizes.append(len(sent.statuses))
     assert sizes == [3, 1, 3, 3, 1]
 

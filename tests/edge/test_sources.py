@@ -13,10 +13,10 @@ from parkstill_core.errors import InputError
 from parkstill_core.media.images import encode_jpeg
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Outage, SourceError
-from parkstill_edge.sources.choose import check_address, open_camera, public_name
+from parkstill_edge.sources.opening import check_address, open_camera, public_name
 from parkstill_edge.sources.recorded import watch_folder
 from parkstill_edge.sources.snapshot import SnapshotCamera
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
 from tests.core.scenes import lot_jpeg
 from tests.edge.stand_ins import serving
 
@@ -105,7 +105,7 @@ def test_an_unplugged_usb_camera_is_named(local_files):
 def take(folder, local_files, tmp_path):
     def take(**changes):
         settings = Settings.read(source=str(folder), once=True, **local_files, **changes)
-        with closing(Store(tmp_path / "store")) as store:
+        with closing(AgentStore(tmp_path / "store")) as store:
             return list(watch_folder(folder, settings, store, threading.Event()))
 
     return take

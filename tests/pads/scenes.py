@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from typer.testing import CliRunner
 
-from parkstill_core.pad_search import Box
+from parkstill_pads.search import Box
 
 
 def ground(size_wh=(640, 360), seed=0):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.pad_search import Box
-from parkstill_learning.pads.box_files import keep_unboxed, read_labels
+from parkstill_pads.search import Box
+from parkstill_pads.training.box_files import keep_unboxed, read_labels
 from tests.core.scenes import write_video
 from tests.pads.scenes import ground, save
 

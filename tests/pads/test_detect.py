@@ -8,11 +8,12 @@ from PIL import Image
 
 from parkstill_core.errors import InputError, ModelError
 from parkstill_core.inference.student import BASE_STUDENT
-from parkstill_core.pad import PAD_MODEL, PadDetector
-from parkstill_core.pad_search import Box
 from parkstill_edge.cli import app
-from parkstill_learning.pads.box_files import read_labels, read_unboxed
-from parkstill_learning.pads.evaluation import score
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.model_file import PAD_MODEL
+from parkstill_pads.search import Box
+from parkstill_pads.training.box_files import read_labels, read_unboxed
+from parkstill_pads.training.evaluation import score
 from tests.pads.scenes import ground, rows_of, run, save, with_pad
 
 

@@ -6,18 +6,19 @@ import torch
 from parkstill_cli.main import app
 from parkstill_core.errors import InputError, ModelError
 from parkstill_core.media.footage import file_shot
-from parkstill_core.pad import PAD_MODEL, PadDetector
-from parkstill_core.pad_search import Box
 from parkstill_learning.networks.network import as_batch
-from parkstill_learning.pads.ablation import ABLATIONS
-from parkstill_learning.pads.box_files import read_labels
-from parkstill_learning.pads.crops import CropMaker
-from parkstill_learning.pads.evaluation import score
-from parkstill_learning.pads.export import export_pad
-from parkstill_learning.pads.labels import Label, box_around
-from parkstill_learning.pads.masks import ellipse_outline, refine
-from parkstill_learning.pads.networks import PaperNetwork, SmallUnet, count_as_paper
-from parkstill_learning.pads.precisions import as_fp16, as_fp32
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.model_file import PAD_MODEL
+from parkstill_pads.search import Box
+from parkstill_pads.training.ablation import ABLATIONS
+from parkstill_pads.training.box_files import read_labels
+from parkstill_pads.training.crops import CropMaker
+from parkstill_pads.training.evaluation import score
+from parkstill_pads.training.export import export_pad
+from parkstill_pads.training.labels import Label, box_around
+from parkstill_pads.training.masks import ellipse_outline, refine
+from parkstill_pads.training.networks import PaperNetwork, SmallUnet, count_as_paper
+from parkstill_pads.training.precisions import as_fp16, as_fp32
 from tests.pads.scenes import disc_flight, ground, run, save, with_pad
 
 TABLE_2 = {

@@ -10,10 +10,10 @@ from pymavlink.dialects.v20 import common
 
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import encode_jpeg
-from parkstill_core.pad_search import Box
 from parkstill_edge.cli import app
-from parkstill_edge.pad.angles import FieldOfView, Offset
-from parkstill_edge.pad.mavlink import LandingTargetLink
+from parkstill_pads.angles import FieldOfView, Offset
+from parkstill_pads.mavlink import LandingTargetLink
+from parkstill_pads.search import Box
 from tests.edge.stand_ins import serving
 from tests.pads.scenes import ground, rows_of, run, save, with_pad
 

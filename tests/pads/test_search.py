@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from parkstill_core.pad_search import Box, PadSearch, regions_of
+from parkstill_pads.search import Box, PadSearch, regions_of
 
 
 def brightness(pixels):

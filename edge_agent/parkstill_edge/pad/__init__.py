@@ -1,1 +1,1 @@
-"""Finding a landing pad on board a drone, and telling its autopilot."""
+"""Connects the landing pad detector to the agent's command and cameras."""

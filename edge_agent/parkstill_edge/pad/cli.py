@@ -51,12 +51,13 @@ def detect(
     """Print frame,x_min,y_min,x_max,y_max,confidence, with empty cells for no pad."""
     from parkstill_core.errors import InputError
     from parkstill_core.media.annotation import annotating
-    from parkstill_core.pad import PAD_MODEL, PadDetector
-    from parkstill_edge.pad.angles import FieldOfView
-    from parkstill_edge.pad.detect import find_pads, print_pads
     from parkstill_edge.pad.frames import open_frames
-    from parkstill_edge.pad.mavlink import LandingTargetLink
-    from parkstill_edge.sources.choose import is_camera
+    from parkstill_edge.sources.opening import is_camera
+    from parkstill_pads.angles import FieldOfView
+    from parkstill_pads.detect import find_pads, print_pads
+    from parkstill_pads.detector import PadDetector
+    from parkstill_pads.mavlink import LandingTargetLink
+    from parkstill_pads.model_file import PAD_MODEL
 
     is_live = is_camera(frames)
     if fov is None and (mavlink or vertical_fov is not None):

@@ -4,47 +4,32 @@ import threading
 import time
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import Field
 
-from parkstill_core.media.decoding import readable_frames
-from parkstill_core.media.footage import Shot
-from parkstill_core.media.images import Pixels
 from parkstill_core.text.console import warn
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import CameraSettings
 from parkstill_edge.sources.camera import watch_camera
 from parkstill_edge.sources.capture import Outage
-from parkstill_edge.sources.choose import check_address, is_camera, open_camera
-
-
-@dataclass(frozen=True)
-class Frame:
-    shot: Shot
-    pixels: Pixels
-    taken_at: float
-    """By `time.monotonic()`. For a recording, when it was read."""
+from parkstill_edge.sources.opening import check_address, is_camera, open_camera
+from parkstill_pads.frames import TimedFrame, recorded_frames
 
 
 class _LandingSettings(CameraSettings):
     source_timeout: float = Field(default=5, gt=0, le=3600)  # A landing cannot wait long.
 
 
-def open_frames(address: str) -> Generator[Frame]:
+def open_frames(address: str) -> Generator[TimedFrame]:
     """From an image, a folder, a video or a camera. A camera that is down is waited for."""
     check_address(address)
-    return _live(address) if is_camera(address) else _recorded(Path(address))
+    return _live(address) if is_camera(address) else recorded_frames(Path(address))
 
 
-def _recorded(path: Path) -> Generator[Frame]:
-    for shot, pixels in readable_frames(path, "Detecting", need_times=False):
-        yield Frame(shot, pixels, time.monotonic())
-
-
-def _live(address: str) -> Generator[Frame]:
+def _live(address: str) -> Generator[TimedFrame]:
     settings = _LandingSettings.read(source=address)
     source = watch_camera(lambda: open_camera(settings, 0), settings, 0, Clock(), threading.Event())
     previous = None
@@ -58,5 +43,7 @@ def _live(address: str) -> Generator[Frame]:
                 # A camera that repeats a picture does not make it any newer.
                 if previous is None or not np.array_equal(previous, capture.pixels):
                     previous, taken_at = capture.pixels, asked_at
-                yield Frame(replace(capture.shot, name=f"camera#{index}"), capture.pixels, taken_at)
+                yield TimedFrame(
+                    replace(capture.shot, name=f"camera#{index}"), capture.pixels, taken_at
+                )
             asked_at = time.monotonic()

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _LONGEST_WAIT = 60.0
 
 
-class Camera(Protocol):
+class CameraConnection(Protocol):
     def grab(self) -> bytes | Pixels:
         """The picture as it is now."""
 
@@ -52,7 +52,7 @@ class _FreezeCheck:
 
 
 def watch_camera(
-    open_camera: Callable[[], Camera],
+    open_camera: Callable[[], CameraConnection],
     settings: CameraSettings,
     interval: float,
     clock: Clock,

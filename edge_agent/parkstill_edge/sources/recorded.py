@@ -16,7 +16,7 @@ from parkstill_core.text.times import shared_orders
 from parkstill_core.wire.status import MAX_STATUS_LIFE
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import FAILURES_FOR_OUTAGE, Capture, Outage, Source
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,13 @@ _SCAN_SHARE = 0.004  # Of a core, however large the folder grows.
 _SHORTEST_SCAN_GAP = 0.25
 
 
-def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading.Event) -> Source:
+def watch_folder(
+    folder: Path, settings: Settings, store: AgentStore, stop: threading.Event
+) -> Source:
     """Every new file, oldest first, or without `replay` only the newest."""
     with store.transaction() as db:
         taken = {file for (file,) in db.execute("SELECT file FROM taken")}
-    pace = _Pace(settings.interval or 0)
+    throttle = _Throttle(settings.interval or 0)
     failures, last_file_at = 0, time.monotonic()
     while not stop.is_set():
         started = time.thread_time()
@@ -54,7 +56,7 @@ def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading
         for key, found in new:
             if stop.is_set():
                 return
-            if shot := pace.admit(found):
+            if shot := throttle.admit(found):
                 try:
                     # Read once: by the time of its upload the camera may have replaced the file.
                     shot = replace(shot, content=shot.data())
@@ -75,7 +77,7 @@ def watch_folder(folder: Path, settings: Settings, store: Store, stop: threading
         stop.wait(max(_SHORTEST_SCAN_GAP, scan_seconds / _SCAN_SHARE))
 
 
-def replay_file(path: Path, interval: float, store: Store, stop: threading.Event) -> Source:
+def replay_file(path: Path, interval: float, store: AgentStore, stop: threading.Event) -> Source:
     """A frame of a video for each `interval` of its own time, from where the last run stopped."""
     key = _key(str(path.resolve()), path.stat()) + b"#"
     saved = store.get("video") or b""
@@ -88,7 +90,7 @@ def replay_file(path: Path, interval: float, store: Store, stop: threading.Event
             store.put(video=key + repr(moment).encode())
 
 
-class _Pace:
+class _Throttle:
     def __init__(self, interval: float) -> None:
         self._interval = interval
         self._last: datetime | None = None
@@ -122,11 +124,11 @@ def _scan(folder: Path, taken: set[bytes]) -> tuple[Set[bytes], list[tuple[bytes
         return names.keys(), _in_order(new, shared_orders(names.values()))
 
 
-def _in_order(paths: dict[bytes, Path], orders: Set[str]) -> list[tuple[bytes, Shot]]:
+def _in_order(paths: dict[bytes, Path], date_orders: Set[str]) -> list[tuple[bytes, Shot]]:
     shots = []
     for key, path in paths.items():
         with suppress(OSError):
-            shots.append((key, file_shot(path, orders, need_time=True)))
+            shots.append((key, file_shot(path, date_orders, need_time=True)))
     return sorted(shots, key=lambda pair: capture_order(pair[1]))
 
 
@@ -135,13 +137,13 @@ def _key(path: str, stat: os.stat_result) -> bytes:
     return os.fsencode(f"{path}|{stat.st_size}|{stat.st_mtime_ns}")
 
 
-def _remember(store: Store, taken: set[bytes], keys: list[bytes]) -> None:
+def _remember(store: AgentStore, taken: set[bytes], keys: list[bytes]) -> None:
     with store.transaction() as db:
         db.executemany("REPLACE INTO taken VALUES (?)", [[key] for key in keys])
     taken.update(keys)
 
 
-def _forget(store: Store, taken: set[bytes], keys: set[bytes]) -> None:
+def _forget(store: AgentStore, taken: set[bytes], keys: set[bytes]) -> None:
     with store.transaction() as db:
         db.executemany("DELETE FROM taken WHERE file = ?", [[key] for key in keys])
     taken -= keys

@@ -28,31 +28,31 @@ class SnapshotCamera:
 
     def grab(self) -> bytes:
         try:
-            with self._http.stream("GET", self._url) as answer:
-                if answer.is_success:
-                    return self._picture(answer)
+            with self._http.stream("GET", self._url) as response:
+                if response.is_success:
+                    return self._picture(response)
         except httpx.HTTPError as error:
             raise SourceError(f"no picture from the camera ({type(error).__name__})") from None
         except KeyError, NotImplementedError:
             raise SourceError("the camera asks for a kind of Digest login not supported") from None
-        if answer.status_code != 401:
-            raise SourceError(f"the camera answered {answer.status_code}")
+        if response.status_code != 401:
+            raise SourceError(f"the camera answered {response.status_code}")
         if self._http.auth or not any(self._login):
             raise SourceError("the camera answered 401: check the user and password")
-        digest = "digest" in answer.headers.get("WWW-Authenticate", "").lower()
+        digest = "digest" in response.headers.get("WWW-Authenticate", "").lower()
         self._http.auth = (httpx.DigestAuth if digest else httpx.BasicAuth)(*self._login)
         return self.grab()
 
     def close(self) -> None:
         self._http.close()
 
-    def _picture(self, answer: httpx.Response) -> bytes:
+    def _picture(self, response: httpx.Response) -> bytes:
         """The body or, of an endless MJPEG stream, its first part."""
-        boundary = answer.headers.get("Content-Type", "").partition("boundary=")[2]
+        boundary = response.headers.get("Content-Type", "").partition("boundary=")[2]
         separator = b"--" + boundary.split(";")[0].strip('"- ').encode()
         deadline = time.monotonic() + self._timeout
         body = bytearray()
-        for chunk in answer.iter_bytes():
+        for chunk in response.iter_bytes():
             body += chunk
             if boundary and len(parts := body.split(separator, 2)) == 3:
                 return bytes(parts[1].partition(b"\r\n\r\n")[2])

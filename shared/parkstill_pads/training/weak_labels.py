@@ -9,15 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from parkstill_core.media.images import Pixels, size_of
-from parkstill_core.pad_search import Box, Heat, PadSearch
 from parkstill_core.text.console import track, warn
 from parkstill_learning.networks.adapted_vit import BACKBONE
 from parkstill_learning.networks.backbones import Normalise, load_backbone
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats
-from parkstill_learning.pads.crops import CropMaker
-from parkstill_learning.pads.labels import Label, box_around, some_frames, with_frames
-from parkstill_learning.pads.masks import ellipse_outline, find_mark, refine
-from parkstill_learning.pads.training import fit
+from parkstill_pads.search import Box, Heat, PadSearch
+from parkstill_pads.training.crops import CropMaker
+from parkstill_pads.training.fitting import fit
+from parkstill_pads.training.labels import Label, box_around, some_frames, with_frames
+from parkstill_pads.training.masks import ellipse_outline, find_mark, refine
 
 _BLOCKS = 6  # Later blocks know more of what a thing is, and less of where its edges are.
 _PATCH = 14

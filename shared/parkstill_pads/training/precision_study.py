@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import median
 
 from parkstill_core.media.images import Pixels, encode_jpeg
-from parkstill_core.pad import PadDetector
-from parkstill_learning.pads.evaluation import score
-from parkstill_learning.pads.labels import Label, some_frames
-from parkstill_learning.pads.precisions import as_fp16, as_fp32, as_int8
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.training.evaluation import score
+from parkstill_pads.training.labels import Label, some_frames
+from parkstill_pads.training.precisions import as_fp16, as_fp32, as_int8
 
 
 def compare_precisions(

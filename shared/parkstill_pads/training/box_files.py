@@ -12,11 +12,11 @@ import numpy as np
 from parkstill_core.errors import InputError
 from parkstill_core.media.footage import file_shot, image_files, read_footage
 from parkstill_core.media.images import size_of
-from parkstill_core.pad_search import Box
 from parkstill_core.text.console import warn
-from parkstill_learning.pads import box_formats
-from parkstill_learning.pads.box_formats import Marks
-from parkstill_learning.pads.labels import Label
+from parkstill_pads.search import Box
+from parkstill_pads.training import box_formats
+from parkstill_pads.training.box_formats import Marks
+from parkstill_pads.training.labels import Label
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from parkstill_core.media.images import decode_image
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
 from parkstill_edge.active_config import ActiveConfig
-from parkstill_edge.changes import Known
-from parkstill_edge.client import Client, RefusedError
 from parkstill_edge.observer import Observer
-from parkstill_edge.outbox import FRAME, Item, Outbox
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
+from parkstill_edge.uplink.client import RefusedError, ServerClient
+from parkstill_edge.uplink.deltas import DeltaEncoder
+from parkstill_edge.uplink.outbox import FRAME, Outbox, OutboxItem
 
 log = logging.getLogger(__name__)
 
@@ -19,31 +19,31 @@ _MAX_ROWS = 20_000  # Keeps a request small in memory, and far under the server'
 
 
 class Sender:
-    def __init__(self, client: Client, outbox: Outbox, store: Store) -> None:
+    def __init__(self, client: ServerClient, outbox: Outbox, store: AgentStore) -> None:
         self._client = client
         self._outbox = outbox
         self._store = store
-        self._known = Known()
+        self._encoder = DeltaEncoder()
         self._batch = MAX_REPORTS_PER_REQUEST
-        self._late_observer: Observer | None = None
+        self._backlog_observer: Observer | None = None
 
-    def send_next(self, orders: ActiveConfig) -> bool:
+    def send_next(self, config: ActiveConfig) -> bool:
         """False if there was nothing to do."""
         items = self._outbox.oldest(self._batch)
         if not items:
-            self._late_observer = None
+            self._backlog_observer = None
             return False
         # Whatever goes wrong from here on, nothing is assumed of what the server holds.
-        known, self._known = self._known, Known()
+        encoder, self._encoder = self._encoder, DeltaEncoder()
         if items[0].kind != FRAME:
-            self._send_reports(items, known)
-        elif orders.live:
-            self._judge_instead(items[0], orders)
+            self._send_reports(items, encoder)
+        elif config.live:
+            self._replace_with_report(items[0], config)
         else:
             self._send_frame(items[0])
         return True
 
-    def _send_frame(self, item: Item) -> None:
+    def _send_frame(self, item: OutboxItem) -> None:
         try:
             self._client.send_frame(item.body, item.at)
         except RefusedError as error:
@@ -51,11 +51,11 @@ class Sender:
         else:
             self._outbox.remove([item])
 
-    def _judge_instead(self, item: Item, orders: ActiveConfig) -> None:
+    def _replace_with_report(self, item: OutboxItem, config: ActiveConfig) -> None:
         """A frame that was still waiting when the camera went live leaves only as a report."""
-        self._late_observer = self._late_observer or Observer(self._store)
+        self._backlog_observer = self._backlog_observer or Observer(self._store)
         try:
-            report = self._late_observer.observe(decode_image(item.body), item.at, orders)
+            report = self._backlog_observer.observe(decode_image(item.body), item.at, config)
             if report is None:
                 raise InputError("the camera is live but has no layout")
         except InputError as error:
@@ -63,18 +63,18 @@ class Sender:
         else:
             self._outbox.replace_with_report(item, report)
 
-    def _send_reports(self, items: list[Item], known: Known) -> None:
+    def _send_reports(self, items: list[OutboxItem], encoder: DeltaEncoder) -> None:
         reports, rows = [], 0
         for item in items:
             try:
-                report, known = known.shorten(item.report())
+                report, encoder = encoder.encode(item.report())
             except InputError as error:
                 self._set_aside(item, error)
                 return
             reports.append(report)
             rows += len(report.statuses)
             # The server takes rows of one time for one report, so a repeat travels apart.
-            if rows >= _MAX_ROWS or known.last is None:
+            if rows >= _MAX_ROWS or encoder.last is None:
                 break
         try:
             self._client.send_reports(reports)
@@ -85,9 +85,9 @@ class Sender:
                 self._set_aside(items[0], error)
         else:
             self._outbox.remove(items[: len(reports)])
-            self._known = known
+            self._encoder = encoder
             self._batch = min(2 * self._batch, MAX_REPORTS_PER_REQUEST)
 
-    def _set_aside(self, item: Item, error: Exception) -> None:
+    def _set_aside(self, item: OutboxItem, error: Exception) -> None:
         log.warning("set aside the %s of %s: %s", item.kind, format_time(item.at), error)
         self._outbox.set_aside(item, str(error))

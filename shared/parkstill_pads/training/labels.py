@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from parkstill_core.errors import InputError
 from parkstill_core.media.footage import Shot
 from parkstill_core.media.images import Pixels
-from parkstill_core.pad_search import Box
 from parkstill_core.text.console import track, warn
+from parkstill_pads.search import Box
 
 type Outline = NDArray[np.float64]
 """(points, 2): x and y around the pad's mask, measured as a `Box` is. It may leave the frame."""

@@ -3,7 +3,7 @@
 import cv2
 
 from parkstill_core.media.images import Pixels
-from parkstill_core.pad_search import Box
+from parkstill_pads.search import Box
 
 _COLOUR = (230, 80, 20)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from parkstill_core.pad import PadDetector
-from parkstill_learning.pads.labels import Label, with_frames
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.training.labels import Label, with_frames
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from parkstill_core.text.console import track
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats
-from parkstill_learning.pads.crops import CropMaker
-from parkstill_learning.pads.labels import Label
-from parkstill_learning.pads.networks import PadNetwork
+from parkstill_pads.training.crops import CropMaker
+from parkstill_pads.training.labels import Label
+from parkstill_pads.training.networks import PadNetwork
 
 # Count and side. Small crops are cheap, and the large ones hold a pad that fills the frame.
 _BATCHES = ((12, 128), (12, 128), (12, 128), (6, 192))

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from parkstill_core.media.annotation import Write
 from parkstill_core.media.images import size_of
 from parkstill_core.media.prefetch import prefetch
-from parkstill_core.pad import PadDetector
-from parkstill_core.pad_drawing import draw_pad
-from parkstill_core.pad_search import Box, Pad
 from parkstill_core.text.console import print_rows, warn
 from parkstill_core.text.tables import as_text
-from parkstill_edge.pad.angles import FieldOfView
-from parkstill_edge.pad.frames import Frame
-from parkstill_edge.pad.mavlink import LandingTargetLink
+from parkstill_pads.angles import FieldOfView
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.drawing import draw_pad
+from parkstill_pads.frames import TimedFrame
+from parkstill_pads.mavlink import LandingTargetLink
+from parkstill_pads.search import Box, Pad
 
 
 def find_pads(
-    frames: Iterable[Frame], detector: PadDetector, at_once: bool
-) -> Iterator[tuple[Frame, Pad | None]]:
+    frames: Iterable[TimedFrame], detector: PadDetector, at_once: bool
+) -> Iterator[tuple[TimedFrame, Pad | None]]:
     """`at_once` works on one frame at a time, so that no answer waits for a later frame."""
     if at_once:
         return ((frame, detector.detect(frame.pixels)) for frame in frames)
@@ -26,7 +26,7 @@ def find_pads(
 
 
 def print_pads(
-    found: Iterable[tuple[Frame, Pad | None]],
+    found: Iterable[tuple[TimedFrame, Pad | None]],
     view: FieldOfView | None = None,
     link: LandingTargetLink | None = None,
     write: Write | None = None,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from onnx import TensorProto, helper
 
 from parkstill_core.inference.student import METADATA_KEY
-from parkstill_core.pad import PAD_INPUT, PAD_OUTPUT, PadCard
 from parkstill_learning.export import trace
-from parkstill_learning.pads.networks import PadNetwork
+from parkstill_pads.model_file import PAD_INPUT, PAD_OUTPUT, PadCard
+from parkstill_pads.training.networks import PadNetwork
 
 
 def export_pad(network: PadNetwork, trained_on: Sequence[str] = ()) -> bytes:

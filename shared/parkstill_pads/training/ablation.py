@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from parkstill_core.errors import InputError
-from parkstill_core.pad import PadDetector
-from parkstill_learning.pads.evaluation import score
-from parkstill_learning.pads.export import export_pad
-from parkstill_learning.pads.labels import Label
-from parkstill_learning.pads.networks import PadNetwork, PaperNetwork, SmallUnet, count_as_paper
-from parkstill_learning.pads.training import train
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.training.evaluation import score
+from parkstill_pads.training.export import export_pad
+from parkstill_pads.training.fitting import train
+from parkstill_pads.training.labels import Label
+from parkstill_pads.training.networks import PadNetwork, PaperNetwork, SmallUnet, count_as_paper
 
 # The rows of the paper's Table 2, and the blocks that each keeps.
 ABLATIONS = {

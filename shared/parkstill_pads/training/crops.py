@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import Pixels, size_of
-from parkstill_core.pad_search import Heat, scale_to
-from parkstill_learning.pads.labels import Label, Outline, box_around, with_frames
-from parkstill_learning.pads.lighting import relight, scribble
-from parkstill_learning.pads.masks import refine
+from parkstill_pads.search import Heat, scale_to
+from parkstill_pads.training.labels import Label, Outline, box_around, with_frames
+from parkstill_pads.training.lighting import relight, scribble
+from parkstill_pads.training.masks import refine
 
 _KEPT_SIDE = 640
 _SMALLEST_PAD = 11

@@ -4,7 +4,7 @@ import re
 import time
 
 from parkstill_core.errors import InputError, ParkstillError
-from parkstill_edge.pad.angles import Offset
+from parkstill_pads.angles import Offset
 
 # pymavlink takes any other text for a log to read or a program to run.
 _ADDRESS = re.compile(r"udpout:[\w.-]+:(?P<port>\d+)|/dev/[\w/.:-]+,\d+")

@@ -7,11 +7,11 @@ from pathlib import Path
 from parkstill_core.errors import InputError
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import CameraSettings, Settings
-from parkstill_edge.sources.camera import Camera, watch_camera
+from parkstill_edge.sources.camera import CameraConnection, watch_camera
 from parkstill_edge.sources.capture import Source
 from parkstill_edge.sources.recorded import replay_file, watch_folder
 from parkstill_edge.sources.snapshot import SnapshotCamera
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
 
 DEFAULT_INTERVAL = 5.0
 _DEVICES = ("/dev/video", "/dev/v4l/")
@@ -32,7 +32,9 @@ def public_name(address: str) -> str:
     return f"{scheme}://{match['host'] if match else '...'}"
 
 
-def open_source(settings: Settings, store: Store, clock: Clock, stop: threading.Event) -> Source:
+def open_source(
+    settings: Settings, store: AgentStore, clock: Clock, stop: threading.Event
+) -> Source:
     """Refuses at once what can never work. A camera that is down is waited for."""
     check_address(settings.address)
     interval = DEFAULT_INTERVAL if settings.interval is None else settings.interval
@@ -46,7 +48,7 @@ def open_source(settings: Settings, store: Store, clock: Clock, stop: threading.
     return replay_file(path, interval, store, stop)
 
 
-def open_camera(settings: CameraSettings, interval: float) -> Camera:
+def open_camera(settings: CameraSettings, interval: float) -> CameraConnection:
     address = settings.address
     if address.lower().startswith(("http://", "https://")):
         return SnapshotCamera(address, settings.source_timeout, settings.verify_source)

@@ -10,8 +10,9 @@ from onnx import TensorProto, helper, numpy_helper
 
 from parkstill_core.errors import ModelError
 from parkstill_core.media.images import Pixels
-from parkstill_core.pad import PAD_INPUT, PadDetector
-from parkstill_core.pad_search import pad_to, scale_to
+from parkstill_pads.detector import PadDetector
+from parkstill_pads.model_file import PAD_INPUT
+from parkstill_pads.search import pad_to, scale_to
 
 _HALF = ":fp16"
 

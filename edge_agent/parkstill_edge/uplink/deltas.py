@@ -12,22 +12,22 @@ WHOLE_EVERY = 100
 
 
 @dataclass(frozen=True)
-class Known:
+class DeltaEncoder:
     """What the server is sure to hold. A new one assumes nothing."""
 
     last: Report | None = None
-    # Gaps from before are taken as zero, which can only shorten a report's life.
+    # Gaps from before are taken as zero, which can only encode a report's life.
     gaps: tuple[timedelta, ...] = (timedelta(0),) * GAPS_KEPT
     partial_reports: int = 0
 
-    def shorten(self, report: Report) -> tuple[Report, Known]:
+    def encode(self, report: Report) -> tuple[Report, DeltaEncoder]:
         """What to send for a whole report, and what the server knows once it has that."""
         last = self.last
         if last is None:
-            return report, Known(report)
+            return report, DeltaEncoder(report)
         gap = report.observed_at - last.observed_at
         if gap <= timedelta(0):
-            return report, Known()  # It mends history, so the next one cannot build on it.
+            return report, DeltaEncoder()  # It mends history, so the next one cannot build on it.
         gaps = (*self.gaps[1:], gap)
         if (
             # A second short of it, because times are rounded on their way.
@@ -35,7 +35,9 @@ class Known:
             or report.layout_version != last.layout_version
             or self.partial_reports + 1 >= WHOLE_EVERY
         ):
-            return report, Known(report, gaps)
+            return report, DeltaEncoder(report, gaps)
         changed = {key: now for key, now in report.statuses.items() if now != last.statuses[key]}
         statuses = changed or dict(islice(report.statuses.items(), 1))
-        return replace(report, statuses=statuses), Known(report, gaps, self.partial_reports + 1)
+        return replace(report, statuses=statuses), DeltaEncoder(
+            report, gaps, self.partial_reports + 1
+        )

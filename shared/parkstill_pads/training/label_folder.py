@@ -10,7 +10,7 @@ import numpy as np
 from parkstill_core.files import write_whole
 from parkstill_core.layouts.formats.coco import Annotation, Category, Coco, Image
 from parkstill_core.media.images import Pixels, size_of
-from parkstill_learning.pads.labels import Label
+from parkstill_pads.training.labels import Label
 
 
 def write_label_folder(labelled: Iterable[tuple[Label, Pixels]], out: Path) -> Coco:

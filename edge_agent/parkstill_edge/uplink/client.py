@@ -4,7 +4,7 @@ import gzip
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -16,8 +16,6 @@ from parkstill_core.wire.protocol import AgentHealth, Assignment, VersionedLayou
 from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import Settings
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _REFUSED_FOR_GOOD = frozenset({400, 413, 415, 422})
 _MAX_RETRY_AFTER = 3600
@@ -36,7 +34,7 @@ class RefusedError(LinkError):
     """The server will never take what was sent."""
 
 
-class Client:
+class ServerClient:
     def __init__(self, settings: Settings, clock: Clock) -> None:
         assert settings.token is not None
         self._server = str(settings.server).rstrip("/")
@@ -54,11 +52,11 @@ class Client:
     def assignment(self) -> Assignment:
         headers = {"If-None-Match": self._polled[0]} if self._polled else {}
         asked_at = self._clock.now()
-        answer = self._call("GET", "assignment", {200, 304}, headers=headers)
-        if not (answer.status_code == 304 and self._polled):
-            self._polled = answer.headers.get("ETag", '""'), _parse(Assignment, answer)
+        response = self._call("GET", "assignment", {200, 304}, headers=headers)
+        if not (response.status_code == 304 and self._polled):
+            self._polled = response.headers.get("ETag", '""'), _parse(Assignment, response)
         with suppress(KeyError, ValueError):
-            date = parsedate_to_datetime(answer.headers["Date"])
+            date = parsedate_to_datetime(response.headers["Date"])
             self._clock.compare(date if date.tzinfo else date.replace(tzinfo=UTC), asked_at)
         return self._polled[1]
 
@@ -88,32 +86,32 @@ class Client:
 
     def _call(self, method: str, path: str, expected: set[int], **request: Any) -> httpx.Response:
         try:
-            answer = self._http.request(method, path, **request)
+            response = self._http.request(method, path, **request)
         except httpx.HTTPError as error:
             reason = str(error) or type(error).__name__
             raise LinkError(f"cannot reach {self._server}: {reason}") from error
-        status = answer.status_code
+        status = response.status_code
         # A hotspot's login page answers 200 to anything, and must not count as delivery.
-        if status in expected and "html" not in answer.headers.get("Content-Type", ""):
-            return answer
-        message = f"the server answered {status} to {method} {path}: {_detail(answer)}"
+        if status in expected and "html" not in response.headers.get("Content-Type", ""):
+            return response
+        message = f"the server answered {status} to {method} {path}: {_detail(response)}"
         if status in _REFUSED_FOR_GOOD:
             raise RefusedError(message, status)
-        wait = answer.headers.get("Retry-After", "")
+        wait = response.headers.get("Retry-After", "")
         seconds = min(int(wait), _MAX_RETRY_AFTER) if wait.isdecimal() else 0
         raise LinkError(message, status, seconds)
 
 
-def _parse[Model: BaseModel](model: type[Model], answer: httpx.Response) -> Model:
+def _parse[Model: BaseModel](model: type[Model], response: httpx.Response) -> Model:
     try:
-        return model.model_validate_json(answer.content)
+        return model.model_validate_json(response.content)
     except ValidationError as error:
         problem = first_problem(error)
         raise LinkError(f"the server's {model.__name__} is not valid: {problem}") from error
 
 
-def _detail(answer: httpx.Response) -> str:
+def _detail(response: httpx.Response) -> str:
     try:
-        return " ".join(str(answer.json()["detail"]).split())[:300]
+        return " ".join(str(response.json()["detail"]).split())[:300]
     except ValueError, KeyError, TypeError:
         return "not a Parkstill answer"

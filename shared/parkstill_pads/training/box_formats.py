@@ -12,10 +12,10 @@ from pydantic import ValidationError
 
 from parkstill_core.errors import InputError, first_problem
 from parkstill_core.layouts.formats.coco import Annotation, Coco
-from parkstill_core.pad_search import Box
 from parkstill_core.text.tables import read_table
-from parkstill_learning.pads.labels import Outline, box_around
-from parkstill_learning.pads.masks import ellipse_outline
+from parkstill_pads.search import Box
+from parkstill_pads.training.labels import Outline, box_around
+from parkstill_pads.training.masks import ellipse_outline
 
 _DECIMAL_COMMA = re.compile(r"^(?![1-9],\d{3}$)(-?\d+),(\d+)$")  # 1,240 may be a thousand.
 _ELLIPSE = ("center_x", "center_y", "axis_1", "axis_2", "angle")

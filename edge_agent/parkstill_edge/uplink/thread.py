@@ -7,14 +7,14 @@ import time
 from parkstill_core.errors import ParkstillError
 from parkstill_core.wire.protocol import AgentHealth
 from parkstill_edge.backoff import backoff_seconds
-from parkstill_edge.client import Client, LinkError, RefusedError
 from parkstill_edge.clock import Clock
-from parkstill_edge.faults import Faults
-from parkstill_edge.outbox import Outbox
-from parkstill_edge.sender import Sender
+from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.settings import Settings
-from parkstill_edge.store import Store
-from parkstill_edge.updates import Updater
+from parkstill_edge.store import AgentStore
+from parkstill_edge.uplink.client import LinkError, RefusedError, ServerClient
+from parkstill_edge.uplink.outbox import Outbox
+from parkstill_edge.uplink.sender import Sender
+from parkstill_edge.uplink.updates import Updater
 
 log = logging.getLogger(__name__)
 
@@ -24,14 +24,19 @@ _ONCE_GIVES_UP_AFTER = 6
 
 class Uplink:
     def __init__(
-        self, settings: Settings, store: Store, clock: Clock, faults: Faults, wake: threading.Event
+        self,
+        settings: Settings,
+        store: AgentStore,
+        clock: Clock,
+        faults: ActiveFaults,
+        wake: threading.Event,
     ) -> None:
         """`wake` is set whenever there is something new to send."""
         self._settings = settings
         self._clock = clock
         self._faults = faults
         self._wake = wake
-        self._client = Client(settings, clock)
+        self._client = ServerClient(settings, clock)
         self.outbox = Outbox(store, round(settings.outbox_mb * 2**20), wake)
         self.updater = Updater(self._client, store, faults)
         self._sender = Sender(self._client, self.outbox, store)
@@ -40,7 +45,7 @@ class Uplink:
         self._next_poll = 0.0
         self._stop = threading.Event()
         self._finishing = False
-        self.tried = threading.Event()
+        self.polled_once = threading.Event()
         """Set once the first poll has ended, well or badly."""
         self.gave_up: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="uplink", daemon=True)
@@ -68,7 +73,7 @@ class Uplink:
             try:
                 busy = self._step()
             except Exception as error:  # Whatever it is, the link must be tried again.
-                self.tried.set()
+                self.polled_once.set()
                 if str(error) != last_problem and not self._stop.is_set():
                     log.warning("%s", error, exc_info=not isinstance(error, ParkstillError))
                 failures, last_problem = failures + 1, str(error)
@@ -86,8 +91,8 @@ class Uplink:
         if time.monotonic() >= self._next_poll:
             self.updater.poll()
             self._next_poll = time.monotonic() + self._settings.poll
-            self.tried.set()
-        self._mend_times()
+            self.polled_once.set()
+        self._correct_times()
         self._faults.set("gap", self.outbox.losses.recent_gap())
         losses = self.outbox.losses
         health = AgentHealth(
@@ -99,9 +104,9 @@ class Uplink:
             except RefusedError as error:  # Reports must not wait behind it.
                 log.warning("%s", error)
             self._health_sent = health
-        return self._sender.send_next(self.updater.orders)
+        return self._sender.send_next(self.updater.active_config)
 
-    def _mend_times(self) -> None:
+    def _correct_times(self) -> None:
         if self._clock.offset != self._offset_saved:
             self.outbox.correct_times(self._clock.run, self._clock.offset)
             self._offset_saved = self._clock.offset
@@ -112,8 +117,8 @@ class Uplink:
         # Poll before sending again: the camera may have gone live in the meantime.
         self._next_poll = 0.0
         link = error if isinstance(error, LinkError) else LinkError(str(error))
-        hopeless = link.status in (401, 403, 404) or failures >= _ONCE_GIVES_UP_AFTER
-        if self._settings.once and hopeless and not link.retry_after:
+        permanent = link.status in (401, 403, 404) or failures >= _ONCE_GIVES_UP_AFTER
+        if self._settings.once and permanent and not link.retry_after:
             self.gave_up = error
             self._stop.set()
         poll = self._settings.poll

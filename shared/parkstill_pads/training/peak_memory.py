@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from parkstill_core.media.images import decode_image
-from parkstill_core.pad import PadDetector
+from parkstill_pads.detector import PadDetector
 
 if __name__ == "__main__":
     model, image = map(Path, sys.argv[1:])

@@ -14,7 +14,7 @@ from parkstill_core.errors import InputError
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
-from parkstill_edge.store import Store
+from parkstill_edge.store import AgentStore
 
 FRAME, REPORT = "frame", "report"
 _ROW_BYTES = 64  # What SQLite spends on a row besides its body.
@@ -27,7 +27,7 @@ FROM outbox LEFT JOIN clock_offsets USING (run) ORDER BY id
 
 
 @dataclass(frozen=True)
-class Item:
+class OutboxItem:
     id: int
     kind: str
     at: datetime
@@ -57,7 +57,7 @@ class Losses(BaseModel):
 class Outbox:
     """Every report here has every space, so that losing one does not spoil the next."""
 
-    def __init__(self, store: Store, limit_bytes: int, added: threading.Event) -> None:
+    def __init__(self, store: AgentStore, limit_bytes: int, added: threading.Event) -> None:
         self._store = store
         self._limit = limit_bytes
         self._added = added
@@ -101,9 +101,9 @@ class Outbox:
             self._commit(db, size, losses)
         self._added.set()
 
-    def oldest(self, limit: int) -> list[Item]:
+    def oldest(self, limit: int) -> list[OutboxItem]:
         """The next frame alone, or up to `limit` of the reports that come next."""
-        items: list[Item] = []
+        items: list[OutboxItem] = []
         with self._store.transaction() as db:
             for row in db.execute(_ITEMS + "LIMIT ?", [limit]):
                 item = _item(row)
@@ -112,20 +112,20 @@ class Outbox:
                 items.append(item)
         return items
 
-    def remove(self, items: list[Item]) -> None:
+    def remove(self, items: list[OutboxItem]) -> None:
         with self._store.transaction() as db:
             self._overflowing = False
             self._commit(db, self._bytes - sum(_delete(db, item) for item in items), self.losses)
 
-    def replace_with_report(self, item: Item, report: Report) -> None:
+    def replace_with_report(self, item: OutboxItem, report: Report) -> None:
         """The report takes the frame's time and its place in the queue."""
-        body = pack(report)
+        body = pack_report(report)
         with self._store.transaction() as db:
             query = "UPDATE outbox SET kind = ?, body = ? WHERE id = ?"
             found = db.execute(query, [REPORT, body, item.id]).rowcount
             self._commit(db, self._bytes + found * (len(body) - len(item.body)), self.losses)
 
-    def set_aside(self, item: Item, reason: str) -> None:
+    def set_aside(self, item: OutboxItem, reason: str) -> None:
         """Keeps the last few refusals for a later look, but never a picture."""
         body = item.body if item.kind == REPORT else None
         with self._store.transaction() as db:
@@ -150,16 +150,16 @@ class Outbox:
         self._bytes, self.losses = size, losses
 
 
-def pack(report: Report) -> bytes:
+def pack_report(report: Report) -> bytes:
     return zlib.compress(json.dumps([report.layout_version, report.statuses]).encode())
 
 
-def _item(row: tuple[int, str, float, bytes]) -> Item:
+def _item(row: tuple[int, str, float, bytes]) -> OutboxItem:
     number, kind, at, body = row
-    return Item(number, kind, datetime.fromtimestamp(at, UTC), body)
+    return OutboxItem(number, kind, datetime.fromtimestamp(at, UTC), body)
 
 
-def _delete(db: sqlite3.Connection, item: Item) -> int:
+def _delete(db: sqlite3.Connection, item: OutboxItem) -> int:
     """The bytes freed: none if the item was dropped while it was being sent."""
     found = db.execute("DELETE FROM outbox WHERE id = ?", [item.id]).rowcount
     return found * (len(item.body) + _ROW_BYTES)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from parkstill_core.media.images import Pixels, size_of
-from parkstill_core.pad_search import Box, scale_to
-from parkstill_learning.pads.labels import Outline, box_around
+from parkstill_pads.search import Box, scale_to
+from parkstill_pads.training.labels import Outline, box_around
 
 _SIDE = 128
 _MARGIN = 0.15

@@ -1,0 +1,1 @@
+"""Finds a drone's landing pad in camera frames. Only `training` needs torch."""
