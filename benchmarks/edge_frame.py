@@ -84,7 +84,7 @@ def methods(layout: Layout, size_wh: tuple[int, int]) -> dict[str, Method]:
     network = CustomStudent().eval()  # Untrained: its weights do not change its speed.
     session = open_session(trace(network).SerializeToString())
     crop_each, cropper = one_by_one(layout, network.crop, size_wh), Cropper(layout, network.crop)
-    student, lookout = Student(BASE_STUDENT.read_bytes()), ViewMonitor(layout)
+    student, monitor = Student(BASE_STUDENT.read_bytes()), ViewMonitor(layout)
     seconds = count()
 
     @torch.inference_mode()
@@ -98,9 +98,9 @@ def methods(layout: Layout, size_wh: tuple[int, int]) -> dict[str, Method]:
 
     def checked(image: bytes) -> object:
         frame = decode_image(image)
-        sight = lookout.inspect(frame, datetime(2026, 1, 1) + timedelta(seconds=next(seconds)))
-        assert sight.fault is None  # A fault would skip part of the work.
-        return statuses_of(student.judge(frame, sight.layout))
+        view = monitor.inspect(frame, datetime(2026, 1, 1) + timedelta(seconds=next(seconds)))
+        assert view.fault is None  # A fault would skip part of the work.
+        return statuses_of(student.judge(frame, view.layout))
 
     return {
         "paper": papers_way,

@@ -81,15 +81,15 @@ def false_alarms(folder: Path) -> None:
     layout, shots = read_layout(folder / "layout.json"), folder_shots(folder)
     shuffled = random.Random(0).sample(shots, len(shots))
     for order, frames in (("in order", shots), ("shuffled", shuffled)):
-        lookout = ViewMonitor(layout)
+        monitor = ViewMonitor(layout)
         alarms, hidden, shifts = [], [], []
         for frame in frames:
-            sight = lookout.inspect(frame.pixels(), frame.captured_at)
-            shifts.append(np.hypot(*sight.shift))
-            if sight.fault:
-                alarms.append(f"{frame.name} ({sight.fault.code})")
+            view = monitor.inspect(frame.pixels(), frame.captured_at)
+            shifts.append(np.hypot(*view.shift))
+            if view.fault:
+                alarms.append(f"{frame.name} ({view.fault.code})")
             else:
-                hidden.extend(sight.hidden)
+                hidden.extend(view.hidden)
         print(
             f"| {folder.name} | {order} | {len(frames)} | {len(alarms)} | {np.mean(hidden):.2%} "
             f"| {max(shifts):.1f} | {', '.join(alarms[:4])} |"
@@ -101,11 +101,11 @@ def made_faults(cameras: list[Camera], student: Student) -> None:
     cases: list[tuple[bytes, LabelledFrame]] = []
     for camera in cameras:
         week = sorted({frame.day for frame in camera.frames})[:7]
-        lookout = ViewMonitor(camera.frames[0].layout)
+        monitor = ViewMonitor(camera.frames[0].layout)
         for frame in (frame for frame in camera.frames if frame.day in week):
-            lookout.inspect(recorded(decode_image(frame.read())), frame.local_time)
+            monitor.inspect(recorded(decode_image(frame.read())), frame.local_time)
         later = [frame for frame in camera.frames if frame.day not in week]
-        cases += [(lookout.save(), frame) for frame in random.Random(0).sample(later, SAMPLED)]
+        cases += [(monitor.save(), frame) for frame in random.Random(0).sample(later, SAMPLED)]
     for name, change in CHANGES.items():
         total: Counter[str] = Counter()
         for saved, frame in cases:
@@ -116,22 +116,22 @@ def made_faults(cameras: list[Camera], student: Student) -> None:
 
 def outcome(
     student: Student,
-    lookout: ViewMonitor,
+    monitor: ViewMonitor,
     pixels: Pixels,
     frame: LabelledFrame,
     drawn_on: LabelledFrame,
 ) -> Counter[str]:
-    sight = lookout.inspect(pixels, frame.local_time)
+    view = monitor.inspect(pixels, frame.local_time)
     labelled, truth = ~np.isnan(frame.occupied), frame.occupied > 0.5
-    wrong = (student.judge(pixels, sight.layout) > 0.5) != truth
+    wrong = (student.judge(pixels, view.layout) > 0.5) != truth
     unchecked = (student.judge(pixels, drawn_on.layout) > 0.5) != truth
     return Counter(
         {
             "frames": 1,
-            sight.fault.code if sight.fault else "clear": 1,
+            view.fault.code if view.fault else "clear": 1,
             "spaces": labelled.sum(),
-            "unknown": (labelled & sight.hidden).sum(),
-            "wrong": (labelled & wrong & ~sight.hidden).sum(),
+            "unknown": (labelled & view.hidden).sum(),
+            "wrong": (labelled & wrong & ~view.hidden).sum(),
             "unchecked": (labelled & unchecked).sum(),
         }
     )
@@ -146,9 +146,9 @@ def print_outcome(name: str, total: Counter[str]) -> None:
 def real_moves(camera: Camera, student: Student) -> None:
     for first in camera.frames:
         for frame in (frame for frame in camera.frames if frame is not first):
-            lookout = ViewMonitor(first.layout)
-            lookout.inspect(decode_image(first.read()), first.local_time)
-            total = outcome(student, lookout, decode_image(frame.read()), frame, first)
+            monitor = ViewMonitor(first.layout)
+            monitor.inspect(decode_image(first.read()), first.local_time)
+            total = outcome(student, monitor, decode_image(frame.read()), frame, first)
             name = f"{first.local_time:%m-%d %H:%M} to {frame.local_time:%m-%d %H:%M}"
             pixels = decode_image(frame.read())
             redrawn = (student.judge(pixels, frame.layout) > 0.5) != (frame.occupied > 0.5)

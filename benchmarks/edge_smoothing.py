@@ -23,7 +23,7 @@ from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image
 from parkstill_edge.drift import DriftMonitor
 from parkstill_learning.catalogue import train_on_sources
-from parkstill_learning.datasets import Camera, read_datasets
+from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.export import export_student
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_learning.system import TrainingOptions
@@ -73,7 +73,9 @@ def judged_runs(data: Path) -> dict[str, Run]:
     runs = {}
     for camera in read_datasets([data / "cnr-ext", data / "pklot"]):
         week = sorted({frame.day for frame in camera.frames})[:TRAINING_DAYS]
-        first_week = Camera(camera.name, [frame for frame in camera.frames if frame.day in week])
+        first_week = LabelledCamera(
+            camera.name, [frame for frame in camera.frames if frame.day in week]
+        )
         weights = train_on_sources(
             "student", "default", [first_week], TrainingOptions(effort=EFFORT)
         )
@@ -93,7 +95,7 @@ def report(runs: dict[str, Run]) -> None:
         tuning[name] = [pair for pair in run if pair[0].day in days[:TUNING_DAYS]]
         scoring[name] = run[len(tuning[name]) :]
         print(f"{name}: a drift warning on {days_warned(run)} of {len(days)} days")
-    print("\n| Camera | Labels | Accuracy | False changes |\n|---|---|---|---|")
+    print("\n| LabelledCamera | Labels | Accuracy | False changes |\n|---|---|---|---|")
     for minutes in STAY_MINUTES:
         print_row(f"Tuning days, staying {minutes} min", list(tuning.values()), 60 * minutes)
     for name, run in scoring.items():

@@ -7,22 +7,20 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from parkstill_core.inference.cropping import Cropper
-from parkstill_core.inference.smoothing import Smoother
 from parkstill_core.inference.student import Student
 from parkstill_core.layouts.layout import Layout, Space
 from parkstill_core.media.decoding import readable_frames
-from parkstill_core.media.images import decode_image, encode_jpeg, size_of
-from parkstill_core.view.monitor import ViewMonitor
-from parkstill_core.wire.status import statuses_of
+from parkstill_core.media.images import Pixels, decode_image, encode_jpeg, size_of
+from parkstill_core.pipeline import Pipeline
+from parkstill_core.wire.status import Probabilities, count_statuses
 
-_STEPS = ("decode", "health checks", "crop", "student", "smooth")
 _MAX_IMAGES = 10
 _WARM_UP = 3
 
@@ -50,36 +48,43 @@ def synthetic_lot() -> tuple[list[bytes], Layout]:
 
 
 def bench_lines(images: list[bytes], layout: Layout, student: Student, runs: int) -> Iterator[str]:
-    view_monitor, smoother, cropper = (
-        ViewMonitor(layout),
-        Smoother(),
-        Cropper(layout, student.card.crop),
-    )
+    cropper = Cropper(layout, student.card.crop)
     seconds: dict[str, list[float]] = defaultdict(list)
-    at = datetime.now(UTC)
-    for image in islice(cycle(images), _WARM_UP + runs):
-        at += timedelta(seconds=1)
-        marks = [time.perf_counter()]
-        frame = decode_image(image)
-        marks.append(time.perf_counter())
-        view_monitor.inspect(frame, at)
-        marks.append(time.perf_counter())
+    last_lap = 0.0
+
+    def lap(step: str) -> None:
+        nonlocal last_lap
+        now = time.perf_counter()
+        seconds[step].append(now - last_lap)
+        last_lap = now
+
+    def timed_judge(frame: Pixels, _: Layout) -> Probabilities:
+        lap("health checks")
         crops_nhwc = cropper.crop(frame)
-        marks.append(time.perf_counter())
+        lap("crop")
         occupied = student.predict(crops_nhwc)
-        marks.append(time.perf_counter())
-        statuses_of(smoother.update(occupied, at))
-        marks.append(time.perf_counter())
-        for step, (start, end) in zip(_STEPS, pairwise(marks), strict=True):
-            seconds[step].append(end - start)
-        seconds["whole frame"].append(marks[-1] - marks[0])
+        lap("student")
+        return occupied
+
+    pipeline, at = Pipeline(layout, timed_judge, smooth=True), datetime.now(UTC)
+    for index, image in enumerate(islice(cycle(images), _WARM_UP + runs)):
+        if index == _WARM_UP:
+            seconds.clear()
+        at += timedelta(seconds=1)
+        started = last_lap = time.perf_counter()
+        frame = decode_image(image)
+        lap("decode")
+        observation = pipeline.observe(frame, at)
+        count_statuses(observation.statuses)
+        lap("health checks" if observation.view.fault else "smooth")
+        seconds["whole frame"].append(last_lap - started)
     width, height = size_of(frame)
     yield (
         f"{width}x{height}, {statistics.mean(map(len, images)) / 1000:.0f} KB, "
         f"{len(layout.spaces)} spaces, one {platform.machine()} thread, median of {runs} frames"
     )
     for step, times in seconds.items():
-        yield f"{step:<14}{statistics.median(times[_WARM_UP:]) * 1000:8.2f} ms"
+        yield f"{step:<14}{statistics.median(times) * 1000:8.2f} ms"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     per_megabyte = 1e6 if platform.system() == "Darwin" else 1e6 / 1024
     yield f"{'peak memory':<14}{peak / per_megabyte:8.0f} MB"

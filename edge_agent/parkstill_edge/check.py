@@ -5,16 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from parkstill_core.errors import ParkstillError
 from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.media.annotation import save_picture
 from parkstill_core.media.footage import Shot, read_footage
 from parkstill_core.media.images import Pixels, size_of
 from parkstill_core.overlay import draw_spaces
-from parkstill_core.view.monitor import ViewMonitor
-from parkstill_core.wire.status import count_statuses, statuses_of
+from parkstill_core.pipeline import Pipeline
+from parkstill_core.wire.status import count_statuses
 from parkstill_edge.active_config import ActiveConfig, assigned_config, local_config, verify_model
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import Settings
@@ -51,13 +49,12 @@ class SetupCheck:
         name = public_name(self._settings.address)
         yield CheckResult("source", True, f"a {width}x{height} frame from {name}")
         if layout := self._config.layout:
-            view_check = ViewMonitor(layout).inspect(frame, self._clock.now())
             student = Student(self._config.model or BASE_STUDENT.read_bytes())
-            statuses = statuses_of(
-                np.where(view_check.hidden, np.nan, student.judge(frame, layout))
+            observation = Pipeline(layout, student.judge).observe_alone(frame)
+            fault, statuses = observation.view.fault, observation.statuses
+            yield CheckResult(
+                "view", not fault, fault.detail if fault else count_statuses(statuses)
             )
-            detail = view_check.fault.detail if view_check.fault else count_statuses(statuses)
-            yield CheckResult("view", view_check.fault is None, detail)
             frame = draw_spaces(frame, layout, statuses)
         save_picture(out, frame)
         yield CheckResult("picture", True, f"saved as {out}")

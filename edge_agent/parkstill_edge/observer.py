@@ -1,14 +1,13 @@
-"""Turns frames into reports: view checks, the student, smoothing and the drift monitor."""
+"""Turns frames into reports: the pipeline, kept across restarts, and the drift monitor."""
 
 import hashlib
 from datetime import datetime
 
-from parkstill_core.inference.smoothing import Smoother
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import Pixels
-from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.pipeline import Pipeline
 from parkstill_core.wire.protocol import Fault
-from parkstill_core.wire.status import Status, statuses_of
+from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.active_config import ActiveConfig
 from parkstill_edge.drift import DriftMonitor
@@ -24,9 +23,8 @@ class Observer:
     def __init__(self, store: AgentStore) -> None:
         self._store = store
         self._config = ActiveConfig()
-        self._view_monitor: ViewMonitor | None = None
+        self._pipeline: Pipeline | None = None
         self._student: Student | None = None
-        self._smoother = Smoother()
         self._digests = {"lookout": b"", "drift": b""}
         self.drift = DriftMonitor()
         self.view_fault: Fault | None = None
@@ -37,31 +35,27 @@ class Observer:
         Every space is unknown with no model, or with no clear view.
         """
         self._apply(config)
-        if self._view_monitor is None:
+        if self._pipeline is None:
             return None
-        view_check = self._view_monitor.inspect(frame, at)
-        self.view_fault = view_check.fault
-        if view_check.fault or self._student is None:
-            return unknown_report(at, config)
-        occupied = view_check.judged(frame, self._student.judge)
-        self.drift.add(occupied, at)
-        statuses = statuses_of(self._smoother.update(occupied, at))
-        by_id = dict(zip(view_check.layout.space_ids, statuses, strict=True))
-        return Report(at, by_id, config.layout_version)
+        self._pipeline.judge = self._student.judge if self._student else None
+        observation = self._pipeline.observe(frame, at)
+        self.view_fault = observation.view.fault
+        self.drift.add(observation.occupied, at)
+        return Report(at, observation.statuses_by_id, config.layout_version)
 
     def save(self) -> None:
-        if self._view_monitor:
+        if self._pipeline:
             self._store.put(
-                lookout=self._digests["lookout"] + self._view_monitor.save(),
+                lookout=self._digests["lookout"] + self._pipeline.save(),
                 drift=self._digests["drift"] + self.drift.save(),
             )
 
     def _apply(self, config: ActiveConfig) -> None:
         if config.layout is not self._config.layout:
-            self._smoother, self._view_monitor, self.view_fault = Smoother(), None, None
+            self._pipeline, self.view_fault = None, None
             if config.layout:
                 saved = self._saved("lookout", config.layout.model_dump_json().encode())
-                self._view_monitor = ViewMonitor(config.layout, saved)
+                self._pipeline = Pipeline(config.layout, None, smooth=True, saved=saved)
         if config.model is not self._config.model:
             self._student = Student(config.model) if config.model else None
             self.drift = DriftMonitor(self._saved("drift", config.model or b""))

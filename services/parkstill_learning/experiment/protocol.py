@@ -202,5 +202,5 @@ def _tested(camera: LabelledCamera, answers: Answers, days: int = 0) -> dict[str
         later = set(camera.days[skipped:]) if days <= skipped else set()
         occupied, truth = _against_truth({f: p for f, p in answers.items() if f.day in later})
         counts[f"tested_from_{skipped + 1}"] = len(truth)
-        counts[f"right_from_{skipped + 1}"] = ((occupied >= 0.5) == truth).sum()
+        counts[f"right_from_{skipped + 1}"] = int(((occupied >= 0.5) == truth).sum())
     return counts

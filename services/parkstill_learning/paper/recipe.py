@@ -94,7 +94,7 @@ def _fit(network: nn.Module, training: Samples, validation: Samples) -> None:
             optimiser.step()
         right = ((predict(network, validation.inputs) >= 0.5) == validation.occupied).sum()
         if right > best_right:
-            best_right, best = right, copy.deepcopy(network.state_dict())
+            best_right, best = int(right), copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
     network.cpu().eval()
 
@@ -112,5 +112,6 @@ def _splits(cameras: Sequence[LabelledCamera]) -> list[tuple[_Angles, _Angles]]:
 def _sample_angles(angles: _Angles, read: Reader, limit: int, seed: int) -> Samples:
     """Samples each angle in proportion to its labels."""
     tables = [LabelTable(frames) for frames in angles]
-    total = max(1, sum(table.counts.sum() for table in tables))
-    return Samples.join([sample(t, read, limit * t.counts.sum() // total, seed) for t in tables])
+    sizes = [int(table.counts.sum()) for table in tables]
+    limits = [limit * size // max(1, sum(sizes)) for size in sizes]
+    return Samples.join([sample(t, read, n, seed) for t, n in zip(tables, limits, strict=True)])

@@ -107,8 +107,7 @@ def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> Non
 
 def _class_weights(samples: Samples) -> NDArray[np.float64]:
     """Makes the two classes equally likely to be drawn."""
-    occupied = samples.occupied
-    return np.where(occupied, 1 / max(1, occupied.sum()), 1 / max(1, (~occupied).sum()))
+    return np.asarray(1 / samples.counts[samples.occupied.astype(int)], np.float64)
 
 
 def _source_weights(

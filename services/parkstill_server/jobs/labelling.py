@@ -130,7 +130,8 @@ def _saved_pipeline(connection: Connection, camera_pk: int, version: int) -> byt
     memory = select(lookouts.c.memory).where(
         lookouts.c.camera_pk == camera_pk, lookouts.c.layout_version == version
     )
-    return connection.scalar(memory)
+    saved: bytes | None = connection.scalar(memory)
+    return saved
 
 
 def _labels(seen: Observation) -> dict[str, Any]:

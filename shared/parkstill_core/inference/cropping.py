@@ -65,7 +65,9 @@ class Cropper:
         halvings = np.ceil(np.log2(strides / MAX_STRIDE)).clip(0, np.log2(min(size_wh)) - 1)
         halvings = halvings.astype(int)
         if halvings.any():
-            (left, top), (right, bottom) = _bounds(windows[halvings > 0], halvings.max(), size_wh)
+            (left, top), (right, bottom) = _bounds(
+                windows[halvings > 0], int(halvings.max()), size_wh
+            )
             self._halved_part = np.s_[top:bottom, left:right]
             windows[halvings > 0, 0] -= left, top
         along = (np.arange(size) + 0.5) / size

@@ -133,7 +133,7 @@ class ViewMonitor:
         in_place = surely_in_place = astray = 0
         for pattern, tile in zip(self._parts, self._tiles, strict=True):
             part = pattern.find(aligned[tile], likely)
-            slip, is_clear = abs(part.offset_xy).max(), part.score >= MIN_TILE_MATCH
+            slip, is_clear = float(abs(part.offset_xy).max()), part.score >= MIN_TILE_MATCH
             in_place += slip <= 1
             surely_in_place += is_clear and slip <= 1
             astray += is_clear and slip > self._slip - 0.5

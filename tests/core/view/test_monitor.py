@@ -18,10 +18,10 @@ LOT = draw_lot({0, 3, 4, 9}, seed=1)
 
 
 @pytest.fixture
-def lookout():
-    lookout = ViewMonitor(LAYOUT)
-    lookout.inspect(draw_lot({1, 3, 8}), START)
-    return lookout
+def monitor():
+    monitor = ViewMonitor(LAYOUT)
+    monitor.inspect(draw_lot({1, 3, 8}), START)
+    return monitor
 
 
 def moved(frame, dx=0, dy=0, turn=0, zoom=1):
@@ -47,20 +47,20 @@ HARMLESS = {
 
 
 @pytest.mark.parametrize("frame", HARMLESS.values(), ids=HARMLESS)
-def test_what_is_no_fault(lookout, frame):
-    sight = lookout.inspect(frame, LATER)
-    assert (sight.fault, sight.shift, sight.hidden.any()) == (None, (0, 0), False)
-    assert sight.layout is LAYOUT
+def test_what_is_no_fault(monitor, frame):
+    view = monitor.inspect(frame, LATER)
+    assert (view.fault, view.shift, view.hidden.any()) == (None, (0, 0), False)
+    assert view.layout is LAYOUT
 
 
 def test_a_lot_whose_cars_come_and_go_at_random_never_seems_to_move():
     random = np.random.default_rng(0)
     for _ in range(12):
-        lookout = ViewMonitor(LAYOUT)
+        monitor = ViewMonitor(LAYOUT)
         for hours in random.integers(0, 200, 5).tolist():
             cars = np.flatnonzero(random.random(12) < random.random())
-            sight = lookout.inspect(draw_lot(cars, hours), START + timedelta(hours=hours))
-            assert (sight.fault, sight.shift) == (None, (0, 0))
+            view = monitor.inspect(draw_lot(cars, hours), START + timedelta(hours=hours))
+            assert (view.fault, view.shift) == (None, (0, 0))
 
 
 BLIND = {
@@ -74,50 +74,50 @@ BLIND = {
 
 
 @pytest.mark.parametrize(("frame", "reason"), BLIND.values(), ids=BLIND)
-def test_a_blind_frame_is_known_with_or_without_a_reference(lookout, frame, reason):
-    for one in (lookout, ViewMonitor(LAYOUT)):
-        sight = one.inspect(with_clock(frame), LATER)
-        assert (sight.fault.code, sight.hidden.all()) == ("blind", True)
-        assert reason in sight.fault.detail
+def test_a_blind_frame_is_known_with_or_without_a_reference(monitor, frame, reason):
+    for one in (monitor, ViewMonitor(LAYOUT)):
+        view = one.inspect(with_clock(frame), LATER)
+        assert (view.fault.code, view.hidden.all()) == ("blind", True)
+        assert reason in view.fault.detail
         assert one.inspect(LOT, LATER).fault is None
 
 
-def test_only_the_covered_spaces_are_hidden(lookout):
+def test_only_the_covered_spaces_are_hidden(monitor):
     frame = LOT.copy()
     frame[:, :170] = 20
-    sight = lookout.inspect(frame, LATER)
-    assert (sight.fault, np.flatnonzero(sight.hidden).tolist()) == (None, [0, 6])
+    view = monitor.inspect(frame, LATER)
+    assert (view.fault, np.flatnonzero(view.hidden).tolist()) == (None, [0, 6])
 
 
 @pytest.mark.parametrize("shift", [(4, 0), (-9, 6), (14, -12)])
-def test_a_shift_is_followed_there_and_back(lookout, shift):
-    sight = lookout.inspect(moved(LOT, *shift), LATER)
-    assert sight.fault is None
-    assert sight.shift == pytest.approx(shift, abs=1.5)
-    assert sight.layout.spaces[0].polygon == pytest.approx(LAYOUT.spaces[0].polygon + sight.shift)
-    assert lookout.inspect(moved(draw_lot({5}), *shift), LATER).layout is sight.layout
-    assert lookout.inspect(LOT, LATER).layout is LAYOUT
+def test_a_shift_is_followed_there_and_back(monitor, shift):
+    view = monitor.inspect(moved(LOT, *shift), LATER)
+    assert view.fault is None
+    assert view.shift == pytest.approx(shift, abs=1.5)
+    assert view.layout.spaces[0].polygon == pytest.approx(LAYOUT.spaces[0].polygon + view.shift)
+    assert monitor.inspect(moved(draw_lot({5}), *shift), LATER).layout is view.layout
+    assert monitor.inspect(LOT, LATER).layout is LAYOUT
 
 
 @pytest.mark.parametrize(
     "move", [{"dx": 50}, {"dx": 120}, {"dy": 70}, {"turn": 8}, {"zoom": 1.2}], ids=str
 )
-def test_a_larger_move_is_a_fault_that_is_never_learnt(lookout, move):
+def test_a_larger_move_is_a_fault_that_is_never_learnt(monitor, move):
     for day in range(4):
-        sight = lookout.inspect(moved(LOT, **move), LATER + timedelta(days=day))
-        assert sight.fault.code == "moved"
+        view = monitor.inspect(moved(LOT, **move), LATER + timedelta(days=day))
+        assert view.fault.code == "moved"
 
 
-def test_what_it_has_learnt_survives_saving(lookout):
-    shift = lookout.inspect(moved(LOT, 10, 5), LATER).shift
-    restored = ViewMonitor(LAYOUT, lookout.save())
-    assert restored.save() == lookout.save()
+def test_what_it_has_learnt_survives_saving(monitor):
+    shift = monitor.inspect(moved(LOT, 10, 5), LATER).shift
+    restored = ViewMonitor(LAYOUT, monitor.save())
+    assert restored.save() == monitor.save()
     assert restored.inspect(moved(LOT, 10, 5), LATER).shift == shift
     assert restored.inspect(moved(LOT, turn=8), LATER).fault
 
 
-def test_a_state_that_cannot_be_read_is_ignored(lookout):
-    saved = lookout.save()
+def test_a_state_that_cannot_be_read_is_ignored(monitor):
+    saved = monitor.save()
     for unreadable in (b"x", saved[:500], b"\2" + saved[1:]):
         assert ViewMonitor(LAYOUT, unreadable).save() == ViewMonitor(LAYOUT).save()
 
@@ -131,9 +131,9 @@ def test_a_state_that_cannot_be_read_is_ignored(lookout):
     ],
 )
 def test_real_frames_raise_no_false_alarm(data, camera, torn):
-    lookout = ViewMonitor(read_layout(data / camera / "layout.json"))
+    monitor = ViewMonitor(read_layout(data / camera / "layout.json"))
     shots = folder_shots(data / camera)
-    assert [s.name for s in shots if lookout.inspect(s.pixels(), s.captured_at).fault] == torn
+    assert [s.name for s in shots if monitor.inspect(s.pixels(), s.captured_at).fault] == torn
 
 
 def test_a_camera_that_really_moved_is_followed_or_given_up(data):
@@ -142,9 +142,9 @@ def test_a_camera_that_really_moved_is_followed_or_given_up(data):
 
     (camera,) = read_datasets([data / "as-published" / "pklot-moved"])
     for before, after in permutations(camera.frames, 2):
-        lookout = ViewMonitor(before.layout)
-        lookout.inspect(decode_image(before.read()), before.local_time)
-        sight = lookout.inspect(decode_image(after.read()), after.local_time)
+        monitor = ViewMonitor(before.layout)
+        monitor.inspect(decode_image(before.read()), before.local_time)
+        view = monitor.inspect(decode_image(after.read()), after.local_time)
         # The publishers redrew the spaces after each move, each time a little differently.
-        error = np.linalg.norm(centres(sight.layout) - centres(after.layout), axis=1)
-        assert sight.fault.code == "moved" if sight.fault else np.median(error) < 20
+        error = np.linalg.norm(centres(view.layout) - centres(after.layout), axis=1)
+        assert view.fault.code == "moved" if view.fault else np.median(error) < 20
