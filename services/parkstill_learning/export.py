@@ -62,7 +62,7 @@ def trace(network: Network) -> onnx.ModelProto:
 
 
 def _quantise(model: onnx.ModelProto) -> bytes:
-    """The transformer's dense layers in int8, which more than halves its time."""
+    """Puts the transformer's dense layers in int8, which more than halves its time."""
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 

@@ -25,7 +25,7 @@ _CONTRAST_FLOOR = 8
 
 
 class ReusingJudge:
-    """Keeps under 2 KB for each space.
+    """Judges only the spaces that have changed, keeping under 2 KB for each.
 
     A space is compared with how it looked when it was judged, and not with the frame before, so
     slow changes add up and frames may come in any order.

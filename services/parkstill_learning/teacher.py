@@ -36,7 +36,7 @@ class Teacher:
         self._cropper: Cropper | None = None
 
     def predict(self, crops_nhwc: Pixels, boxed: NDArray[np.bool_]) -> Probabilities:
-        """`boxed` says which crops are of spaces drawn as boxes."""
+        """Judges crops. `boxed` says which are of spaces drawn as boxes."""
         answers = np.empty((len(crops_nhwc), 2), np.float32)
         for first in range(0, len(crops_nhwc), BATCH):
             batch = crops_nhwc[first : first + BATCH]
@@ -69,7 +69,7 @@ def load_teacher(
     threads: int = 0,
     cache_dir: Path | None = None,
 ) -> Teacher:
-    """`name` is one of `TEACHERS`, or the path of a file from `parkstill teacher train`."""
+    """Opens one of `TEACHERS`, or a file from `parkstill teacher train`."""
     path = shipped_path("teacher", name) if name in TEACHERS else Path(name)
     if not path.is_file():
         raise InputError(

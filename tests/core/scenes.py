@@ -82,7 +82,7 @@ def write_video(path, frames, rate=5, codec="h264", first=0, **options):
         stream = container.add_stream(codec, rate, options={"preset": "ultrafast"} | options)
         for number, pixels in enumerate(frames, first):
             if number == first:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts = number
             container.mux(stream.encode(frame))

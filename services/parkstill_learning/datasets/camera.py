@@ -32,7 +32,7 @@ class LabelledCamera:
         return f"{self.name} #{self._fingerprint}"
 
     def is_among(self, records: Iterable[str]) -> bool:
-        """By name or by its spaces' outlines, which a renamed or trimmed folder keeps."""
+        """Whether a card lists this camera, by name or by outlines, which renaming keeps."""
         return any(
             record.startswith(f"{self.name} #") or record.endswith(f"#{self._fingerprint}")
             for record in records
@@ -49,7 +49,7 @@ def camera_name(folder: Path) -> str:
 
 
 def true_frame(shot: Shot, layout: Layout, truth: Mapping[str, bool]) -> LabelledFrame:
-    """`truth` says, by space id, whether a space is occupied."""
+    """A frame with its true labels. `truth` says, by space id, whether a space is occupied."""
     occupied = np.array([truth.get(space, np.nan) for space in layout.space_ids], np.float32)
     return LabelledFrame(shot.captured_at, layout, occupied, shot.data, shot.name)
 
@@ -57,7 +57,7 @@ def true_frame(shot: Shot, layout: Layout, truth: Mapping[str, bool]) -> Labelle
 def layout_of(
     size_wh: tuple[int, int], outlines: Mapping[str, Sequence[tuple[float, float]]], source: Path
 ) -> Layout:
-    """Publishers let outlines run off the picture, so they are clipped to it."""
+    """Makes a layout of a publisher's outlines, clipping those that run off the picture."""
     spaces = [
         {"id": space, "points": np.clip(np.reshape(points, (-1, 2)), 0, size_wh).tolist()}
         for space, points in outlines.items()

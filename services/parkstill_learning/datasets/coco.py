@@ -20,7 +20,7 @@ def read_coco_files(root: Path) -> list[LabelledCamera]:
 
 
 def read_coco(path: Path) -> LabelledCamera:
-    """The frames keep the file's order, since their names need not hold a time."""
+    """Reads a COCO file's frames in its own order, since their names need not hold a time."""
     try:
         coco = Coco.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
     except ValidationError as error:

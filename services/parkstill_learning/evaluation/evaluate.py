@@ -110,7 +110,7 @@ def evaluate(
 
 
 def _minding_shapes(judge: Judge, camera: LabelledCamera) -> Judge:
-    """Warns once. A squeezed frame is read rightly, and cannot be told from a cropped one."""
+    """Wraps a judge to warn once of frames of another shape, which may have been cropped."""
     warned = False
 
     def minding(pixels: Pixels, layout: Layout) -> Probabilities:

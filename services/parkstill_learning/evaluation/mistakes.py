@@ -28,7 +28,7 @@ class _Mistake:
 
 
 class Mistakes:
-    """Keeps each space's worst mistake alone, or one parked car would fill the sheet."""
+    """Collects each space's worst mistake alone, or one parked car would fill the sheet."""
 
     def __init__(self) -> None:
         self._worst: dict[tuple[str, str], _Mistake] = {}
@@ -41,7 +41,7 @@ class Mistakes:
             self._worst[key] = max(mistake, self._worst.get(key, mistake))
 
     def sheet(self) -> bytes | None:
-        """A PNG, or None if there was no mistake."""
+        """Draws the mistakes as a PNG, or gives None if there was none."""
         shown = heapq.nlargest(_SHOWN, self._worst.values())
         if not shown:
             return None

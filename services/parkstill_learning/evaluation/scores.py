@@ -26,7 +26,7 @@ class Scores:
 
 
 def score(occupied: Probabilities, truth: Probabilities) -> Scores:
-    """Both are (crops,). Crops whose `truth` is NaN are left out."""
+    """Scores (crops,) answers, leaving out those whose `truth` is NaN."""
     known = ~np.isnan(truth)
     occupied, taken = occupied[known], truth[known] > 0.5
     right = (occupied >= 0.5) == taken

@@ -57,7 +57,7 @@ class Experiment:
 
 
 def both_directions(data: Sequence[Path], extra: Sequence[Path]) -> list[Direction]:
-    """`data` is two data sets, or one folder that holds `cnr-ext`, `pklot` and maybe `acpds`."""
+    """Pairs two data sets each way round. One folder may hold `cnr-ext`, `pklot` and `acpds`."""
     if len(data) == 1:
         acpds = data[0] / "acpds" / "train"
         extra = extra or ([acpds] if acpds.is_dir() else [])

@@ -19,7 +19,7 @@ from parkstill_learning.system import plain_reader
 
 
 class WorkCache:
-    """Several processes may share one: each file is made by whichever asks first."""
+    """Files made on first use. Processes may share it: whichever asks first makes each."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

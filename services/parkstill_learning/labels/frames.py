@@ -31,5 +31,5 @@ class LabelledFrame:
 
 
 def is_confident(occupied: Probabilities, threshold: float = CONFIDENT) -> NDArray[np.bool_]:
-    """False where there is no label."""
+    """Which labels are above the threshold. False where there is no label."""
     return np.maximum(occupied, 1 - occupied) > threshold

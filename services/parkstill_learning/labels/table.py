@@ -14,7 +14,7 @@ CLASSES = {"empty": EMPTY, "occupied": OCCUPIED}
 
 
 class LabelTable:
-    """`labels` is (frames, spaces). A space that a frame's layout lacks is ABSENT."""
+    """The frames' labels as (frames, spaces). A space that a frame's layout lacks is ABSENT."""
 
     def __init__(self, frames: Sequence[LabelledFrame], threshold: float = CONFIDENT) -> None:
         self.frames = frames

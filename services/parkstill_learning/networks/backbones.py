@@ -28,7 +28,7 @@ class Normalise(nn.Module):
 
 
 def load_backbone(name: str, folder: Path | None, **options: Any) -> Any:
-    """timm's model `name`. With no folder, here or in PARKSTILL_BACKBONE_DIR, it is downloaded."""
+    """Loads timm's model from `folder` or PARKSTILL_BACKBONE_DIR, or else downloads it."""
     import timm  # Takes seconds, and the small students have no backbone.
 
     if folder is None and (from_environment := os.environ.get("PARKSTILL_BACKBONE_DIR")):

@@ -12,7 +12,7 @@ from parkstill_core.media.images import Pixels
 
 
 class Network(nn.Module):
-    """`forward` takes what `trunk` gives, and gives (crops, members) logits.
+    """A teacher or a student: `forward` turns what `trunk` gives into (crops, members) logits.
 
     The default teacher gives a pair for each, by how the space was drawn.
 
@@ -58,7 +58,7 @@ def best_device() -> torch.device:
 
 
 def fast_floats(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it. Elsewhere it is emulated, and far slower than float32."""
+    """Turns on bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
     if device.type == "cpu":
         native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     else:

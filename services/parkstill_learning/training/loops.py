@@ -42,7 +42,7 @@ class Schedule:
 
 @contextmanager
 def denormals_flushed() -> Iterator[None]:
-    """Gradients shrink to denormal floats as a network converges, and those are slow."""
+    """Treats denormal floats as zero. Gradients shrink to them, and they are slow."""
     torch.set_flush_denormal(True)
     try:
         yield

@@ -76,7 +76,7 @@ class DefaultSystem:
         validation: LabelTable,
         options: TrainingOptions,
     ) -> str | None:
-        """Picks no checkpoint, so the gate alone sees the validation days."""
+        """Trains with no choice of checkpoint, so the gate alone sees the validation days."""
         samples = sample(training, options.reader(student), _CROPS_PER_CAMERA, options.seed)
         if short := shortage(samples.counts, "training"):
             return short
@@ -94,7 +94,7 @@ def _scaled(schedule: Schedule, effort: float, samples: Samples) -> Schedule:
 
 
 def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> None:
-    """Each way of drawing, on the crops that were drawn that way."""
+    """Calibrates each way of drawing, on the crops that were drawn that way."""
     lines = torch.tensor([(1.0, 0.0), _BOX_CALIBRATION])
     for drawing, own in enumerate((~samples.boxed, samples.boxed)):
         if len(np.unique(samples.occupied[own])) == 2:

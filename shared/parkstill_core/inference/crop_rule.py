@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class CropRule(BaseModel):
-    """Stored in every model file, so a model is always shown the crops it was trained on."""
+    """How a space is cut out. A model's file holds it, so it sees what it was trained on."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -25,7 +25,7 @@ class _Pass:
 
 
 class Cropper:
-    """Build one per layout and keep it: the sampling maps are computed once per frame size."""
+    """Cuts out one layout's spaces. Keep it: its maps are computed once per frame size."""
 
     def __init__(self, layout: Layout, rule: CropRule) -> None:
         self.layout = layout
@@ -35,7 +35,7 @@ class Cropper:
         self._halved_part = np.s_[:, :]
 
     def crop(self, frame: Pixels) -> Pixels:
-        """(spaces, size, size, 3), in the layout's order."""
+        """Gives (spaces, size, size, 3) crops, in the layout's order."""
         if size_of(frame) != self._planned_wh:
             self._planned_wh = size_of(frame)
             self._plan(self._planned_wh)

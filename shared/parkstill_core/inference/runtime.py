@@ -8,7 +8,7 @@ from parkstill_core.errors import ModelError
 
 
 def open_session(model: bytes | Path, threads: int = 1) -> onnxruntime.InferenceSession:
-    """`threads=0` uses every core."""
+    """Opens a model on the processor. `threads=0` uses every core."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # Failures are raised, and need not be printed too.

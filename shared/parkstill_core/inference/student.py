@@ -36,7 +36,7 @@ class StudentCard(BaseModel):
 
 
 class Student:
-    """Opening one makes a trial run, so a model that opens will also answer."""
+    """Runs a student. Opening one makes a trial run, so a model that opens will also answer."""
 
     def __init__(self, model: bytes, threads: int = 1) -> None:
         self._session = open_session(model, threads)

@@ -66,7 +66,7 @@ def read_layout(
     size_wh: tuple[int, int] | None = None,
     image_name: str | None = None,
 ) -> Layout:
-    """Where the picture's size is not known otherwise, it is that of the first of `frames`."""
+    """Reads a layout file. A picture size that nothing states is taken from `frames`."""
     try:
         return parse_layout(path.read_bytes(), size_wh, image_name)
     except PictureSizeError as error:

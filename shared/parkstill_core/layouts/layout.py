@@ -92,7 +92,7 @@ class Layout(BaseModel):
 
 
 def shifted(layout: Layout, shift: tuple[float, float]) -> Layout:
-    """Not validated, since a space may have left the frame."""
+    """Moves every space by `shift`, unvalidated, since one may have left the frame."""
     dx, dy = shift
     if not (dx or dy):
         return layout

@@ -27,7 +27,7 @@ def save_picture(path: Path, picture: Pixels) -> None:
 
 @contextmanager
 def annotating(out: Path, footage: Path | None, tag: str) -> Iterator[Write]:
-    """`out` is a video or a picture by its suffix, and otherwise a folder of `<frame>.<tag>.jpg`.
+    """Opens `out` for drawn frames: a video, a picture, or a folder of `<frame>.<tag>.jpg`.
 
     A camera's `footage` is None.
     """
@@ -59,7 +59,7 @@ def _video(out: Path, keep_pace: bool) -> Iterator[Write]:
     with out.open("wb") as file, av.open(file, "w") as container:
         # Any slower preset takes longer than the rest of the work on a frame.
         stream = container.add_stream("h264", options={"preset": "ultrafast"})
-        stream.codec_context.time_base = Fraction(1, 1000)
+        stream.cctx.time_base = Fraction(1, 1000)
         start: datetime | None = None
         last_ms = -_STILL_MS
 
@@ -68,7 +68,9 @@ def _video(out: Path, keep_pace: bool) -> Iterator[Write]:
             if start is None:
                 start = shot.captured_at
                 # H.264 needs even sides. The encoder scales every frame to this size.
-                stream.height, stream.width = (side // 2 * 2 for side in picture.shape[:2])
+                stream.cctx.height, stream.cctx.width = (
+                    side // 2 * 2 for side in picture.shape[:2]
+                )
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             if keep_pace:
                 last_ms = max(last_ms + 1, round((shot.captured_at - start).total_seconds() * 1000))

@@ -78,7 +78,7 @@ def folder_shots(folder: Path, need_times: bool = True) -> list[Shot]:
 
 
 def image_files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
-    """Leaves out hidden files and folders, and folders that cannot be read."""
+    """Walks a folder for images, leaving out what is hidden or cannot be read."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith("."):
@@ -94,7 +94,7 @@ def capture_order(shot: Shot) -> tuple[float, str]:
 
 
 def file_shot(path: Path, orders: Set[str] = ORDERS, need_time: bool = False) -> Shot:
-    """Timed by its name or, failing that, by when it was last written."""
+    """A file as a frame, timed by its name or else by when it was last written."""
     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     try:
         named = time_in_name(path.stem, orders, written)
@@ -115,7 +115,7 @@ def upright_pixels(frame: av.VideoFrame) -> Pixels:
 
 
 def _name_order(shot: Shot) -> str:
-    """So that frame9 comes before frame10."""
+    """A sort key that puts frame9 before frame10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(shot.content))
 
 

@@ -32,7 +32,7 @@ _MAX_STRAY_BYTES = 16
 
 
 def decode_image(data: bytes) -> Pixels:
-    """(height, width, 3) RGB, turned as its EXIF says. A damaged image is refused whole.
+    """Decodes to (height, width, 3) RGB, turned as EXIF says. Damage is refused whole.
 
     The limits apply to the header, before any pixel is decoded.
     """
@@ -96,7 +96,7 @@ def _decode_other(data: bytes) -> tuple[Pixels, bytes | None]:
 
 
 def _decode_jpeg(data: bytes) -> tuple[Pixels, bytes | None]:
-    """Many cameras leave stray bytes between a JPEG's parts, and the picture is whole."""
+    """Decodes a JPEG, despite the stray bytes that many cameras leave between its parts."""
     segments, scan_at = _header_segments(data)
     if sum(map(len, segments)) != scan_at:
         data = b"".join([*segments, data[scan_at:]])

@@ -20,7 +20,7 @@ def run_command(app: Callable[[], object]) -> None:
 
 
 def print_rows(rows: Iterable[Iterable[str]]) -> None:
-    """As CSV, in one write, and at once: a program may be steering by them."""
+    """Prints CSV in one write, and at once: a program may be steering by it."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     print(text.getvalue(), end="", flush=True)

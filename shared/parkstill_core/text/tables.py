@@ -43,7 +43,7 @@ def read_table(
 
 
 def without_decimals(cell: str) -> str:
-    """A spreadsheet may have turned the id 12 into 12.0."""
+    """Undoes a spreadsheet's turning of the id 12 into 12.0."""
     return _WHOLE_NUMBER.sub(r"\1", cell)
 
 

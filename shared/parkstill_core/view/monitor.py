@@ -60,7 +60,7 @@ class ViewMonitor:
     """Checks one camera's frames. The first clear one counts as the view of its layout."""
 
     def __init__(self, layout: Layout, saved: bytes | None = None) -> None:
-        """A `saved` state that cannot be read is ignored."""
+        """Takes up what `save` gave, or starts afresh if `saved` cannot be read."""
         self._layout = layout
         self._boxes = thumb_boxes(layout)
         narrow = np.median((self._boxes[:, 1] - self._boxes[:, 0]).min(axis=1))
@@ -128,7 +128,7 @@ class ViewMonitor:
         return None
 
     def _check_parts(self, aligned: Floats, whole_score: float) -> str | None:
-        """After a mere shift, every part of the view is back in its place."""
+        """Says why the move is more than a shift, which puts every part back in its place."""
         likely = [(np.zeros(2, np.float32), self._slip - 1)]
         in_place = surely_in_place = astray = 0
         for pattern, tile in zip(self._parts, self._tiles, strict=True):

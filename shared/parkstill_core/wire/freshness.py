@@ -12,7 +12,7 @@ _GAPS_NEEDED = 3
 
 
 def status_life(gaps: Sequence[timedelta]) -> timedelta:
-    """Three usual intervals. `gaps` are the times between reports up to this one, oldest first."""
+    """How long a status holds: three usual intervals, from the gaps between reports so far."""
     if len(gaps) < _GAPS_NEEDED:
         return MAX_STATUS_LIFE
     return min(max(3 * median_high(gaps[-GAPS_KEPT:]), MIN_STATUS_LIFE), MAX_STATUS_LIFE)

@@ -42,7 +42,7 @@ class Fault(BaseModel):
 
 
 class AgentHealth(BaseModel):
-    """Sent when it changes. Each one replaces the last."""
+    """An agent's present faults and losses, sent when they change."""
 
     faults: list[Fault] = Field(default=[], max_length=16)
     set_aside: Count = Field(default=0, description="Items that the server refused for good.")

@@ -30,6 +30,6 @@ def statuses_of(occupied: Probabilities) -> list[Status]:
 
 
 def count_statuses(statuses: Iterable[Status]) -> str:
-    """Such as "3 occupied, 5 empty, 0 unknown"."""
+    """Counts them in words, such as "3 occupied, 5 empty, 0 unknown"."""
     counts = Counter(statuses)
     return ", ".join(f"{counts[status]} {status}" for status in Status)

@@ -41,7 +41,7 @@ def write_reports(reports: Iterable[Report]) -> bytes:
 
 
 def read_reports(data: bytes, zone: tzinfo) -> list[Report]:
-    """One report for each time and layout in the file. `zone` applies to times with no offset."""
+    """Parses a report for each time and layout. `zone` applies to times with no offset."""
 
     @cache
     def date_orders() -> Set[str]:

@@ -52,7 +52,7 @@ def blind(crops: Tensor) -> Tensor:
 
 
 def digitise(crops: Tensor) -> Tensor:
-    """Without this, a dim crop would keep detail that no 8-bit picture has."""
+    """Rounds to 8 bits, or a dim crop would keep detail that no real picture has."""
     return (crops.clamp(0, 1) * 255).round() / 255
 
 

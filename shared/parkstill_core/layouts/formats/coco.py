@@ -51,7 +51,7 @@ class Annotation(BaseModel):
 
     @property
     def outline(self) -> Outline:
-        """A mask counts as its box."""
+        """The annotation's polygon. A mask counts as its box."""
         if isinstance(self.segmentation, list) and self.segmentation:
             flat = self.segmentation[0]
             points = list(zip(flat[::2], flat[1::2], strict=False))

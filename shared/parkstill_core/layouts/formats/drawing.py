@@ -25,7 +25,7 @@ def box_corners(x: float, y: float, width: float, height: float) -> list[tuple[f
 
 
 def clipped(outline: Outline, size_wh: tuple[int, int]) -> Outline:
-    """What is not finite stays so, to be refused."""
+    """Clips an outline to the picture. What is not finite stays so, to be refused."""
 
     def clip(value: float, side: int) -> float:
         return min(max(value, 0), side) if math.isfinite(value) else value
@@ -34,7 +34,7 @@ def clipped(outline: Outline, size_wh: tuple[int, int]) -> Outline:
 
 
 def named(names: Sequence[str | None], outlines: Sequence[Outline]) -> list[tuple[str, Outline]]:
-    """Names are ids only if each space has its own. Otherwise they are classes, like "empty"."""
+    """Gives the outlines ids: their names, unless those repeat and so are classes like "empty"."""
     ids = [(name or "").strip() for name in names]
     uses = Counter(ids)
     if shared := [name for name, count in uses.items() if count > 1 or not name]:
