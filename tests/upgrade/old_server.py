@@ -97,11 +97,10 @@ def _send_frames_and_reports(server, footage):
 
 
 def _leave_work_waiting(server, footage):
-    labelled = server.get("cameras/retraining/labels/latest")
-    label = labelled["labels"][0]
-    other = "empty" if label["status"] == "occupied" else "occupied"
-    correction = {"space_id": label["space_id"], "status": other}
-    server.call("PUT", f"cameras/retraining/frames/{labelled['id']}/correction", json=correction)
+    label = server.get("cameras/retraining/labels/least-certain")[0]
+    correction = {"space_id": label["space_id"], "status": "empty"}
+    frame_path = f"cameras/retraining/frames/{label['frame_id']}"
+    server.call("PUT", f"{frame_path}/correction", json=correction)
     server.call("POST", "cameras/retraining/retrain")
     server.call("POST", "cameras/reopened/reopen")
     frame = footage.onboarding[2]

@@ -1,7 +1,11 @@
 """Agents and students across the upgrade, in both directions."""
 
+import shutil
 import sqlite3
-from contextlib import closing
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tests.servers import wait_until
 from tests.upgrade.footage import assert_history_shows, folder_of
@@ -10,12 +14,14 @@ from tests.upgrade.releases import TODAY, finish
 
 
 def waiting_in(folder):
-    """The items in the outboxes of the first release's stores."""
-    count = 0
-    for file in folder.glob("*.sqlite"):
-        with closing(sqlite3.connect(f"file:{file}?mode=ro", uri=True)) as store:
-            count += store.execute("SELECT count(*) FROM outbox").fetchone()[0]
-    return count
+    """The kinds of item in the first release's outboxes, read from a copy: agents lock theirs."""
+    kinds = Counter()
+    with TemporaryDirectory() as copy, suppress(shutil.Error, sqlite3.DatabaseError):  # Mid-write.
+        shutil.copytree(folder, copy, dirs_exist_ok=True)
+        for file in Path(copy).glob("*.sqlite"):
+            with closing(sqlite3.connect(file)) as store:
+                kinds.update(kind for (kind,) in store.execute("SELECT kind FROM outbox"))
+    return kinds
 
 
 def test_an_old_outbox_is_delivered(first_release, on_sqlite, footage, tmp_path):
@@ -32,7 +38,7 @@ def test_an_old_outbox_is_delivered(first_release, on_sqlite, footage, tmp_path)
             finish(agent(first_release, camera, sent, "--once"))
     source = folder_of(queued, tmp_path / "queued")
     with agent(first_release, "live", source), agent(first_release, "onboarding", source):
-        wait_until(lambda: waiting_in(stores) == 2 * len(queued))
+        wait_until(lambda: waiting_in(stores) == {"frame": len(queued), "report": len(queued)})
 
     # With no server to ask, only the stored layout and student can judge this frame.
     with agent(TODAY, "live", folder_of([last], tmp_path / "last")) as offline:

@@ -22,11 +22,14 @@ def assert_holds_every_kind_of_thing(answers):
     assert "drift" in [alert["code"] for alert in answers["alerts"]]
     assert answers["lots/south/closures"] and answers["lots/south/shared"]
     assert answers["lots/south/occupancy"]["occupied"]
+    assert answers["cameras/retraining/labels/least-certain"][0]["correction"] == "empty"
     assert answers["cameras/retraining/releases"][0]["current"]
     assert answers["cameras/onboarding"]["progress"]["frames_waiting"] == 1
     for path, answer in answers.items():
         if "/history" in path:
             assert any(bucket["coverage"] for bucket in answer["buckets"]), path
+        if path.startswith("lots/north/sessions"):
+            assert answer
 
 
 @pytest.mark.parametrize("database", ["on_sqlite", "on_postgres"])
