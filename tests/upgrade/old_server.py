@@ -99,7 +99,7 @@ def _send_frames_and_reports(server, footage):
 def _leave_work_waiting(server, footage):
     label = server.get("cameras/retraining/labels/least-certain")[0]
     correction = {"space_id": label["space_id"], "status": "empty"}
-    frame_path = f"cameras/retraining/frames/{label['frame_id']}"
+    frame_path = f"cameras/retraining/frames/{label['frame']['id']}"
     server.call("PUT", f"{frame_path}/correction", json=correction)
     server.call("POST", "cameras/retraining/retrain")
     server.call("POST", "cameras/reopened/reopen")
