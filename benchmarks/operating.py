@@ -13,7 +13,7 @@ from typer.main import get_group
 
 from benchmarks.sites import CAMERA, LOT, SCALES, grid_layout, running_site
 from benchmarks.timing import milliseconds, print_scales, repeated, require_all
-from parkstill_cli import lots, operating, spaces
+from parkstill_cli.main import app
 from tests.servers import ADMIN_TOKEN, command, running_server
 
 RUNS = 3
@@ -86,9 +86,8 @@ def main():
     small, large = map(time_site, SCALES)
     wanted = (
         f"{group} {name}"
-        for module in (lots, operating, spaces)
-        for group, commands in get_group(module.app).commands.items()
-        for name in commands.commands
+        for group in ("lot", "camera", "token", "space", "closure")
+        for name in get_group(app).commands[group].commands
     )
     require_all(wanted, small)
     print_scales("Command", small, large)

@@ -4,15 +4,17 @@ import sys
 
 import typer
 
-from parkstill_cli import (
-    demo_command,
-    layout_files,
+from parkstill_cli.commands import (
+    cameras,
+    closures,
+    demo,
+    layouts,
     learning,
     lots,
-    operating,
     pads,
-    running,
+    server,
     spaces,
+    tokens,
 )
 from parkstill_core.text.console import run_command
 
@@ -22,8 +24,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (demo_command, running, lots, operating, spaces, layout_files, learning):
-    app.add_typer(group.app)
+app.add_typer(demo.app)
+app.add_typer(server.app)
+app.add_typer(lots.app, name="lot", rich_help_panel="Operate")
+app.add_typer(cameras.app, name="camera", rich_help_panel="Operate")
+app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
+app.add_typer(spaces.app, name="space", rich_help_panel="Operate")
+app.add_typer(closures.app, name="closure", rich_help_panel="Operate")
+app.add_typer(layouts.app, name="layout", rich_help_panel="Operate")
+app.add_typer(learning.app)
 app.add_typer(pads.app, name="pad")
 
 

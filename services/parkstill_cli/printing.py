@@ -1,49 +1,57 @@
-"""The server's answers, laid out for a terminal."""
+"""Prints the server's answers for a terminal."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-
-def print_table(items: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    rows = [list(columns), *([_cell(item[column]) for column in columns] for item in items)]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
+if TYPE_CHECKING:
+    from parkstill_cli.client.models import CameraOverview, Release
 
 
-def print_camera(camera: Mapping[str, Any], releases: Sequence[Mapping[str, Any]]) -> None:
-    progress, training = camera["progress"], camera["last_training"]
+def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Prints rows in aligned columns."""
+    lines = [list(header), *(list(map(_cell, row)) for row in rows)]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths, strict=False)).rstrip())
+
+
+def print_fields(models: Iterable[object], names: Sequence[str]) -> None:
+    """Prints a table of the named fields, with a row for each model."""
+    print_table(names, ([getattr(model, name) for name in names] for model in models))
+
+
+def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
+    """Prints a camera's progress, releases and problems, one to a line."""
+    progress = camera.progress
     lines = [
-        ("Camera", f"{camera['id']}, in lot {camera['lot']}"),
-        ("State", camera["state"]),
-        ("Layout version", camera["layout_version"]),
-        ("Last contact", camera["last_contact_at"]),
-        ("Days", f"{progress['days_labelled']} with labelled frames, {camera['days']} needed"),
+        ("Camera", f"{camera.id}, in lot {camera.lot}"),
+        ("State", camera.state),
+        ("Layout version", camera.layout_version),
+        ("Last contact", camera.last_contact_at),
+        ("Days", f"{progress.days_labelled} with labelled frames, {camera.days} needed"),
         (
             "Frames",
-            "{frames_labelled} labelled, {frames_waiting} waiting, "
-            "{frames_unusable} unusable".format_map(progress),
+            f"{progress.frames_labelled} labelled, {progress.frames_waiting} waiting, "
+            f"{progress.frames_unusable} unusable",
         ),
         (
             "Confident labels",
-            "{confident_occupied} occupied, {confident_empty} empty".format_map(progress),
+            f"{progress.confident_occupied} occupied, {progress.confident_empty} empty",
         ),
     ]
-    if training:
-        verdict = "passed" if training["gate"]["passed"] else "refused"
-        lines.append((f"Gate {verdict}", training["gate"]["reason"]))
+    if camera.last_training:
+        gate = camera.last_training.gate
+        lines.append(("Gate passed" if gate.passed else "Gate refused", gate.reason))
     for release in releases:
-        current = ", current" if release["current"] else ""
-        lines.append((f"Release {release['number']}", f"{release['created_at']}{current}"))
-    lines += [(f"Fault: {fault['code']}", fault["detail"]) for fault in camera["faults"]]
-    for job in camera["failing_jobs"]:
-        mend = f" Mend that, then run `parkstill camera retry {camera['id']}`." * job["stopped"]
-        state = "stopped" if job["stopped"] else "failing"
-        lines.append((f"Job {job['job']} {state}", f"{job['reason']}.{mend}"))
-    if camera["set_aside"] or camera["dropped"]:
-        lines.append(
-            ("Agent's outbox", "{set_aside} set aside, {dropped} dropped".format_map(camera))
-        )
+        current = ", current" if release.current else ""
+        lines.append((f"Release {release.number}", f"{release.created_at}{current}"))
+    lines += [(f"Fault: {fault.code}", fault.detail) for fault in camera.faults]
+    for job in camera.failing_jobs:
+        advice = f" Mend that, then run `parkstill camera retry {camera.id}`." * job.stopped
+        state = "stopped" if job.stopped else "failing"
+        lines.append((f"Job {job.job} {state}", f"{job.reason}.{advice}"))
+    if camera.set_aside or camera.dropped:
+        lines.append(("Agent's outbox", f"{camera.set_aside} set aside, {camera.dropped} dropped"))
     for label, value in lines:
         print(f"{label:<18} {_cell(value)}")
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from parkstill_cli.learning import app
+from parkstill_cli.commands.learning import app
 from parkstill_core.errors import ParkstillError
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image, encode_jpeg

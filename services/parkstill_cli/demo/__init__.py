@@ -1,1 +1,1 @@
-"""The whole loop on one machine, on a fast clock."""
+"""The demo, which runs a server and an agent on one machine, on a fast clock."""

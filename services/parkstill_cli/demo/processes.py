@@ -1,4 +1,4 @@
-"""The demo's server and agent, each a process of its own."""
+"""Starts and watches the demo's server and agent, each a process of its own."""
 
 import os
 import socket
@@ -9,14 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from parkstill_core.errors import ParkstillError
 
-T = TypeVar("T")
 # Only where to find the teacher's backbone is inherited. A database address must never be.
 _INHERITED = ("PARKSTILL_BACKBONE_DIR", "PARKSTILL_CACHE_DIR")
-_PATIENCE_SECONDS = 900
+_TIMEOUT_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,12 @@ def started(command: list[str], log: Path, **variables: str) -> Iterator[Process
 
 
 def wait_for[T](what: str, find: Callable[[], T | None], processes: list[Process]) -> T:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while not (found := find()):
         for process in processes:
             if process.handle.poll() is not None:
                 raise ParkstillError(
-                    _own_error(process) or f"a process stopped before {what}: see {process.log}"
+                    _last_error(process) or f"a process stopped before {what}: see {process.log}"
                 )
         if time.monotonic() > deadline:
             raise ParkstillError(f"gave up waiting for {what}: see {processes[-1].log}")
@@ -64,7 +62,7 @@ def wait_for[T](what: str, find: Callable[[], T | None], processes: list[Process
     return found
 
 
-def _own_error(process: Process) -> str:
-    """The line with which a command gave up, which says what to mend."""
+def _last_error(process: Process) -> str:
+    """Returns the error line with which a command exited, if there is one."""
     last = process.log.read_text(errors="replace").strip().rpartition("\n")[2]
     return last.removeprefix("error: ") if last.startswith("error: ") else ""

@@ -1,4 +1,4 @@
-"""The frames that the demo's camera will show, and when."""
+"""Prepares the frames that the demo's camera will show, and their times."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from parkstill_core.media.images import encode_jpeg
 
 _SIMULATED_DAYS = 10
 _SIMULATED_TIMES = [time(7 + quarter // 4, quarter % 4 * 15) for quarter in range(0, 52, 5)]
-_USUAL_DAYS = 7
+_ONBOARDING_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Replay:
 
     @property
     def onboarding_days(self) -> int:
-        return min(_USUAL_DAYS, len(self.days) - 1)
+        return min(_ONBOARDING_DAYS, len(self.days) - 1)
 
 
 def simulated_replay() -> Replay:

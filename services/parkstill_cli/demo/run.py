@@ -1,4 +1,4 @@
-"""The demo's story. It only feeds a camera's folder and asks the API what happened."""
+"""Runs the demo. It only feeds a camera's folder, and asks the API what happened."""
 
 import shutil
 import signal
@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
-from parkstill_cli.client import Client, connect
+from parkstill_cli.client.api import ApiClient, connect
+from parkstill_cli.client.models import CameraOverview
 from parkstill_cli.demo.processes import Process, free_port, started, wait_for
 from parkstill_cli.demo.replay import Replay, recorded_replay, simulated_replay
 from parkstill_core.errors import InputError, ParkstillError
@@ -34,7 +34,7 @@ def run_demo(frames: Path | None, layout: Path | None, out: Path, stay: bool) ->
         demo = _Demo(replay, out, processes)
         later_days = demo.onboard()
         demo.go_live(later_days)
-        demo.conclude(stay)
+        demo.summarise(stay)
 
 
 def _clear(out: Path) -> None:
@@ -52,106 +52,106 @@ class _Demo:
         self._console = Console(markup=False, highlight=False, soft_wrap=True)
         self._processes: list[Process] = []
         self._port = free_port()
-        self._last_shown: Shot | None = None
-        self._stage(f"The camera shows {replay.description}.")
+        self._last_fed: Shot | None = None
+        self._heading(f"The camera shows {replay.description}.")
         self._api = self._start_server()
         self._start_agent()
 
     def onboard(self) -> list[list[Shot]]:
-        """Shows a day at a time until a student passes the gate. Gives the days left."""
-        self._stage("Onboarding: the agent uploads frames and the teacher labels them.")
+        """Feeds a day at a time until a student passes the gate, and returns the days left."""
+        self._heading("Onboarding: the agent uploads frames and the teacher labels them.")
         days = [list(day) for day in self._replay.days]
-        shown = 0
+        fed = 0
         for number in range(1, len(days)):
             # A day is over when the next one's first frame arrives.
-            shown += self._show(days[number - 1])
-            while days[number] and not self._show([days[number].pop(0)]):
+            fed += self._feed(days[number - 1])
+            while days[number] and not self._feed([days[number].pop(0)]):
                 pass
-            shown += 1
-            camera = self._wait_for_camera("the labels", lambda seen, n=shown: _judged(seen) >= n)  # type: ignore[misc]
-            self._say(
-                "day {number}: {frames_labelled} frames labelled; sure of {confident_occupied} "
-                "occupied and {confident_empty} empty".format(number=number, **camera["progress"])
+            fed += 1
+            camera = self._wait_for_labels(fed)
+            progress = camera.progress
+            self._detail(
+                f"day {number}: {progress.frames_labelled} frames labelled; sure of "
+                f"{progress.confident_occupied} occupied and {progress.confident_empty} empty"
             )
-            if camera["state"] == "training" and self._train():
+            if camera.state == "training" and self._train():
                 return days[number:]
         raise ParkstillError("no student passed the gate before the frames ran out")
 
     def go_live(self, days: list[list[Shot]]) -> None:
-        self._stage("Live: the agent runs the student and sends only CSV.")
+        self._heading("Live: the agent runs the student and sends only CSV.")
         agent_log = self._processes[-1].log
         self._wait("the agent's model", lambda: "using model" in agent_log.read_text())
-        uploads = _judged(self._camera())
+        before = _frames_processed(self._camera())
         shots = [shot for day in days for shot in day]
-        count = self._show(shots)
+        count = self._feed(shots)
         # The last frame stays in view, as the present.
-        assert self._last_shown is not None
+        assert self._last_fed is not None
         now = datetime.now(UTC).replace(microsecond=0)
-        self._show([Shot(self._last_shown.name, now, self._last_shown.content)])
+        self._feed([Shot(self._last_fed.name, now, self._last_fed.content)])
         self._wait("the last report", lambda: self._updated_at() == now)
-        self._say(
-            f"{count + 1} frames judged on the edge, {_judged(self._camera()) - uploads} uploaded"
-        )
+        uploaded = _frames_processed(self._camera()) - before
+        self._detail(f"{count + 1} frames judged on the edge, {uploaded} uploaded")
 
-    def conclude(self, stay: bool) -> None:
-        assert self._last_shown is not None
-        spaces = self._api.call("GET", "lots", NAME, "spaces")
-        statuses = {space["space_id"]: Status(space["status"]) for space in spaces}
+    def summarise(self, stay: bool) -> None:
+        assert self._last_fed is not None
+        spaces = self._api.spaces(NAME)
+        statuses = {space.space_id: Status(space.status) for space in spaces}
         picture = self._out / "lot.jpg"
-        drawn = draw_spaces(self._last_shown.pixels(), self._replay.layout, list(statuses.values()))
+        drawn = draw_spaces(self._last_fed.pixels(), self._replay.layout, list(statuses.values()))
         picture.write_bytes(encode_jpeg(drawn))
 
-        self._stage(f"Now, in {self._replay.description}:")
-        now = self._api.call("GET", "lots", NAME, "occupancy")
-        self._say("{occupied} occupied, {empty} empty, {unknown} unknown".format_map(now))
-        self._say(f"picture: {picture} (orange is occupied, filled blue is empty)")
-        frame_bytes = len(self._last_shown.data())
+        self._heading(f"Now, in {self._replay.description}:")
+        now = self._api.occupancy(NAME)
+        self._detail(f"{now.occupied} occupied, {now.empty} empty, {now.unknown} unknown")
+        self._detail(f"picture: {picture} (orange is occupied, filled blue is empty)")
+        frame_bytes = len(self._last_fed.data())
         csv_bytes = len(write_reports([Report(datetime.now(UTC), statuses, 1)]))
-        self._say(
+        self._detail(
             f"bytes saved: {frame_bytes - csv_bytes:,} on this frame, of {frame_bytes:,}. A CSV of "
             f"every space is {csv_bytes:,}, and the agent mostly sends just the changes"
         )
-        key = self._api.call("POST", "readers", json={"id": "planner"})["token"]
+        key = self._api.add_reader("planner").token
         if not stay:
-            self._stage("To query it and see its dashboard, start the server again:")
-            self._say(f"{sys.argv[0]} serve --data-dir {self._out / 'server'} --port {self._port}")
-        self._stage("A planner asks:")
+            self._heading("To query it and see its dashboard, start the server again:")
+            self._detail(
+                f"{sys.argv[0]} serve --data-dir {self._out / 'server'} --port {self._port}"
+            )
+        self._heading("A planner asks:")
         for query in ("occupancy", "history?step=1h"):
-            self._say(
+            self._detail(
                 f"curl -H 'Authorization: Bearer {key}' '{self._api.server}/v1/lots/{NAME}/{query}'"
             )
-        self._stage(f"The dashboard: {self._api.server}/#/lots/{NAME}")
-        self._say(f"sign in as a planner with the key {key}")
-        self._say(
+        self._heading(f"The dashboard: {self._api.server}/#/lots/{NAME}")
+        self._detail(f"sign in as a planner with the key {key}")
+        self._detail(
             f"or, to see the camera too, with the token in {self._out / 'server' / FILE_NAME}"
         )
         if stay:
-            self._stage("Serving until Ctrl-C.")
+            self._heading("Serving until Ctrl-C.")
             with suppress(KeyboardInterrupt):
                 self._processes[0].handle.wait()
 
-    def _start_server(self) -> Client:
+    def _start_server(self) -> ApiClient:
         data_dir, address = self._out / "server", f"http://127.0.0.1:{self._port}"
         self._start(
             ["parkstill", "serve", f"--port={self._port}", f"--data-dir={data_dir}"], "server"
         )
 
-        def answering() -> Client | None:
+        def answering() -> ApiClient | None:
             with suppress(ParkstillError):
                 api = connect(address, None, data_dir)
-                lot = {"name": self._replay.lot_name, "timezone": "UTC"}
-                api.call("PUT", "lots", NAME, json=lot)
+                api.save_lot(NAME, self._replay.lot_name, "UTC")
                 return api
             return None
 
         api = wait_for("the server", answering, self._processes)
-        self._say(f"server and jobs started at {address}")
+        self._detail(f"server and jobs started at {address}")
         return api
 
     def _start_agent(self) -> None:
-        camera = {"id": NAME, "lot": NAME, "days": self._replay.onboarding_days}
-        token = self._api.call("POST", "cameras", json=camera)["token"]
-        self._api.call("PUT", "cameras", NAME, "layout", json=self._replay.layout.model_dump())
+        token = self._api.add_camera(NAME, NAME, self._replay.onboarding_days).token
+        self._api.set_layout(NAME, self._replay.layout)
         options = {
             "server": self._api.server,
             "camera": NAME,
@@ -161,49 +161,53 @@ class _Demo:
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         self._start(["parkstill-edge", "run", *flags], "agent", PARKSTILL_TOKEN=token)
-        self._say(f"agent started for a camera of {len(self._replay.layout.spaces)} spaces")
+        self._detail(f"agent started for a camera of {len(self._replay.layout.spaces)} spaces")
 
     def _start(self, command: list[str], name: str, **variables: str) -> None:
         log = self._out / f"{name}.log"
         self._processes.append(self._stack.enter_context(started(command, log, **variables)))
 
     def _train(self) -> bool:
-        self._stage("Training: a worker fine-tunes the student on the confident labels.")
-        camera = self._wait_for_camera("the gate", lambda seen: seen["state"] != "training")
-        gate = camera["last_training"]["gate"]
-        self._say(f"gate {'passed' if gate['passed'] else 'refused'}: {gate['reason']}")
-        return bool(gate["passed"])
+        self._heading("Training: a worker fine-tunes the student on the confident labels.")
+        camera = self._wait_for_camera("the gate", lambda seen: seen.state != "training")
+        assert camera.last_training is not None
+        gate = camera.last_training.gate
+        self._detail(f"gate {'passed' if gate.passed else 'refused'}: {gate.reason}")
+        return gate.passed
 
-    def _show(self, shots: list[Shot]) -> int:
+    def _feed(self, shots: list[Shot]) -> int:
         """Puts the readable frames where the agent watches, and gives their number."""
         count = 0
         for shot in shots:
             try:
                 shot.pixels()
             except InputError as error:
-                self._say(f"skipped {shot.name}: {error}")
+                self._detail(f"skipped {shot.name}: {error}")
                 continue
             name = f"{shot.captured_at:%Y-%m-%d_%H_%M_%S.%f}{Path(shot.name).suffix}"
             arriving = self._out / "arriving"
             arriving.write_bytes(shot.data())
             count += not (self._out / "camera" / name).exists()
             arriving.replace(self._out / "camera" / name)
-            self._last_shown = shot
+            self._last_fed = shot
         return count
 
-    def _camera(self) -> dict[str, Any]:
-        camera: dict[str, Any] = self._api.call("GET", "cameras", NAME)
-        for job in camera["failing_jobs"]:
-            raise ParkstillError(f"the {job['job']} job failed: {job['reason']}")
+    def _camera(self) -> CameraOverview:
+        camera = self._api.camera(NAME)
+        for job in camera.failing_jobs:
+            raise ParkstillError(f"the {job.job} job failed: {job.reason}")
         return camera
 
     def _updated_at(self) -> datetime | None:
-        updated_at = self._api.call("GET", "lots", NAME, "occupancy")["updated_at"]
+        updated_at = self._api.occupancy(NAME).updated_at
         return datetime.fromisoformat(updated_at) if updated_at else None
 
+    def _wait_for_labels(self, frames: int) -> CameraOverview:
+        return self._wait_for_camera("the labels", lambda seen: _frames_processed(seen) >= frames)
+
     def _wait_for_camera(
-        self, what: str, ready: Callable[[dict[str, Any]], bool]
-    ) -> dict[str, Any]:
+        self, what: str, ready: Callable[[CameraOverview], bool]
+    ) -> CameraOverview:
         self._wait(what, lambda: ready(self._camera()))
         return self._camera()
 
@@ -211,13 +215,13 @@ class _Demo:
         with self._console.status(f"waiting for {what}"):
             wait_for(what, ready, self._processes)
 
-    def _stage(self, text: str) -> None:
+    def _heading(self, text: str) -> None:
         self._console.print(text, style="bold")
 
-    def _say(self, text: str) -> None:
+    def _detail(self, text: str) -> None:
         self._console.print(f"  {text}")
 
 
-def _judged(camera: dict[str, Any]) -> int:
-    """Uploaded frames that the server has finished with."""
-    return int(camera["progress"]["frames_labelled"] + camera["progress"]["frames_unusable"])
+def _frames_processed(camera: CameraOverview) -> int:
+    """Counts the uploaded frames that the server has finished with."""
+    return camera.progress.frames_labelled + camera.progress.frames_unusable

@@ -1,4 +1,4 @@
-"""A drawn parking lot, varied in light and cars. No shipped model is trained on it."""
+"""Draws a parking lot, varied in light and cars. No shipped model is trained on it."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -50,9 +50,9 @@ class SimulatedLot:
         self._ground = self._draw_ground()
 
     def frames(self, times: Sequence[datetime]) -> Iterator[tuple[Pixels, list[bool]]]:
-        """Each moment's picture, and which spaces are truly occupied."""
+        """Yields each moment's picture, and which spaces are truly occupied."""
         random = self._random
-        cars: list[int | None] = [None] * len(self._bays)  # A car is the seed of its looks.
+        cars: list[int | None] = [None] * len(self._bays)  # A car is the seed of its appearance.
         for moment in times:
             hour = moment.hour + moment.minute / 60
             daytime = max(0.0, np.sin((hour - 6) / 14 * np.pi))
@@ -99,14 +99,14 @@ class SimulatedLot:
 def _draw_car(
     plan: Pixels,
     middle: NDArray[np.float32],
-    looks: np.random.Generator,
+    random: np.random.Generator,
     shadow: NDArray[np.float64],
 ) -> None:
-    paint = np.array(_PAINTS[looks.integers(len(_PAINTS))]) * looks.uniform(0.9, 1.05)
-    half_size = np.array([looks.uniform(37, 42), looks.uniform(78, 90)])
-    angle = looks.normal(0, 0.035) + np.pi * looks.integers(2)
+    paint = np.array(_PAINTS[random.integers(len(_PAINTS))]) * random.uniform(0.9, 1.05)
+    half_size = np.array([random.uniform(37, 42), random.uniform(78, 90)])
+    angle = random.normal(0, 0.035) + np.pi * random.integers(2)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    centre = middle + looks.normal(0, 3, 2)
+    centre = middle + random.normal(0, 3, 2)
 
     def part(
         outline: Sequence[tuple[float, float]], colour: _Colour | NDArray[np.float64], lift: float

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from parkstill_pads.search import Box
 from parkstill_pads.training import box_formats
 from parkstill_pads.training.box_formats import Marks
 from parkstill_pads.training.labels import Label
-
-T = TypeVar("T")
 
 _ONE_FRAME = {".txt": box_formats.read_yolo, ".xml": box_formats.read_voc}
 # Where YOLO's and VOC's own layouts keep the boxes of a folder of images.

@@ -1,22 +1,14 @@
 """The commands that run the server's processes."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from parkstill_cli.options import DataDir
+
 app = typer.Typer()
 PANEL = "Run the server"
-
-DataDir = Annotated[
-    Path | None,
-    typer.Option(
-        envvar="PARKSTILL_DATA_DIR",
-        help="Holds the database, frames, models and admin token.",
-        show_default="parkstill-data",
-    ),
-]
 
 
 class Queue(StrEnum):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from parkstill_cli.learning import BackboneDir, Seed
+from parkstill_cli.commands.learning import BackboneDir, Seed
 from parkstill_cli.printing import print_table
 
 if TYPE_CHECKING:
@@ -198,4 +198,4 @@ def _read(model: Path | None) -> bytes:
 
 def _print(rows: Iterable[dict[str, str]]) -> None:
     table = list(rows)
-    print_table(table, list(table[0]))
+    print_table(list(table[0]), [row.values() for row in table])

@@ -1,0 +1,1 @@
+"""A typed client of the server's API, for the commands and the demo."""

@@ -1,0 +1,190 @@
+"""The server's API, with one method for each call that the commands and the demo make."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from parkstill_cli.client.decoding import decode
+from parkstill_cli.client.models import (
+    Alert,
+    CameraOverview,
+    CameraSummary,
+    Closure,
+    History,
+    IssuedToken,
+    LayoutVersion,
+    Lot,
+    Occupancy,
+    Reader,
+    Release,
+    SharedSpace,
+    SpaceStatus,
+)
+from parkstill_cli.client.transport import Transport
+from parkstill_core.errors import ParkstillError
+from parkstill_server.auth.admin_token import read_admin_token
+
+if TYPE_CHECKING:
+    from parkstill_core.layouts.layout import Layout
+
+
+class ApiClient:
+    """Calls one server. Times are passed as the user wrote them, for the server to read."""
+
+    def __init__(self, server: str, token: str) -> None:
+        self._http = Transport(server, token)
+        self.server = self._http.server
+
+    # Lots
+
+    def save_lot(
+        self,
+        lot: str,
+        name: str,
+        timezone: str,
+        latitude: float | None = None,
+        longitude: float | None = None,
+    ) -> None:
+        body = {"name": name, "timezone": timezone, "latitude": latitude, "longitude": longitude}
+        self._http.json("PUT", "lots", lot, body=body)
+
+    def lots(self) -> list[Lot]:
+        return decode(list[Lot], self._http.all_pages("lots"))
+
+    def lot(self, lot: str) -> Lot:
+        return decode(Lot, self._http.json("GET", "lots", lot))
+
+    def set_published(self, lot: str, published: bool) -> None:
+        self._http.json("PUT", "lots", lot, "published", body={"published": published})
+
+    def occupancy(self, lot: str) -> Occupancy:
+        return decode(Occupancy, self._http.json("GET", "lots", lot, "occupancy"))
+
+    def history(self, lot: str, start: str | None, end: str | None, step: str) -> History:
+        history = self._http.json("GET", "lots", lot, "history", start=start, end=end, step=step)
+        return decode(History, history)
+
+    def export_table(
+        self, lot: str, table: str, start: str | None, end: str | None, step: str
+    ) -> bytes:
+        """Fetches one of a lot's tables as CSV."""
+        return self._http.csv("lots", lot, table, start=start, end=end, step=step)
+
+    # Spaces
+
+    def spaces(self, lot: str) -> list[SpaceStatus]:
+        return decode(list[SpaceStatus], self._http.json("GET", "lots", lot, "spaces"))
+
+    def update_spaces(
+        self,
+        lot: str,
+        spaces: list[str],
+        kind: str | None,
+        latitude: float | None,
+        longitude: float | None,
+    ) -> None:
+        """Sets the spaces' kind or coordinates. What is None stays as it is."""
+        values = {"kind": kind, "latitude": latitude, "longitude": longitude}
+        given = {name: value for name, value in values.items() if value is not None}
+        self._http.json("PATCH", "lots", lot, "spaces", body={"spaces": spaces, **given})
+
+    def share_spaces(
+        self, lot: str, spaces: list[str] | None, cameras: list[str] | None
+    ) -> list[SharedSpace]:
+        body = {"spaces": spaces or None, "cameras": cameras or None}
+        return decode(list[SharedSpace], self._http.json("POST", "lots", lot, "shared", body=body))
+
+    def unshare_space(self, lot: str, space: str) -> None:
+        self._http.json("DELETE", "lots", lot, "shared", space=space)
+
+    # Closures
+
+    def add_closure(
+        self,
+        lot: str,
+        spaces: list[str] | None,
+        start: str | None,
+        end: str | None,
+        reason: str | None,
+    ) -> Closure:
+        body = {"spaces": spaces or None, "start": start, "end": end, "reason": reason}
+        return decode(Closure, self._http.json("POST", "lots", lot, "closures", body=body))
+
+    def closures(self, lot: str) -> list[Closure]:
+        return decode(list[Closure], self._http.all_pages("lots", lot, "closures"))
+
+    def end_closure(self, lot: str, closure: int, at: str | None) -> Closure:
+        ended = self._http.json("PATCH", "lots", lot, "closures", str(closure), body={"end": at})
+        return decode(Closure, ended)
+
+    def delete_closure(self, lot: str, closure: int) -> None:
+        self._http.json("DELETE", "lots", lot, "closures", str(closure))
+
+    # Cameras
+
+    def add_camera(self, camera: str, lot: str, days: int) -> IssuedToken:
+        body = {"id": camera, "lot": lot, "days": days}
+        return decode(IssuedToken, self._http.json("POST", "cameras", body=body))
+
+    def cameras(self) -> list[CameraSummary]:
+        return decode(list[CameraSummary], self._http.all_pages("cameras"))
+
+    def camera(self, camera: str) -> CameraOverview:
+        return decode(CameraOverview, self._http.json("GET", "cameras", camera))
+
+    def set_layout(self, camera: str, layout: Layout, new_view: bool = False) -> LayoutVersion:
+        body = layout.model_dump()
+        saved = self._http.json("PUT", "cameras", camera, "layout", body=body, new_view=new_view)
+        return decode(LayoutVersion, saved)
+
+    def set_onboarding_days(self, camera: str, days: int) -> None:
+        self._http.json("PATCH", "cameras", camera, body={"days": days})
+
+    def reopen_onboarding(self, camera: str) -> None:
+        self._http.json("POST", "cameras", camera, "reopen")
+
+    def retrain(self, camera: str) -> None:
+        self._http.json("POST", "cameras", camera, "retrain")
+
+    def retry_jobs(self, camera: str) -> None:
+        self._http.json("POST", "cameras", camera, "retry")
+
+    def releases(self, camera: str) -> list[Release]:
+        return decode(list[Release], self._http.json("GET", "cameras", camera, "releases"))
+
+    def use_release(self, camera: str, number: int) -> None:
+        self._http.json("PUT", "cameras", camera, "release", body={"number": number})
+
+    def delete_camera(self, camera: str) -> None:
+        self._http.json("DELETE", "cameras", camera)
+
+    def alerts(self, limit: int) -> list[Alert]:
+        return decode(list[Alert], self._http.json("GET", "alerts", limit=limit))
+
+    # Tokens
+
+    def issue_camera_token(self, camera: str) -> IssuedToken:
+        return decode(IssuedToken, self._http.json("POST", "cameras", camera, "token"))
+
+    def revoke_camera_token(self, camera: str) -> None:
+        self._http.json("DELETE", "cameras", camera, "token")
+
+    def add_reader(self, reader: str) -> IssuedToken:
+        return decode(IssuedToken, self._http.json("POST", "readers", body={"id": reader}))
+
+    def readers(self) -> list[Reader]:
+        return decode(list[Reader], self._http.all_pages("readers"))
+
+    def delete_reader(self, reader: str) -> None:
+        self._http.json("DELETE", "readers", reader)
+
+
+def connect(server: str, token: str | None, data_dir: Path | None) -> ApiClient:
+    """Makes a client with `token` or, with none, the admin token in the data folder."""
+    folder = data_dir or Path("parkstill-data")
+    token = token or read_admin_token(folder)
+    if not token:
+        raise ParkstillError(
+            f"no admin token in {folder}: give the server's --data-dir, "
+            "or set PARKSTILL_ADMIN_TOKEN or, to a reader's key, PARKSTILL_KEY"
+        )
+    return ApiClient(server, token)

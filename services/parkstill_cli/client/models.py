@@ -1,0 +1,165 @@
+"""The server's answers, with the fields that the commands use.
+
+They are plain dataclasses: importing pydantic would slow the start of every command.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+type Timestamp = str
+"""ISO 8601 in UTC, kept as the server wrote it, which is how it is printed."""
+
+
+@dataclass(frozen=True)
+class Lot:
+    id: str
+    name: str
+    timezone: str
+    latitude: float | None
+    longitude: float | None
+    published: bool
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    capacity: int
+    occupied: int
+    empty: int
+    unknown: int
+    closed: int
+    updated_at: Timestamp | None
+
+
+@dataclass(frozen=True)
+class Bucket:
+    """A lot's mean occupancy over one step of its history."""
+
+    start: datetime
+    capacity: float
+    occupied: float
+    occupancy_rate: float | None
+    coverage: float | None
+
+
+@dataclass(frozen=True)
+class History:
+    buckets: list[Bucket]
+
+
+@dataclass(frozen=True)
+class SpaceStatus:
+    id: str
+    space_id: str
+    status: Literal["occupied", "empty", "unknown", "closed"]
+    kind: str
+    observed_at: Timestamp | None
+    seen_as: list[str]
+
+
+@dataclass(frozen=True)
+class SharedSpace:
+    id: str
+    spaces: list[str]
+
+
+@dataclass(frozen=True)
+class Closure:
+    id: int
+    start: Timestamp
+    end: Timestamp | None
+    spaces: list[str] | None
+    """None for the whole lot."""
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    days_labelled: int
+    frames_waiting: int
+    frames_labelled: int
+    frames_unusable: int
+    confident_occupied: int
+    confident_empty: int
+
+
+@dataclass(frozen=True)
+class GateReport:
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Training:
+    gate: GateReport
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class JobFailure:
+    job: str
+    reason: str
+    stopped: bool
+
+
+@dataclass(frozen=True)
+class CameraSummary:
+    id: str
+    lot: str
+    state: Literal["needs_layout", "onboarding", "training", "live"]
+    days: int
+    layout_version: int | None
+    release: int | None
+    last_contact_at: Timestamp | None
+
+
+@dataclass(frozen=True)
+class CameraOverview(CameraSummary):
+    progress: Progress
+    last_training: Training | None
+    faults: list[Fault]
+    failing_jobs: list[JobFailure]
+    set_aside: int
+    dropped: int
+
+
+@dataclass(frozen=True)
+class LayoutVersion:
+    version: int
+    spaces: int
+
+
+@dataclass(frozen=True)
+class Release:
+    number: int
+    created_at: Timestamp
+    current: bool
+
+
+@dataclass(frozen=True)
+class Alert:
+    at: Timestamp
+    lot: str
+    camera: str
+    code: str
+    event: Literal["raised", "recovered"]
+    delivery: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Reader:
+    id: str
+    created_at: Timestamp
+
+
+@dataclass(frozen=True)
+class IssuedToken:
+    """A camera's new token or a reader's new key. The server shows it only once."""
+
+    token: str

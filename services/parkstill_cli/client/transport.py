@@ -1,0 +1,63 @@
+"""Sends requests to the server, and turns every failure into a one-line error."""
+
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from parkstill_core.errors import ParkstillError
+
+
+class Transport:
+    """Makes authenticated HTTP calls. A `path` is what follows /v1, a segment at a time."""
+
+    def __init__(self, server: str, token: str) -> None:
+        self.server = server.rstrip("/")
+        self._headers = {b"Authorization": f"Bearer {token}".encode()}
+        self._tls = httpx.create_ssl_context()  # Making one takes longer than most calls.
+
+    def json(self, method: str, *path: str, body: object = None, **params: Any) -> Any:
+        """Makes a call, and returns the JSON that it answers. None leaves a parameter out."""
+        response = self._send(method, path, body, params, "application/json")
+        return response.json() if response.content else None
+
+    def csv(self, *path: str, **params: Any) -> bytes:
+        """Fetches a whole table as CSV."""
+        return self._send("GET", path, None, params | {"format": "csv"}, "text/csv").content
+
+    def all_pages(self, *path: str) -> list[dict[str, Any]]:
+        """Fetches every item of a paged list."""
+        items: list[dict[str, Any]] = []
+        while page := self.json("GET", *path, after=items[-1]["id"] if items else None):
+            items += page
+        return items
+
+    def _send(
+        self, method: str, path: tuple[str, ...], body: object, params: dict[str, Any], kind: str
+    ) -> httpx.Response:
+        url = "/".join([self.server, "v1", *(quote(segment, safe="") for segment in path)])
+        given = {name: value for name, value in params.items() if value is not None}
+        try:
+            response = httpx.request(
+                method,
+                url,
+                json=body,
+                params=given,
+                headers=self._headers,
+                verify=self._tls,
+                timeout=60,
+            )
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise ParkstillError(
+                f"cannot reach {self.server} ({error}): start `parkstill serve`, or give --server"
+            ) from error
+        if response.status_code in (httpx.codes.ACCEPTED, httpx.codes.NO_CONTENT):
+            return response
+        expected = "application/json" if response.is_error else kind
+        if response.headers.get("content-type", "").partition(";")[0] != expected:
+            raise ParkstillError(
+                f"{url} answered {response.status_code}, and not as Parkstill does"
+            )
+        if response.is_error:
+            raise ParkstillError(response.json()["detail"])
+        return response

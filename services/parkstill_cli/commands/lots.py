@@ -1,0 +1,117 @@
+"""The `parkstill lot` commands: add and publish lots, and read their occupancy."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import typer
+
+from parkstill_cli.connection import connect_to
+from parkstill_cli.options import (
+    DEFAULT_SERVER,
+    DataDir,
+    Server,
+    When,
+)
+from parkstill_cli.printing import print_fields, print_table
+from parkstill_core.text.console import warn
+
+app = typer.Typer(
+    no_args_is_help=True, help="Add and publish lots, and read or export their occupancy."
+)
+
+Step = Annotated[str, typer.Option(help="For history. Like 15m, 1h or 1d.")]
+
+
+class Table(StrEnum):
+    HISTORY = "history"
+    WEEK = "week"
+    PEAKS = "peaks"
+    SESSIONS = "sessions"
+    DWELL = "dwell"
+    SPACES = "spaces"
+    KINDS = "kinds"
+    CLOSURES = "closures"
+    SHARED = "shared"
+    PROBLEMS = "problems"
+
+
+@app.command("add")
+def add_lot(
+    lot: str,
+    timezone: Annotated[str, typer.Option(help="Like Europe/Rome. Days are counted in it.")],
+    name: Annotated[str | None, typer.Option(show_default="the id")] = None,
+    latitude: float | None = None,
+    longitude: float | None = None,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Add a lot, or replace its details."""
+    connect_to(server, data_dir).save_lot(lot, name or lot, timezone, latitude, longitude)
+    warn(f"Saved lot {lot}.")
+
+
+@app.command("list")
+def list_lots(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+    """List the lots."""
+    lots = connect_to(server, data_dir).lots()
+    print_fields(lots, ["id", "name", "timezone", "latitude", "longitude", "published"])
+
+
+@app.command()
+def occupancy(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+    """Show how many spaces are occupied now."""
+    now = connect_to(server, data_dir).occupancy(lot)
+    print_fields([now], ["capacity", "occupied", "empty", "unknown", "closed", "updated_at"])
+
+
+@app.command()
+def history(
+    lot: str,
+    start: When = None,
+    end: When = None,
+    step: Step = "1h",
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Show occupancy over time, in the lot's local time. By default for the last day."""
+    client = connect_to(server, data_dir)
+    buckets = client.history(lot, start, end, step).buckets
+    zone = ZoneInfo(client.lot(lot).timezone)
+    print_table(
+        ["start", "capacity", "occupied", "occupancy_rate", "coverage"],
+        [
+            (b.start.astimezone(zone), b.capacity, b.occupied, b.occupancy_rate, b.coverage)
+            for b in buckets
+        ],
+    )
+
+
+@app.command()
+def export(
+    lot: str,
+    table: Table,
+    start: When = None,
+    end: When = None,
+    step: Step = "1h",
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Print one of a lot's tables as CSV."""
+    client = connect_to(server, data_dir)
+    sys.stdout.buffer.write(client.export_table(lot, table, start, end, step))
+
+
+@app.command()
+def publish(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+    """Let anyone read a lot's occupancy, history and feeds, with no key."""
+    connect_to(server, data_dir).set_published(lot, True)
+    warn(f"Anyone who can reach the server may now read lot {lot}.")
+
+
+@app.command()
+def unpublish(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+    """Ask for a key again."""
+    connect_to(server, data_dir).set_published(lot, False)
+    warn(f"Reading lot {lot} needs a key.")
