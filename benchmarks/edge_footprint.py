@@ -27,7 +27,7 @@ from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.footage import folder_shots
 from tests.core.scenes import with_noise, write_video
 from tests.edge.releases import release
-from tests.edge.rtsp import Player, rtsp_server
+from tests.edge.sources.rtsp import Player, rtsp_server
 from tests.edge.stand_ins import StandInCamera, serving
 from tests.servers import Process, Server, command, running_server, wait_until
 

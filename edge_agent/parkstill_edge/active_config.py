@@ -1,4 +1,4 @@
-"""What the agent works with: its state, layout and model, which change as one."""
+"""Holds, saves and loads the agent's state, layout and model, which change as one."""
 
 import hashlib
 import logging
@@ -20,7 +20,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ActiveConfig:
-    """A new one is that of an agent that has never reached its server."""
+    """The state, time zone, layout and model that the agent is working with.
+
+    The defaults are those of an agent that has never reached its server.
+    """
 
     live: bool = False
     zone: tzinfo | None = None
@@ -70,14 +73,14 @@ def saved_config(store: AgentStore) -> ActiveConfig:
 
 
 def local_config(layout: Path, model: Path | None) -> ActiveConfig:
-    """For an agent with no server."""
+    """Reads the layout and model of an agent that runs with no server."""
     data = (model or BASE_STUDENT).read_bytes()
     Student(data)
     return ActiveConfig(True, datetime.now().astimezone().tzinfo, read_layout(layout), data)
 
 
 def verify_model(model: bytes, sha256: str) -> None:
-    """The checksum, and the trial run that opening a student makes."""
+    """Checks a model's checksum, and makes the trial run that opening a student makes."""
     if hashlib.sha256(model).hexdigest() != sha256:
         raise ModelError("its checksum is wrong")
     Student(model)

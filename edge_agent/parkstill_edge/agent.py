@@ -38,6 +38,8 @@ class _StoppedError(Exception):
 
 
 class Agent:
+    """Runs one camera: its source, its judging, and its links to the server and to MQTT."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._from_camera = is_camera(settings.address)
@@ -57,7 +59,7 @@ class Agent:
         self.stop = threading.Event()
 
     def run(self) -> None:
-        """Returns when `stop` is set or, with `once`, when all is sent."""
+        """Handles frames until `stop` is set or, with `once`, until all is sent."""
         settings = self._settings
         with suppress(_StoppedError), ExitStack() as stack:
             store = stack.enter_context(closing(AgentStore(settings.store_path)))
@@ -155,7 +157,7 @@ class Agent:
         self._faults.set("storage", None)
 
     def _pause(self) -> None:
-        """A short wait for the uplink."""
+        """Waits briefly for the uplink, and raises if it has given up or `stop` is set."""
         self._check_uplink()
         if self.stop.wait(0.05):
             raise _StoppedError

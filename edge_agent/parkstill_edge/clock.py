@@ -1,4 +1,4 @@
-"""Time on a device whose own clock may be wrong, or may jump."""
+"""Keeps time on a device whose own clock may be wrong, or may jump."""
 
 import time
 import uuid
@@ -25,7 +25,7 @@ class Clock:
         return datetime.fromtimestamp(self._start + time.monotonic(), UTC)
 
     def compare(self, server_time: datetime, asked_at: datetime) -> None:
-        """Takes in the Date of an answer that has just arrived."""
+        """Updates `offset` from the Date header of an answer that has just arrived."""
         least = (server_time - self.now()).total_seconds()
         most = (server_time - asked_at).total_seconds()
         if not least - _SLACK_SECONDS <= self.offset <= most + _SLACK_SECONDS:

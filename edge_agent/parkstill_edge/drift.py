@@ -1,4 +1,4 @@
-"""Noticing that a student has grown less sure than it was, as in a new season."""
+"""Notices that a student has grown less confident than it was, as in a new season."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -26,7 +26,10 @@ class _Record(BaseModel):
 
 
 class DriftMonitor:
-    """Compares whole days, so that dusk or one storm is not taken for a new season."""
+    """Warns when a student's mean confidence falls below that of its first days.
+
+    It compares whole days, so that dusk or one storm is not taken for a new season.
+    """
 
     def __init__(self, saved: bytes | None = None) -> None:
         self._record = _Record()

@@ -1,4 +1,4 @@
-"""What is wrong right now, for the log and for the server."""
+"""Tracks the agent's current faults, for the log and for the server."""
 
 import logging
 import threading
@@ -9,7 +9,10 @@ log = logging.getLogger(__name__)
 
 
 class ActiveFaults:
-    """Each part of the agent has one slot, and sets or clears it as often as it likes."""
+    """Holds the current faults, in one slot for each part of the agent.
+
+    A part sets or clears its slot as often as it likes, and only a change is logged.
+    """
 
     def __init__(self, changed: threading.Event) -> None:
         self._changed = changed
@@ -17,7 +20,7 @@ class ActiveFaults:
         self._by_slot: dict[str, Fault] = {}
 
     def set(self, slot: str, detail: str | None) -> None:
-        """A fault whose code is the slot's name. None clears it."""
+        """Sets a fault whose code is the slot's name. None clears it."""
         one_line = detail and " ".join(detail.replace("\0", "").split())[:500]
         self.put(slot, Fault(code=slot, detail=one_line) if one_line else None)
 

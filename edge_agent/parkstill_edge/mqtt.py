@@ -1,4 +1,4 @@
-"""Publishing statuses over MQTT, in the form that Home Assistant discovers."""
+"""Publishes statuses over MQTT, in the form that Home Assistant discovers."""
 
 import json
 import re
@@ -139,5 +139,5 @@ class Publisher:
 
 
 def _slug(name: str) -> str:
-    """Safe in a topic and in an entity's id. Different names stay different."""
+    """Escapes a name for a topic or an entity's id. Different names stay different."""
     return re.sub(r"[^A-Za-z0-9-]", lambda found: f"_{ord(found[0]):x}_", name)

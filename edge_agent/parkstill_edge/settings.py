@@ -13,7 +13,7 @@ Seconds = Annotated[float, Field(ge=0, le=86400)]
 
 
 class CameraSettings(BaseSettings):
-    """All that it takes to read a camera, which is all that the pad detector needs."""
+    """The settings for reading a camera, which are all that the pad detector needs."""
 
     model_config = SettingsConfigDict(env_prefix="PARKSTILL_", env_ignore_empty=True, frozen=True)
 
@@ -30,7 +30,7 @@ class CameraSettings(BaseSettings):
 
     @classmethod
     def read(cls, **flags: Any) -> Self:
-        """A flag that is None was not given."""
+        """Builds the settings from the environment and the flags. A None flag was not given."""
         try:
             return cls(**{name: value for name, value in flags.items() if value is not None})
         except ValidationError as error:
@@ -84,7 +84,10 @@ class Settings(CameraSettings):
 
     @property
     def identity(self) -> str:
-        """Differs between cameras and servers, so that one's reports never go out as another's."""
+        """A short hash of the camera and its server, which names the agent's store.
+
+        It differs between cameras and servers, so that one's reports never go out as another's.
+        """
         owner = f"{self.server} {self.camera}" if self.server else f"{self.camera} {self.address}"
         return hashlib.sha256(owner.encode()).hexdigest()[:12]
 

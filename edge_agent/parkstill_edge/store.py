@@ -1,4 +1,4 @@
-"""All that the agent keeps, in one SQLite file, so that every change is whole or absent."""
+"""Keeps all the agent's data in one SQLite file, so that every change is whole or absent."""
 
 import logging
 import sqlite3
@@ -32,7 +32,10 @@ class StoreError(ParkstillError):
 
 
 class AgentStore:
-    """Safe to share between threads. A second process cannot open the same file."""
+    """The agent's SQLite file, with its keyed values and its outbox.
+
+    It is safe to share between threads. A second process cannot open the same file.
+    """
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

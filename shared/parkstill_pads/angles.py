@@ -1,4 +1,4 @@
-"""Where the pad is, as angles from the camera's axis."""
+"""Converts a pad's box to angles from the camera's axis."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ from parkstill_pads.search import Box
 
 @dataclass(frozen=True)
 class Offset:
-    """In radians. `x` grows towards the picture's right, and `y` towards its bottom."""
+    """A pad's angles from the camera's axis, and its angular size, in radians.
+
+    `x` grows towards the picture's right, and `y` towards its bottom.
+    """
 
     x: float
     y: float
@@ -19,7 +22,7 @@ class Offset:
 
 @dataclass(frozen=True)
 class FieldOfView:
-    """A pinhole camera's, in degrees. With no `vertical`, its pixels are square."""
+    """A pinhole camera's field of view, in degrees. With no `vertical`, its pixels are square."""
 
     horizontal: float
     vertical: float | None = None

@@ -1,4 +1,4 @@
-"""The body of `pad detect`: frames in, a CSV of boxes out."""
+"""Finds the pad in each frame and prints a CSV of boxes, for `parkstill-edge pad detect`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +18,10 @@ from parkstill_pads.search import Box, Pad
 def find_pads(
     frames: Iterable[TimedFrame], detector: PadDetector, at_once: bool
 ) -> Iterator[tuple[TimedFrame, Pad | None]]:
-    """`at_once` works on one frame at a time, so that no answer waits for a later frame."""
+    """Yields each frame with its pad, or with None.
+
+    `at_once` works on one frame at a time, so that no answer waits for a later frame.
+    """
     if at_once:
         return ((frame, detector.detect(frame.pixels)) for frame in frames)
     started = prefetch(lambda frame: detector.detect(frame.pixels), frames)
@@ -31,7 +34,10 @@ def print_pads(
     link: LandingTargetLink | None = None,
     write: Write | None = None,
 ) -> None:
-    """With a `view`, the rows also give the pad's angles, and `link` is sent them."""
+    """Prints a CSV row for each frame.
+
+    With a `view`, the rows also give the pad's angles, and `link` is sent them.
+    """
     columns = ["frame", *Box._fields, "confidence", *(["angle_x", "angle_y"] if view else [])]
     was_sent = True
     for index, (frame, pad) in enumerate(found):

@@ -16,7 +16,10 @@ _SURE = 0.9
 
 
 class PadDetector:
-    """Opening one makes a trial run, so a model that opens will also answer."""
+    """Finds a landing pad in frames.
+
+    Opening one makes a trial run, so a model that opens will also answer.
+    """
 
     def __init__(
         self, model: Path | bytes = PAD_MODEL, min_confidence: float | None = None, threads: int = 1
@@ -39,12 +42,12 @@ class PadDetector:
             raise ModelError("the pad model fails a trial run: it gives no heat map") from error
 
     def detect(self, frame: Pixels) -> Pad | None:
-        """The pad in a uint8 frame, grey (height, width) or RGB (height, width, 3), or None."""
+        """Finds the pad, if any, in a uint8 frame: grey (height, width) or RGB (..., 3)."""
         pad = self._search.find(_as_rgb(frame))
         return pad if pad and pad.confidence >= self._least else None
 
     def heat_of(self, pixels: Pixels) -> Heat:
-        """For RGB pixels whose sides are multiples of the card's `multiple`."""
+        """Computes the heat map of RGB pixels whose sides the card's `multiple` divides."""
         heat: Heat = self._session.run([PAD_OUTPUT], {PAD_INPUT: pixels[None]})[0][0]
         return heat
 

@@ -1,4 +1,4 @@
-"""A frame with the pad's box drawn on it."""
+"""Draws the pad's box on a frame."""
 
 import cv2
 

@@ -1,4 +1,4 @@
-"""Sending the pad's offset to an autopilot as MAVLink 2 LANDING_TARGET."""
+"""Sends the pad's offset to an autopilot as MAVLink 2 LANDING_TARGET."""
 
 import re
 import time
@@ -11,7 +11,10 @@ _ADDRESS = re.compile(r"udpout:[\w.-]+:(?P<port>\d+)|/dev/[\w/.:-]+,\d+")
 
 
 class LandingTargetLink:
-    """`address` is `udpout:HOST:PORT` or `/dev/DEVICE,BAUD`. `system` is the vehicle's id."""
+    """A MAVLink connection that tells an autopilot where the pad is.
+
+    `address` is `udpout:HOST:PORT` or `/dev/DEVICE,BAUD`. `system` is the vehicle's id.
+    """
 
     def __init__(self, address: str, max_age: float = 0.5, system: int = 1) -> None:
         match = _ADDRESS.fullmatch(address)
@@ -37,7 +40,10 @@ class LandingTargetLink:
         self._max_age = max_age
 
     def send(self, offset: Offset, taken_at: float) -> bool:
-        """False, with nothing sent, for a stale frame. `taken_at` is a `time.monotonic()`."""
+        """Sends the offset, or returns False if its frame is stale.
+
+        `taken_at` is a `time.monotonic()`.
+        """
         if not time.monotonic() - taken_at <= self._max_age:
             return False
         self._mavlink.landing_target_send(

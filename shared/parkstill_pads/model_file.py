@@ -16,6 +16,8 @@ PAD_OUTPUT = "heat"
 
 
 class PadCard(BaseModel):
+    """The description that a pad model's file carries of itself."""
+
     format: Literal[1] = 1
     kind: Literal["pad"]
     architecture: str

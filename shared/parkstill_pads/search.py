@@ -1,4 +1,4 @@
-"""From a frame to the pad's box, given something that makes heat maps."""
+"""Searches a frame for the pad's box, given a function that makes heat maps."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ type HeatOf = Callable[[Pixels], Heat]
 
 
 class Box(NamedTuple):
-    """In pixels, from the frame's top left corner: a whole frame is (0, 0, width, height)."""
+    """A rectangle in pixels from the top left corner: a whole frame is (0, 0, width, height)."""
 
     x_min: float
     y_min: float
@@ -43,7 +43,7 @@ class Box(NamedTuple):
         return max(width, 0) * max(height, 0)
 
     def within(self, other: Box) -> Box:
-        """The part inside `other`. Its area is 0 if there is none."""
+        """Clips the box to `other`. Its area is 0 if they do not overlap."""
         return Box(
             *map(max, self[:2], other[:2], strict=True),
             *map(min, self[2:], other[2:], strict=True),
@@ -62,7 +62,10 @@ class Pad:
 
 @dataclass(frozen=True)
 class PadSearch:
-    """`heat_of` takes (height, width, 3) pixels, and gives a map of the same or a smaller size."""
+    """Turns a model's heat maps into the pad's box.
+
+    `heat_of` takes (height, width, 3) pixels, and gives a map of the same or a smaller size.
+    """
 
     heat_of: HeatOf
     side: int
@@ -74,7 +77,7 @@ class PadSearch:
     """A second look that is surer than this ends the search."""
 
     def find(self, frame: Pixels) -> Pad | None:
-        """The likeliest pad, however unsure."""
+        """Returns the likeliest pad, however unsure."""
         whole = Box(0, 0, *size_of(frame))
         if not self.second_look:
             return next(iter(self._look(frame, whole, self.side, THRESHOLD)), None)
@@ -93,7 +96,10 @@ class PadSearch:
         return self._look_closely(frame, pad.box) if pad and pad.box.iou(box) < 0.5 else pad
 
     def _look_closely(self, frame: Pixels, box: Box) -> Pad | None:
-        """At one scale, a far pad's edges are sharper, and a look-alike's details show."""
+        """Searches again, in a crop around the box.
+
+        At one scale, a far pad's edges are sharper, and a look-alike's details show.
+        """
         x, y = box.centre
         reach = max(*box.size_wh, 16) / _CLOSE_UP_SHARE / 2
         view = Box(*(round(edge) for edge in (x - reach, y - reach, x + reach, y + reach)))
@@ -117,7 +123,7 @@ class PadSearch:
 
 
 def scale_to(frame: Pixels, side: int) -> Pixels:
-    """With `side` as its longer side."""
+    """Resizes a frame so that its longer side is `side`."""
     size_wh = [max(1, round(length * side / max(size_of(frame)))) for length in size_of(frame)]
     # Halving is OpenCV's quick way to shrink without aliasing.
     while frame.shape[1] >= 2 * size_wh[0] and frame.shape[0] >= 2 * size_wh[1]:
@@ -132,7 +138,7 @@ def pad_to(frame: Pixels, multiple: int) -> Pixels:
 
 
 def regions_of(heat: Heat, threshold: float) -> list[Pad]:
-    """The regions above the threshold, longest perimeter first, in the heat map's cells.
+    """Finds the regions above the threshold, longest perimeter first, in the heat map's cells.
 
     A region's confidence is its mean heat.
     """
@@ -151,7 +157,7 @@ def regions_of(heat: Heat, threshold: float) -> list[Pad]:
 
 
 def _edges(profile: Heat, span: slice, threshold: float) -> tuple[float, float]:
-    """Where the heat crosses the threshold, between cells: a far pad is only a few cells wide."""
+    """Finds where the heat crosses the threshold, between cells: a far pad is only a few wide."""
 
     def beyond(inside: int, outside: int) -> float:
         if not 0 <= outside < len(profile) or profile[outside] > threshold:

@@ -10,7 +10,7 @@ from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import encode_jpeg
 from tests.core.scenes import LAYOUT
-from tests.edge.rtsp import is_listening
+from tests.edge.sources.rtsp import is_listening
 from tests.servers import Process, wait_until
 from tests.services import program
 

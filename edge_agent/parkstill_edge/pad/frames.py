@@ -1,4 +1,4 @@
-"""Frames for the pad detector, each with the earliest moment at which it can have been taken."""
+"""Opens a camera or a recording as frames for the pad detector."""
 
 import threading
 import time
@@ -24,7 +24,7 @@ class _LandingSettings(CameraSettings):
 
 
 def open_frames(address: str) -> Generator[TimedFrame]:
-    """From an image, a folder, a video or a camera. A camera that is down is waited for."""
+    """Opens an image, a folder, a video or a camera. A camera that is down is waited for."""
     check_address(address)
     return _live(address) if is_camera(address) else recorded_frames(Path(address))
 

@@ -1,1 +1,1 @@
-"""Where frames come from."""
+"""The sources of frames: cameras, folders and videos."""

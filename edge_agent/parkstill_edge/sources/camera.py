@@ -1,4 +1,4 @@
-"""Taking frames from a live camera, and reopening it when it misbehaves."""
+"""Takes frames from a live camera, and reopens it when it fails."""
 
 import logging
 import threading
@@ -28,14 +28,19 @@ _LONGEST_WAIT = 60.0
 
 
 class CameraConnection(Protocol):
+    """An open connection to a live camera."""
+
     def grab(self) -> bytes | Pixels:
-        """The picture as it is now."""
+        """Fetches the camera's current picture."""
 
     def close(self) -> None: ...
 
 
 class _FreezeCheck:
-    """A sensor's noise makes every real picture differ from the last."""
+    """Raises when a camera keeps repeating one picture.
+
+    A sensor's noise makes every real picture differ from the last.
+    """
 
     def __init__(self, limit_seconds: float) -> None:
         self._limit = limit_seconds

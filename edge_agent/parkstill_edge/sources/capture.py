@@ -1,4 +1,4 @@
-"""What every source gives."""
+"""The events that every source yields: a captured frame, or an outage."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -23,7 +23,10 @@ class Outage:
 
 
 class SourceError(ParkstillError):
-    """Its message never holds the source's address, which may hold a password."""
+    """A source failed to give a frame.
+
+    The message never holds the source's address, which may hold a password.
+    """
 
 
 type Source = Generator[Capture | Outage]

@@ -1,4 +1,4 @@
-"""Telling from `--source` which kind it is."""
+"""Tells which kind of source an address names, and opens it."""
 
 import re
 import threading
@@ -24,7 +24,10 @@ def is_camera(address: str) -> bool:
 
 
 def public_name(address: str) -> str:
-    """Only the scheme and host of an address: cameras take passwords in every other part."""
+    """Cuts an address down to its scheme and host, which are safe to log.
+
+    Cameras take passwords in every other part.
+    """
     scheme, is_url, _ = address.partition("://")
     if not is_url:
         return "the source" if "@" in address or "=" in address else address
@@ -35,7 +38,10 @@ def public_name(address: str) -> str:
 def open_source(
     settings: Settings, store: AgentStore, clock: Clock, stop: threading.Event
 ) -> Source:
-    """Refuses at once what can never work. A camera that is down is waited for."""
+    """Opens the source that the settings name.
+
+    What can never work is refused at once. A camera that is down is waited for.
+    """
     check_address(settings.address)
     interval = DEFAULT_INTERVAL if settings.interval is None else settings.interval
     if is_camera(settings.address):

@@ -1,4 +1,4 @@
-"""Frames from files: a folder or a video. What was taken is remembered across restarts."""
+"""Reads frames from a folder or a video, and remembers across restarts which were taken."""
 
 import logging
 import os
@@ -27,7 +27,7 @@ _SHORTEST_SCAN_GAP = 0.25
 def watch_folder(
     folder: Path, settings: Settings, store: AgentStore, stop: threading.Event
 ) -> Source:
-    """Every new file, oldest first, or without `replay` only the newest."""
+    """Yields every new file, oldest first, or without `replay` only the newest."""
     with store.transaction() as db:
         taken = {file for (file,) in db.execute("SELECT file FROM taken")}
     throttle = _Throttle(settings.interval or 0)
@@ -78,7 +78,7 @@ def watch_folder(
 
 
 def replay_file(path: Path, interval: float, store: AgentStore, stop: threading.Event) -> Source:
-    """A frame of a video for each `interval` of its own time, from where the last run stopped."""
+    """Yields a video's frame for each `interval` of its own time, from where it last stopped."""
     key = _key(str(path.resolve()), path.stat()) + b"#"
     saved = store.get("video") or b""
     done = float(saved.removeprefix(key)) if saved.startswith(key) else float("-inf")
@@ -97,7 +97,10 @@ class _Throttle:
         self._last_own = 0.0
 
     def admit(self, shot: Shot) -> Shot | None:
-        """None for a frame too soon after the last. No two get the same millisecond."""
+        """Passes a frame on, or returns None if it comes too soon after the last.
+
+        No two frames get the same millisecond.
+        """
         own = shot.captured_at.timestamp()
         if self._last:
             gap = own - self._last.timestamp()
@@ -133,7 +136,10 @@ def _in_order(paths: dict[bytes, Path], date_orders: Set[str]) -> list[tuple[byt
 
 
 def _key(path: str, stat: os.stat_result) -> bytes:
-    """Changes when the file does, so one that was half written or overwritten is read again."""
+    """Identifies a file by its path, size and time of change.
+
+    So one that was half written or overwritten is read again.
+    """
     return os.fsencode(f"{path}|{stat.st_size}|{stat.st_mtime_ns}")
 
 

@@ -1,4 +1,4 @@
-"""A camera that answers an HTTP request with a picture."""
+"""Reads a camera that answers an HTTP request with a picture."""
 
 import time
 
@@ -47,7 +47,7 @@ class SnapshotCamera:
         self._http.close()
 
     def _picture(self, response: httpx.Response) -> bytes:
-        """The body or, of an endless MJPEG stream, its first part."""
+        """Reads the body or, of an endless MJPEG stream, its first part."""
         boundary = response.headers.get("Content-Type", "").partition("boundary=")[2]
         separator = b"--" + boundary.split(";")[0].strip('"- ').encode()
         deadline = time.monotonic() + self._timeout

@@ -1,4 +1,4 @@
-"""An RTSP stream or a USB camera: always read, so nothing queues up, but seldom decoded."""
+"""Reads an RTSP stream or a USB camera all the time, so nothing queues up, but seldom decodes."""
 
 import threading
 import time
@@ -18,10 +18,11 @@ _QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0", "threads": "1"
 
 
 class StreamCamera:
-    """Where keyframes come at least once an interval, only the next keyframe is decoded.
+    """Gives the newest picture of a video stream, decoding as little as it can.
 
-    Otherwise the packets since the last keyframe are, to reach the newest picture. Nothing is
-    decoded before the first keyframe, when H.265 would give a grey picture.
+    Where keyframes come at least once an interval, only the next keyframe is decoded. Otherwise the
+    packets since the last keyframe are, to reach the newest picture. Nothing is decoded before the
+    first keyframe, when H.265 would give a grey picture.
     """
 
     def __init__(

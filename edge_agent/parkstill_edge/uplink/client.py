@@ -22,7 +22,7 @@ _MAX_RETRY_AFTER = 3600
 
 
 class LinkError(ParkstillError):
-    """The call did not go through, and may later."""
+    """A call to the server failed, and may succeed later."""
 
     def __init__(self, message: str, status: int | None = None, retry_after: int = 0) -> None:
         super().__init__(message)
@@ -31,7 +31,7 @@ class LinkError(ParkstillError):
 
 
 class RefusedError(LinkError):
-    """The server will never take what was sent."""
+    """The server refused what was sent, and always will."""
 
 
 class ServerClient:

@@ -1,4 +1,4 @@
-"""Cutting a report down to the spaces that the server does not already know."""
+"""Cuts a report down to the spaces that the server does not already know."""
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -13,7 +13,7 @@ WHOLE_EVERY = 100
 
 @dataclass(frozen=True)
 class DeltaEncoder:
-    """What the server is sure to hold. A new one assumes nothing."""
+    """Encodes a report against those that the server is sure to hold. A new one assumes none."""
 
     last: Report | None = None
     # Gaps from before are taken as zero, which can only encode a report's life.
@@ -21,7 +21,7 @@ class DeltaEncoder:
     partial_reports: int = 0
 
     def encode(self, report: Report) -> tuple[Report, DeltaEncoder]:
-        """What to send for a whole report, and what the server knows once it has that."""
+        """Returns what to send for a whole report, and the encoder to use once that has arrived."""
         last = self.last
         if last is None:
             return report, DeltaEncoder(report)

@@ -1,4 +1,4 @@
-"""Frames and reports that wait for the server: bounded, in order, and safe from power loss."""
+"""Queues frames and reports for the server: bounded, in order, and safe from power loss."""
 
 import json
 import sqlite3
@@ -55,7 +55,10 @@ class Losses(BaseModel):
 
 
 class Outbox:
-    """Every report here has every space, so that losing one does not spoil the next."""
+    """The queue of frames and reports that wait for the server.
+
+    Every report here has every space, so that losing one does not spoil the next.
+    """
 
     def __init__(self, store: AgentStore, limit_bytes: int, added: threading.Event) -> None:
         self._store = store
@@ -80,7 +83,10 @@ class Outbox:
         return not self._bytes or self._bytes + size + _ROW_BYTES <= self._limit
 
     def add(self, kind: str, at: datetime, body: bytes, run: str | None = None) -> None:
-        """Drops the oldest items to make room. `run` names the `Clock` that gave `at`, if any."""
+        """Queues an item, and drops the oldest to make room.
+
+        `run` names the `Clock` that gave `at`, if any.
+        """
         with self._store.transaction() as db:
             size, losses = self._bytes + len(body) + _ROW_BYTES, self.losses
             while size > self._limit and (row := db.execute(_ITEMS + "LIMIT 1").fetchone()):
@@ -102,7 +108,7 @@ class Outbox:
         self._added.set()
 
     def oldest(self, limit: int) -> list[OutboxItem]:
-        """The next frame alone, or up to `limit` of the reports that come next."""
+        """Returns the next frame alone, or up to `limit` of the reports that come next."""
         items: list[OutboxItem] = []
         with self._store.transaction() as db:
             for row in db.execute(_ITEMS + "LIMIT ?", [limit]):
@@ -118,7 +124,7 @@ class Outbox:
             self._commit(db, self._bytes - sum(_delete(db, item) for item in items), self.losses)
 
     def replace_with_report(self, item: OutboxItem, report: Report) -> None:
-        """The report takes the frame's time and its place in the queue."""
+        """Swaps a queued frame for its report, which keeps its time and place in the queue."""
         body = pack_report(report)
         with self._store.transaction() as db:
             query = "UPDATE outbox SET kind = ?, body = ? WHERE id = ?"
@@ -126,7 +132,10 @@ class Outbox:
             self._commit(db, self._bytes + found * (len(body) - len(item.body)), self.losses)
 
     def set_aside(self, item: OutboxItem, reason: str) -> None:
-        """Keeps the last few refusals for a later look, but never a picture."""
+        """Takes a refused item out of the queue.
+
+        The last few are kept for a later look, but never a picture.
+        """
         body = item.body if item.kind == REPORT else None
         with self._store.transaction() as db:
             number = db.execute(
@@ -138,12 +147,12 @@ class Outbox:
             self._commit(db, self._bytes - _delete(db, item), losses)
 
     def correct_times(self, run: str, seconds: float) -> None:
-        """Every item timed by that run's clock, queued or yet to come, is `seconds` later."""
+        """Shifts by `seconds` every item timed by that run's clock, queued or yet to come."""
         with self._store.transaction() as db:
             db.execute("REPLACE INTO clock_offsets VALUES (?, ?)", [run, seconds])
 
     def _commit(self, db: sqlite3.Connection, size: int, losses: Losses) -> None:
-        """The counts in memory change only once the file has."""
+        """Commits the transaction, and only then updates the counts in memory."""
         if losses is not self.losses:
             self._store.put(losses=losses.model_dump_json().encode())
         db.commit()
@@ -160,6 +169,6 @@ def _item(row: tuple[int, str, float, bytes]) -> OutboxItem:
 
 
 def _delete(db: sqlite3.Connection, item: OutboxItem) -> int:
-    """The bytes freed: none if the item was dropped while it was being sent."""
+    """Deletes an item, and returns the bytes freed: none if it was dropped while being sent."""
     found = db.execute("DELETE FROM outbox WHERE id = ?", [item.id]).rowcount
     return found * (len(item.body) + _ROW_BYTES)

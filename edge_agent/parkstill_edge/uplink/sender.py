@@ -1,4 +1,4 @@
-"""Emptying the outbox, one request at a time."""
+"""Empties the outbox, one request at a time."""
 
 import logging
 
@@ -28,7 +28,7 @@ class Sender:
         self._backlog_observer: Observer | None = None
 
     def send_next(self, config: ActiveConfig) -> bool:
-        """False if there was nothing to do."""
+        """Sends the next frame or batch of reports. Returns False if there was none."""
         items = self._outbox.oldest(self._batch)
         if not items:
             self._backlog_observer = None
@@ -52,7 +52,10 @@ class Sender:
             self._outbox.remove([item])
 
     def _replace_with_report(self, item: OutboxItem, config: ActiveConfig) -> None:
-        """A frame that was still waiting when the camera went live leaves only as a report."""
+        """Judges a frame that was still waiting when the camera went live.
+
+        It then leaves the device only as a report.
+        """
         self._backlog_observer = self._backlog_observer or Observer(self._store)
         try:
             report = self._backlog_observer.observe(decode_image(item.body), item.at, config)

@@ -23,6 +23,8 @@ _ONCE_GIVES_UP_AFTER = 6
 
 
 class Uplink:
+    """Polls the server and sends it the outbox, in a thread of its own."""
+
     def __init__(
         self,
         settings: Settings,
@@ -31,7 +33,7 @@ class Uplink:
         faults: ActiveFaults,
         wake: threading.Event,
     ) -> None:
-        """`wake` is set whenever there is something new to send."""
+        """Starts the thread. `wake` is set whenever there is something new to send."""
         self._settings = settings
         self._clock = clock
         self._faults = faults
@@ -52,14 +54,14 @@ class Uplink:
         self._thread.start()
 
     def finish(self, stop: threading.Event) -> None:
-        """Returns once all is sent, or `--once` has given up, or `stop` is set."""
+        """Waits until all is sent, or `--once` has given up, or `stop` is set."""
         self._finishing = True
         self._wake.set()
         while self._thread.is_alive() and not stop.is_set():
             self._thread.join(0.1)
 
     def close(self) -> None:
-        """A request under way is not waited for: its items stay in the outbox."""
+        """Stops the thread. A request under way is not waited for: its items stay queued."""
         self._stop.set()
         self._wake.set()
         self._thread.join(2)

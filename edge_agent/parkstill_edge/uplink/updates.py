@@ -1,4 +1,4 @@
-"""Following the server's assignment: a new state, layout or model."""
+"""Follows the server's assignment: a new state, layout or model."""
 
 import logging
 
@@ -21,7 +21,10 @@ _MAX_POLLS_SKIPPED = 64
 
 
 class Updater:
-    """`active_config` is replaced whole, so another thread never sees half an update."""
+    """Keeps `active_config` in step with the server's assignment.
+
+    It is replaced whole, so another thread never sees half an update.
+    """
 
     def __init__(self, client: ServerClient, store: AgentStore, faults: ActiveFaults) -> None:
         self._client = client
@@ -59,7 +62,7 @@ class Updater:
         self.active_config = config
 
     def _model(self, sha256: str | None) -> bytes | None:
-        """The model asked for if it proves sound, and otherwise the one in use."""
+        """Returns the model asked for if it proves sound, and otherwise the one in use."""
         if sha256 in (None, self.active_config.model_sha256):
             self._faults.set("model", None)
             return self.active_config.model if sha256 else None

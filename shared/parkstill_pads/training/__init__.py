@@ -1,1 +1,1 @@
-"""Labelling, training, exporting and scoring landing pad models."""
+"""Labels footage, and trains, exports and scores landing pad models."""

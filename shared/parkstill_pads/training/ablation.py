@@ -24,7 +24,7 @@ ABLATIONS = {
 def ablate(
     training: Sequence[Label], test: Sequence[Label], steps: int, seed: int
 ) -> Iterator[dict[str, str]]:
-    """A row for each of the paper's five networks, and for ours, all shown the same crops."""
+    """Trains and scores the paper's five networks and ours on the same crops, a row for each."""
     if shared := {label.flight for label in training} & {label.flight for label in test}:
         raise InputError(f"{min(shared)} is both trained and scored on: hold out whole flights")
     builders: dict[str, Callable[[], PadNetwork]] = {"default": SmallUnet}

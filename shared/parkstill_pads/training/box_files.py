@@ -1,4 +1,4 @@
-"""Matching the images in a folder with their boxes, in whichever format they were saved."""
+"""Matches the images in a folder with their boxes, in whichever format they were saved."""
 
 import os
 from collections import defaultdict
@@ -23,7 +23,9 @@ _BOX_FOLDERS = {"images": ("labels", "annotations"), "JPEGImages": ("Annotations
 
 
 def read_labels(folders: Iterable[Path], kind: str | None = None) -> list[Label]:
-    """Every image below `folders` that a box file speaks of. `kind` picks one of several classes.
+    """Reads the label of every image below `folders` that a box file names.
+
+    `kind` picks one of several classes.
 
     A frame that cannot be used is named and skipped. A box file that cannot be read is an error.
     """
@@ -43,7 +45,7 @@ def read_labels(folders: Iterable[Path], kind: str | None = None) -> list[Label]
 
 
 def read_unboxed(footage: Iterable[Path], video_interval: float = 0) -> Iterator[Label]:
-    """Frames with no box, from images, folders and videos. A wrong path is refused at once."""
+    """Reads images, folders and videos as frames with no box. A wrong path is refused at once."""
     sources = [(path, read_footage(path, video_interval, need_times=False)) for path in footage]
     return (
         Label(
@@ -55,7 +57,10 @@ def read_unboxed(footage: Iterable[Path], video_interval: float = 0) -> Iterator
 
 
 def keep_unboxed(footage: Iterable[Path]) -> list[Label]:
-    """Of a video, a frame a second, held as JPEG: its pixels would not fit in memory."""
+    """Reads frames with no box into a list.
+
+    Of a video it keeps a frame a second, as JPEG: its pixels would not fit in memory.
+    """
     return [
         label
         if isinstance(label.shot.content, Path)
@@ -105,7 +110,10 @@ def _read[T](reader: Callable[[bytes], T], path: Path) -> T:
 def _matched(
     named: dict[str, Marks], path: Path, namesakes: dict[str, set[Path]]
 ) -> dict[Path, Marks]:
-    """A name is a path from the box file or, as tools save paths of their own, any one image's."""
+    """Matches the names in a box file with images.
+
+    A name is a path from the box file or, as tools save paths of their own, any one image's.
+    """
     matched = {}
     for name, marks in named.items():
         beside = Path(os.path.normpath(path.parent / name.replace("\\", "/")))

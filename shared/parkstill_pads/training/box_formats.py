@@ -31,7 +31,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Marks:
-    """What a file says of one frame. No marks means no pad."""
+    """The boxes or outlines that a file gives for one frame. No marks means no pad."""
 
     marks: list[Mark]
     size_wh: tuple[float, float] | None = None
@@ -39,7 +39,7 @@ class Marks:
 
 
 def read_yolo(data: bytes) -> Marks:
-    """Rows of a class, then a centre and a size or a polygon, as shares of the frame."""
+    """Reads rows of a class, then a centre and a size or a polygon, as shares of the frame."""
     marks = []
     for number, line in enumerate(data.decode("utf-8-sig", "replace").splitlines(), 1):
         if not (cells := line.split()):
@@ -80,7 +80,7 @@ def read_voc(data: bytes) -> Marks:
 
 
 def read_coco(data: bytes) -> dict[str, Marks]:
-    """By each image's `file_name`."""
+    """Reads a COCO file's marks, keyed by each image's `file_name`."""
     try:
         coco = Coco.model_validate_json(data.decode("utf-8-sig", "replace"))
     except ValidationError as error:
@@ -98,7 +98,10 @@ def read_coco(data: bytes) -> dict[str, Marks]:
 
 
 def read_truth(data: bytes) -> dict[str, Marks]:
-    """By frame. The columns are those of `pad detect` and, if there is one, the pad's ellipse."""
+    """Reads a flight's truth.csv, keyed by frame.
+
+    The columns are those of `pad detect` and, if there is one, the pad's ellipse.
+    """
     marks: dict[str, list[Mark]] = defaultdict(list)
     for line, (frame, *written) in read_table(data, ("frame", *Box._fields), _ELLIPSE):
         own, outline = marks[frame], None

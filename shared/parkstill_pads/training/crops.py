@@ -1,4 +1,4 @@
-"""Endless training crops from a few flights: each pad at any size, slant, light and place."""
+"""Makes endless training crops from a few flights: each pad at any size, slant, light and place."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -30,8 +30,10 @@ class _Scene:
 
 
 class CropMaker:
-    """`in_colour` is False if every pad was filmed in grey. All crops are then grey too, or
-    colour alone would tell the frames with no pad.
+    """Makes batches of randomly varied crops and their masks from labelled frames.
+
+    `in_colour` is False if every pad was filmed in grey. All crops are then grey too, or colour
+    alone would tell the frames with no pad.
     """
 
     def __init__(self, labels: Sequence[Label], seed: int) -> None:
@@ -49,7 +51,7 @@ class CropMaker:
         self._with_pad = (weights * has_pad).cumsum()
 
     def batch(self, count: int, side: int) -> tuple[Pixels, Heat]:
-        """RGB crops of (count, side, side, 3), and their masks of (count, side / 2, side / 2)."""
+        """Makes RGB crops of (count, side, side, 3), and masks of (count, side / 2, side / 2)."""
         crops, masks = zip(*(self._crop(side) for _ in range(count)), strict=True)
         if not self.in_colour:
             crops = tuple(cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB) for crop in crops)
@@ -78,7 +80,7 @@ class CropMaker:
         return crop, scale_to(mask, side // 2)
 
     def _busy_spot(self, scene: _Scene) -> Outline:
-        """Bare ground teaches little, so of a few places the one with most contrast is taken."""
+        """Picks, of a few places, the one with most contrast. Bare ground teaches little."""
         small = scene.pyramid[3]
         spots = self._random.integers(0, size_of(small), (4, 2))
         x, y = max(spots, key=lambda at: np.ptp(small[at[1] :, at[0] :][:5, :5]))
@@ -168,7 +170,10 @@ def _paint(
 
 
 def _paint_out(crop: Pixels, mask: Pixels) -> None:
-    """Leaves the bare board, or any pale slab such as a car's roof would pass for a pad."""
+    """Erases the pad's mark from the crop.
+
+    It leaves the bare board, or any pale slab such as a car's roof would pass for a pad.
+    """
     mark = cv2.dilate(mask, np.ones((5, 5), np.uint8))
     rim = cv2.dilate(mark, np.ones((3, 3), np.uint8)) > mark
     if rim.any():

@@ -1,4 +1,4 @@
-"""Scoring a pad model against boxes."""
+"""Scores a pad model against boxes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A pad network as an ONNX file."""
+"""Exports a pad network as an ONNX file."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from parkstill_pads.training.networks import PadNetwork
 
 
 def export_pad(network: PadNetwork, trained_on: Sequence[str] = ()) -> bytes:
-    """In FP32."""
+    """Returns the network as an FP32 ONNX file, with its card."""
     model = trace(network)
     graph = model.graph
     names = {graph.input[0].name: PAD_INPUT, graph.output[0].name: PAD_OUTPUT}

@@ -1,4 +1,4 @@
-"""Fitting a pad network. Every network gets the same crops, loss and schedule."""
+"""Fits a pad network. Every network gets the same crops, loss and schedule."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
@@ -34,7 +34,7 @@ def train(
 def fit(
     network: nn.Module, batches: Iterator[tuple[Tensor, Tensor]], steps: int, rate: float
 ) -> None:
-    """One cycle of AdamW on inputs and their masks. The last step is the result."""
+    """Runs one cycle of AdamW on inputs and their masks. The last step is the result."""
     device = best_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=0.03)
@@ -54,8 +54,10 @@ def fit(
 
 
 def _loss(logits: Tensor, masks: Tensor) -> Tensor:
-    """Both are (crops, cells). Dice makes a far pad count as much as a near one, and the hottest
-    cells of a crop with no pad are where a false find would be.
+    """Computes the training loss from logits and masks.
+
+    Both are (crops, cells). Dice makes a far pad count as much as a near one, and the hottest cells
+    of a crop with no pad are where a false find would be.
     """
     errors = functional.binary_cross_entropy_with_logits(logits, masks, reduction="none")
     heat, area = logits.sigmoid(), masks.sum(1)

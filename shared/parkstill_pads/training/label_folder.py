@@ -1,4 +1,4 @@
-"""Writing labelled frames as a COCO folder, for `pad train` to read."""
+"""Writes labelled frames as a COCO folder, for `pad train` to read."""
 
 import hashlib
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from parkstill_pads.training.labels import Label
 
 
 def write_label_folder(labelled: Iterable[tuple[Label, Pixels]], out: Path) -> Coco:
-    """A folder for each flight, and annotations.json. Of the same picture, the first is kept."""
+    """Writes a folder for each flight, and annotations.json. A repeated picture is kept once."""
     coco = Coco(images=[], annotations=[], categories=[Category(id=1, name="pad")])
     folders: dict[str, str] = {}
     seen = set()

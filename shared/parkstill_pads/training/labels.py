@@ -1,4 +1,4 @@
-"""A frame with its pad marked."""
+"""Holds a frame's label, which marks its pad, and decodes labelled frames."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ def box_around(outline: Outline) -> Box:
 
 
 def with_frames(labels: Iterable[Label], description: str) -> Iterator[tuple[Label, Pixels]]:
-    """A frame that does not decode is named and skipped."""
+    """Yields each label with its pixels. A frame that does not decode is named and skipped."""
     for label in track(labels, description):
         try:
             yield label, label.shot.pixels()
@@ -39,6 +39,6 @@ def with_frames(labels: Iterable[Label], description: str) -> Iterator[tuple[Lab
 
 
 def some_frames(labels: Sequence[Label], count: int = 64) -> list[Pixels]:
-    """Spread evenly over the labels."""
+    """Decodes up to `count` frames, spread evenly over the labels."""
     spread = labels[:: -(-len(labels) // count)]
     return [frame for _, frame in with_frames(spread, "Reading")]

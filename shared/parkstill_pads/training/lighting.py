@@ -1,4 +1,4 @@
-"""What weather, a camera and the ground do to a crop."""
+"""Simulates on a crop the effects of weather, a camera and ground markings."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _LEVELS = np.linspace(0, 1, 256)
 
 
 def relight(crop: Pixels, random: np.random.Generator) -> Pixels:
-    """The crop with its strokes, shadows, glare, focus, exposure and noise changed."""
+    """Returns the crop with its strokes, shadows, glare, focus, exposure and noise changed."""
     side = len(crop)
     if random.random() < 0.25:  # Thinner or bolder strokes. Both edges move, so by little.
         change = cv2.dilate if random.random() < 0.6 else cv2.erode
@@ -36,7 +36,8 @@ def relight(crop: Pixels, random: np.random.Generator) -> Pixels:
     most = np.clip(270 / (1 + int(crop.max())), 1.1, 2.5)
     gain = np.exp(random.uniform(-1.2, np.log(most))) if random.random() < 0.6 else 1
     haze = random.uniform(0, max(1 - gain, 0.1)) * random.random()
-    picture = cv2.LUT(picture.astype(np.uint8), np.float32(255) * (curve * gain + haze).astype("f"))
+    table = np.float32(255) * (curve * gain + haze).astype("f")
+    picture = np.asarray(cv2.LUT(picture.astype(np.uint8), table), np.float32)
     picture = picture.reshape(side, side, -1)
     if picture.shape[2] == 3:
         picture *= random.uniform(0.85, 1.15, 3).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Refining a box into a mask by thresholding, as the paper does."""
+"""Refines a box into a mask by thresholding, as the paper does."""
 
 import cv2
 import numpy as np
@@ -18,7 +18,10 @@ _LEAST_FILL = 0.5
 def ellipse_outline(
     centre: tuple[float, float], axes: tuple[float, float], degrees: float = 0
 ) -> Outline:
-    """In OpenCV's convention: `axes` are whole lengths, and the first is turned by `degrees`."""
+    """Returns the points round an ellipse.
+
+    As in OpenCV, `axes` are whole lengths, and the first is turned by `degrees`.
+    """
     turns = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     points = (axes[0] * np.cos(turns) + 1j * axes[1] * np.sin(turns)) / 2
     points = points * np.exp(1j * np.radians(degrees))
@@ -26,7 +29,7 @@ def ellipse_outline(
 
 
 def refine(frame: Pixels, box: Box) -> Outline:
-    """The mark that fills the box or, if none stands out, the ellipse that does."""
+    """Outlines the mark that fills the box or, if none stands out, the ellipse that does."""
     mark = find_mark(frame, box)
     if mark is None:
         return ellipse_outline(box.centre, box.size_wh)
@@ -35,7 +38,7 @@ def refine(frame: Pixels, box: Box) -> Outline:
 
 
 def find_mark(frame: Pixels, box: Box) -> Outline | None:
-    """The convex hull of the dark, light or coloured shape that fits the box best, if any does."""
+    """Finds the convex hull of the dark, light or coloured shape that best fits the box, if any."""
     margin = np.multiply(box.size_wh, _MARGIN) + 2
     around = Box(*np.floor(box[:2] - margin), *np.ceil(box[2:] + margin))
     left, top, right, bottom = map(int, around.within(Box(0, 0, *size_of(frame))))

@@ -24,7 +24,10 @@ class PadNetwork(Network):
     stem: nn.Module
 
     def fuse(self) -> None:
-        """A network that learned from grey frames is only ever shown grey, in one channel."""
+        """Readies the network for export.
+
+        One that learned from grey frames is from then on shown only grey, in one channel.
+        """
         if not self.in_colour:
             first = self.stem.get_submodule("0")
             first.weight = nn.Parameter(first.get_parameter("weight").sum(1, keepdim=True))
@@ -36,7 +39,10 @@ class PadNetwork(Network):
 
 
 class SmallUnet(PadNetwork):
-    """Ours. It shrinks the picture early, which is cheap, and so can see a near pad whole."""
+    """The default pad network, a small U-Net.
+
+    It shrinks the picture early, which is cheap, and so can see a near pad whole.
+    """
 
     multiple = 32
     second_look = True
@@ -143,7 +149,7 @@ class _SqueezeExcite(nn.Module):
 
 
 def count_as_paper(network: nn.Module) -> int:
-    """The parameters, with batch norm's running means and variances, as Keras counts them."""
+    """Counts the parameters as Keras does, with batch norm's running means and variances."""
     return sum(tensor.numel() for tensor in network.state_dict().values() if tensor.ndim)
 
 

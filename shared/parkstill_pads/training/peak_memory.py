@@ -1,4 +1,4 @@
-"""Run as a program on a model and an image: prints the peak memory of detecting, in kB.
+"""A program that takes a model and an image, and prints the peak memory of detecting, in kB.
 
 In a process of its own, so that torch and the other models are not counted. Linux only.
 """

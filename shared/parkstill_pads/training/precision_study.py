@@ -37,12 +37,15 @@ def compare_precisions(
 
 
 def median_ms(
-    rivals: Mapping[str, Callable[[Pixels], object]], frames: Sequence[Pixels]
+    functions: Mapping[str, Callable[[Pixels], object]], frames: Sequence[Pixels]
 ) -> dict[str, float]:
-    """CPU time for a frame. The rivals take turns, so that a busy moment hits them all alike."""
-    times: dict[str, list[float]] = {name: [] for name in rivals}
+    """Measures each function's median CPU time for a frame.
+
+    They take turns, so that a busy moment hits them all alike.
+    """
+    times: dict[str, list[float]] = {name: [] for name in functions}
     for frame in frames:
-        for name, run in rivals.items():
+        for name, run in functions.items():
             started = time.thread_time()
             run(frame)
             times[name].append(1000 * (time.thread_time() - started))

@@ -1,4 +1,4 @@
-"""A pad model's file in FP32, FP16 or INT8."""
+"""Converts a pad model's file to FP32, FP16 or INT8."""
 
 import tempfile
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _HALF = ":fp16"
 
 
 def as_fp32(data: bytes) -> bytes:
-    """From FP32 or FP16."""
+    """Converts an FP32 or FP16 model to FP32."""
     PadDetector(data)
     model = onnx.load_from_string(data)
     graph = model.graph
@@ -34,7 +34,7 @@ def as_fp32(data: bytes) -> bytes:
 
 
 def as_fp16(data: bytes) -> bytes:
-    """Weights stored in half precision, and widened on loading: few processors compute in it."""
+    """Stores the weights in FP16. They are widened on loading: few processors compute in it."""
     model = onnx.load_from_string(as_fp32(data))
     for tensor in model.graph.initializer:
         if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1:
@@ -47,7 +47,7 @@ def as_fp16(data: bytes) -> bytes:
 
 
 def as_int8(data: bytes, frames: Iterable[Pixels]) -> bytes:
-    """Weights and activations in eight bits, with ranges measured on `frames`."""
+    """Quantises weights and activations to eight bits, with ranges measured on `frames`."""
     from onnxruntime.quantization import QuantType, quantize_static
     from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 

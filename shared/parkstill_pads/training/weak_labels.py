@@ -1,4 +1,4 @@
-"""Labelling footage from a few boxed frames, with the teacher's backbone as the large model."""
+"""Labels footage from a few boxed frames, with the teacher's backbone as the large model."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -31,7 +31,10 @@ _DOUBT = 0.025
 
 
 class WeakLabeller:
-    """A small head, fitted on the frozen backbone's features of `crops` crops of `boxed`."""
+    """Labels frames with a small head on the teacher's frozen backbone.
+
+    The head is fitted on the features of `crops` crops of `boxed`.
+    """
 
     def __init__(
         self, boxed: Sequence[Label], crops: int, seed: int = 0, backbone_dir: Path | None = None
@@ -51,7 +54,7 @@ class WeakLabeller:
         self._sure = np.quantile([pad.confidence for pad in known if pad] or [1], 0.25) - _DOUBT
 
     def label(self, unboxed: Iterable[Label]) -> Iterator[tuple[Label, Pixels]]:
-        """Each frame with its mask, or with no pad. Frames that it is unsure of are left out."""
+        """Yields each frame with its mask, or with no pad. Frames in doubt are left out."""
         unsure = 0
         for label, frame in with_frames(unboxed, "Labelling"):
             pad = self._search.find(frame)
@@ -77,7 +80,7 @@ class WeakLabeller:
 
     @torch.no_grad()
     def _features(self, pictures_nhwc: Pixels) -> Tensor:
-        """(pictures, channels, height / 14, width / 14)."""
+        """Computes the backbone's features, as (pictures, channels, height / 14, width / 14)."""
         batch = self._normalise(as_batch(torch.from_numpy(pictures_nhwc))).to(self._device)
         with fast_floats(self._device):
             (features,) = self._backbone.forward_intermediates(
@@ -98,7 +101,7 @@ def with_masks(boxed: Iterable[Label]) -> Iterator[tuple[Label, Pixels]]:
 
 
 def _head(width: int) -> nn.Module:
-    """Gives each patch 7×7 logits, so that an edge can fall inside it."""
+    """Builds a head that gives each patch 7×7 logits, so that an edge can fall inside it."""
     return nn.Sequential(
         nn.BatchNorm2d(width),
         nn.Dropout(0.1),

@@ -9,7 +9,7 @@ import pytest
 from parkstill_edge.sources.capture import SourceError
 from parkstill_edge.sources.stream import StreamCamera
 from tests.core.scenes import draw_lot, statuses_with, write_video
-from tests.edge.rtsp import PASSWORD, Player, rtsp_server
+from tests.edge.sources.rtsp import PASSWORD, Player, rtsp_server
 from tests.servers import wait_until
 
 BITS = 10
