@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from parkstill_cli.client.decoding import decode
 from parkstill_cli.client.models import (
     Alert,
     CameraOverview,
@@ -18,6 +17,7 @@ from parkstill_cli.client.models import (
     Release,
     SharedSpace,
     SpaceStatus,
+    decode,
 )
 from parkstill_cli.client.transport import Transport
 from parkstill_core.errors import ParkstillError

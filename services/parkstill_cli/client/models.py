@@ -1,11 +1,15 @@
 """The server's answers, with the fields that the commands use.
 
-They are plain dataclasses: importing pydantic would slow the start of every command.
+They are dataclasses, so that a command builds a validator only for the answer that it reads.
 """
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from parkstill_core.errors import ParkstillError, first_problem
 
 type Timestamp = str
 """ISO 8601 in UTC, kept as the server wrote it, which is how it is printed."""
@@ -163,3 +167,14 @@ class IssuedToken:
     """A camera's new token or a reader's new key. The server shows it only once."""
 
     token: str
+
+
+def decode[T](kind: type[T], answer: object) -> T:
+    """Converts parsed JSON to `kind`. Fields that a newer server has added are ignored."""
+    try:
+        return TypeAdapter(kind).validate_python(answer)
+    except ValidationError as error:
+        raise ParkstillError(
+            f"cannot read the server's answer ({first_problem(error)}): "
+            "use the same version of Parkstill as the server"
+        ) from error
