@@ -2,11 +2,10 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import Field
 from sqlalchemy import Connection, Row, delete, insert, select, update
-from typing_extensions import TypedDict
 
 from parkstill_server.alerts.problems import SETTING_UP, problems_of
 from parkstill_server.alerts.tables import alerts

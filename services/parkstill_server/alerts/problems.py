@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import Connection, Row, exists, func, select
-from typing_extensions import TypedDict
 
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.protocol import AgentHealth, CameraState

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, TypedDict, get_args
 from uuid import UUID, uuid5
 
 import numpy as np
 from sqlalchemy import Connection, select
-from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
 from parkstill_core.text.times import parse_time

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import asin, cos, radians, sin, sqrt
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.present import (

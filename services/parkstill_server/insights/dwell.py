@@ -1,11 +1,10 @@
 """How long people stay, and how often a space changes hands."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import numpy as np
 from pydantic import Field
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example

@@ -1,13 +1,12 @@
 """When a lot is full: its typical week and its peaks, by the lot's own clocks."""
 
 from datetime import date, datetime
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example

@@ -5,13 +5,12 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
 from parkstill_server.base import clock

@@ -1,11 +1,10 @@
 """Dated closures. A closed space is outside its lot's capacity, now and in history."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, Row, delete, insert, select, update
-from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
 from parkstill_server.base import clock

@@ -1,12 +1,11 @@
 """A lot's occupancy over time."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.camera_timeline import Instants

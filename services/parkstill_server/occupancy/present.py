@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypedDict
 
 import numpy as np
 from pydantic import Field
 from sqlalchemy import Connection, Row, bindparam, exists, select
-from typing_extensions import TypedDict
 
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example

@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Self, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import Connection, delete, select
-from typing_extensions import TypedDict
 
 from parkstill_core.errors import InputError
 from parkstill_server.base.database import replacing

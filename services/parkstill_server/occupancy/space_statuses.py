@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 import numpy as np
 from pydantic import Field
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example

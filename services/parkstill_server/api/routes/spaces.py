@@ -1,8 +1,7 @@
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Query, Response
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from parkstill_core.layouts.layout import Space
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
