@@ -12,7 +12,8 @@ from sqlalchemy import Column, DateTime, Integer, MetaData, Table, Text
 from sqlalchemy.dialects.postgresql import insert
 
 from parkstill_core.wire.status_csv import read_reports
-from parkstill_server.api.guards import Doorkeeper, OwnCamera
+from parkstill_server.api.guards import OwnCamera
+from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.backend import Backend
 from parkstill_server.base.settings import Settings
 
@@ -29,7 +30,7 @@ KEY = "ALTER TABLE plain_statuses ADD PRIMARY KEY (camera_pk, observed_at, space
 
 def create_app():
     app, backend = FastAPI(), Backend(Settings())
-    app.state.backend, app.state.doorkeeper = backend, Doorkeeper(backend, "unused")
+    app.state.backend, app.state.authenticator = backend, Authenticator(backend, "unused")
 
     def store(how, rows):
         with backend.database.write() as connection:

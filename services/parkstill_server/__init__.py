@@ -1,1 +1,1 @@
-"""The HTTP API and its background jobs, a folder per subject."""
+"""The HTTP API and its background jobs, in layers that each import only those below."""

@@ -1,4 +1,4 @@
-"""What one process holds open."""
+"""The settings, database, file store and layout cache that one process holds open."""
 
 from typing import Self
 
@@ -7,7 +7,7 @@ from sqlalchemy.exc import OperationalError
 from parkstill_core.errors import ParkstillError
 from parkstill_server.base.database import Database
 from parkstill_server.base.settings import Settings
-from parkstill_server.base.storage import Store
+from parkstill_server.base.storage import FileStore
 from parkstill_server.sites.layouts import LayoutCache
 
 
@@ -15,12 +15,12 @@ class Backend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database(settings)
-        self.store = Store(settings)
+        self.store = FileStore(settings)
         self.layouts = LayoutCache()
 
     @classmethod
     def prepared(cls, settings: Settings) -> Self:
-        """With its folder made and its schema up to date."""
+        """Opens a backend, with its folder made and its schema up to date."""
         if not settings.database_url:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         backend = cls(settings)

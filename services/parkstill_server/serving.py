@@ -58,7 +58,10 @@ def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) 
 
 
 def _try_address(host: str, port: int) -> None:
-    """uvicorn binds last, by when a second server would have made a folder and taken jobs."""
+    """Raises if the address cannot be listened on.
+
+    uvicorn binds last, by when a second server would have made a folder and taken jobs.
+    """
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         socket.create_server((host, port), family=family).close()

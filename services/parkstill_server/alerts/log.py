@@ -25,7 +25,7 @@ class Delivery(StrEnum):
 
 
 class Notice(TypedDict):
-    """What the webhook is sent."""
+    """The body that the webhook is sent for an alert."""
 
     id: int
     at: datetime

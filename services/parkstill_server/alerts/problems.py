@@ -12,8 +12,8 @@ from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.base.leases import STOPPED
 from parkstill_server.base.tables import jobs
-from parkstill_server.learning.camera_overview import FAULT_FOUND_HERE, faults_of
-from parkstill_server.learning.tables import lookouts, trainings
+from parkstill_server.learning.camera_overview import SERVER_FAULT, faults_of
+from parkstill_server.learning.tables import trainings, view_monitors
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.tables import cameras, layouts
@@ -35,13 +35,13 @@ _HEALTH = (
         *cameras.c["id", "lot_id", "first_report_at", "agent_health"],
         *reports.c["observed_at", "life_seconds"],
         layouts.c.created_at.label("set_up_at"),
-        FAULT_FOUND_HERE,
+        SERVER_FAULT,
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
     )
     .outerjoin_from(cameras, reports, IS_LATEST)
     .outerjoin(layouts, (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == 1))
-    .outerjoin(lookouts, lookouts.c.camera_pk == cameras.c.pk)
+    .outerjoin(view_monitors, view_monitors.c.camera_pk == cameras.c.pk)
     .outerjoin(trainings, _STANDING_REFUSAL)
     .where(cameras.c.deleted_at.is_(None))
     .order_by(cameras.c.id)
@@ -58,7 +58,7 @@ class Problem(TypedDict):
 def problems_of(
     connection: Connection, lot_ids: Sequence[str] | None = None
 ) -> dict[str, list[Problem]]:
-    """By lot, for those lots or for all. A lot with none is left out."""
+    """Returns the problems by lot, for those lots or for all. A lot with none is left out."""
     query = _HEALTH if lot_ids is None else _HEALTH.where(cameras.c.lot_id.in_(lot_ids))
     found: dict[str, list[Problem]] = defaultdict(list)
     for row in connection.execute(query):

@@ -1,3 +1,5 @@
+"""The table of alerts."""
+
 from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table, Text
 
 from parkstill_server.base.database import Instant, metadata

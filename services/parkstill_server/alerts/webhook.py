@@ -29,7 +29,7 @@ _IS_NEXT = ~exists().where(
 
 
 def deliver_an_alert(database: Database, settings: Settings) -> bool:
-    """False if none was due, or if the receiver failed, which ends the turn."""
+    """Posts one due alert. Returns False if there was none, or if the receiver failed."""
     if settings.webhook_url is None:
         return False
     due = select(alerts).where(_IS_PENDING, _IS_NEXT, alerts.c.not_before <= clock.now())
@@ -55,7 +55,10 @@ def deliver_an_alert(database: Database, settings: Settings) -> bool:
 
 
 def _post(url: str, settings: Settings, notice: Notice) -> str | None:
-    """Why it failed, if it did. The reason never quotes the address, which may hold a secret."""
+    """Posts a notice, and returns why that failed, if it did.
+
+    The reason never quotes the address, which may hold a secret.
+    """
     summary = "Camera {camera} in lot {lot}: {code} {event}".format_map(notice)
     body = to_json({**notice, "text": summary})
     headers = {"Content-Type": "application/json"}

@@ -22,7 +22,9 @@ ALSO_CSV: dict[int | str, dict[str, Any]] = {
 }
 
 
-def shown_as(content: object, kind: str = "application/json") -> dict[int | str, dict[str, Any]]:
+def documented_response(
+    content: object, kind: str = "application/json"
+) -> dict[int | str, dict[str, Any]]:
     """Describes, by an example, an answer whose schema is another standard's."""
     return {200: {"content": {kind: {"example": content}}}}
 
@@ -32,7 +34,10 @@ def as_json(content: object, kind: str = "application/json") -> Response:
 
 
 def as_csv(name: str, shape: type, rows: Rows, kind: str = "text/csv") -> Response:
-    """A download with a column for each field of `shape`. `name` is made of ids alone."""
+    """Returns a CSV download with a column for each field of `shape`.
+
+    `name` goes into a header unquoted, so it must be made of ids alone.
+    """
     columns = list(shape.model_fields if issubclass(shape, BaseModel) else shape.__annotations__)
     text = io.StringIO()
     writer = csv.writer(text)
@@ -43,7 +48,7 @@ def as_csv(name: str, shape: type, rows: Rows, kind: str = "text/csv") -> Respon
 
 
 def link_next_page(response: Response, request: Request, last_id: object) -> None:
-    """The link is relative, so that it holds behind any proxy."""
+    """Adds the `Link` header for the next page. It is relative, so it holds behind any proxy."""
     query = request.url.include_query_params(after=last_id).query
     response.headers["Link"] = f'<?{query}>; rel="next"'
 
@@ -54,7 +59,7 @@ class _Reply:
     is_csv: bool
 
     def extent(self, page: Page) -> Page:
-        """An export is the whole table."""
+        """Returns the page to read: the one asked for, or the whole table for a CSV."""
         return Page() if self.is_csv else page
 
     def table(self, name: str, shape: type, rows: Rows, page: Page | None = None) -> Response:
@@ -66,7 +71,7 @@ class _Reply:
         return response
 
     def summary(self, name: str, shape: type, rows: Rows, whole: object) -> Response:
-        """For an answer that holds a table, which is what its export gives."""
+        """Answers with `whole` as JSON, or with the table inside it as CSV."""
         return as_csv(name, shape, rows) if self.is_csv else as_json(whole)
 
 
@@ -83,7 +88,10 @@ Reply = Annotated[_Reply, Depends(_reply)]
 
 
 def _cells(column: list[Any]) -> Iterable[object]:
-    """Most columns are numbers, or repeat a few values, and need no look at each cell."""
+    """Converts one column's values to CSV cells.
+
+    Most columns are numbers, or repeat a few values, and need no look at each cell.
+    """
     values = to_jsonable_python(column)
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {int, float}:

@@ -7,7 +7,6 @@ from fastapi import FastAPI
 
 from parkstill_server.api.bodies import BodyLimit
 from parkstill_server.api.dashboard.pages import add_pages
-from parkstill_server.api.guards import Doorkeeper
 from parkstill_server.api.refusals import REFUSALS, add_refusals
 from parkstill_server.api.routes import (
     alerts,
@@ -27,6 +26,7 @@ from parkstill_server.api.routes import (
     sign_in,
     spaces,
 )
+from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.backend import Backend
 from parkstill_server.base.batching import Batcher
 from parkstill_server.insights.live import LiveEvents
@@ -63,7 +63,7 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
         redoc_url=None,
     )
     app.state.backend = backend
-    app.state.doorkeeper = Doorkeeper(backend, admin_token)
+    app.state.authenticator = Authenticator(backend, admin_token)
     app.state.intake = Batcher(partial(accept_submissions, backend))
     app.state.live = LiveEvents(backend)
     for module in _ROUTES:

@@ -17,7 +17,10 @@ _LIMITS = {"frames": MAX_IMAGE_BYTES, "statuses": MAX_CSV_BYTES, "convert": MAX_
 
 
 class BodyLimit:
-    """Refuses on the declared length before reading, and on the bytes read where there is none."""
+    """Middleware that refuses a request whose body is too large.
+
+    Refuses on the declared length before reading, and on the bytes read where there is none.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -61,7 +64,7 @@ async def read_csv_body(request: Request) -> bytes:
     return data
 
 
-def takes(*media_types: str) -> dict[str, object]:
+def documented_body(*media_types: str) -> dict[str, object]:
     """Describes, for OpenAPI, a body that the route reads itself."""
     content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
     return {"requestBody": {"required": True, "content": content}}

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from fastapi import Request, Response
 
 
-def unless_known(request: Request, tag: str, body: Callable[[], bytes], kind: str) -> Response:
-    """The body under its ETag, or 304 where the caller already has it."""
+def etag_response(request: Request, tag: str, body: Callable[[], bytes], kind: str) -> Response:
+    """Returns the body under its ETag, or 304 where the caller already has it."""
     headers = {"ETag": f'"{tag}"'}
     known = request.headers.get("if-none-match", "").split(",")
     if tag in (each.strip().removeprefix("W/").strip('"') for each in known):

@@ -1,4 +1,4 @@
-"""How a route reaches what its process holds open."""
+"""The dependency that gives a route its process's `Backend`."""
 
 from typing import Annotated
 
@@ -12,4 +12,4 @@ async def _backend(request: Request) -> Backend:
     return backend
 
 
-Held = Annotated[Backend, Depends(_backend)]
+BackendDep = Annotated[Backend, Depends(_backend)]

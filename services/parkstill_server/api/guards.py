@@ -1,119 +1,45 @@
-"""The checks that stand before a route: who is calling, how often, and whether they may."""
+"""The guards that stand before a route and decide whether the caller may use it."""
 
-import asyncio
-import base64
-import hmac
-from collections import Counter
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from parkstill_server.auth.sign_ins import COOKIE, CSRF_HEADER, SignIns, check_csrf_token
-from parkstill_server.auth.tokens import Caller, digest_of, find_callers
-from parkstill_server.backend import Backend
-from parkstill_server.base import clock
-from parkstill_server.base.batching import Batcher
-from parkstill_server.base.errors import BusyError, ForbiddenError, UnauthenticatedError
+from parkstill_server.auth.authenticator import Authenticator
+from parkstill_server.auth.tokens import Caller
+from parkstill_server.base.errors import ForbiddenError
 from parkstill_server.base.fields import Id
-from parkstill_server.sites.cameras import Camera, get_camera
+from parkstill_server.sites.cameras import Camera
 
 
-class Doorkeeper:
-    """Asks the database on every request, so a revoked token stops at once in every process."""
-
-    def __init__(self, backend: Backend, admin_token: str) -> None:
-        self._backend = backend
-        self._admin_digest = digest_of(admin_token)
-        self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers)
-        self.sign_ins = SignIns(backend.database, self._admin_digest)
-        self._minute = 0
-        self._calls: Counter[str] = Counter()
-
-    async def identify(self, digest: str) -> Caller:
-        """Whose token has that digest. It counts as one of their calls."""
-        caller = await self._caller_of(digest)
-        if caller.role != "admin":
-            self.count_call(digest)
-        return caller
-
-    async def check_again(self, request: Request) -> None:
-        """For an answer that lasts: raises once the request's key or sign-in has ended."""
-        await self._caller_of(await self.digest_in(request))
-
-    async def digest_in(self, request: Request) -> str:
-        """Of a Bearer token, the password of Basic authentication, or the cookie's token."""
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if not scheme and (cookie := request.cookies.get(COOKIE)):
-            digest = await asyncio.to_thread(self.sign_ins.token_digest, cookie)
-            if request.method not in ("GET", "HEAD"):
-                check_csrf_token(cookie, request.headers.get(CSRF_HEADER, ""))
-            return digest
-        if scheme.lower() == "basic":
-            try:
-                token = base64.b64decode(token).decode().partition(":")[2]
-            except ValueError as error:
-                raise UnauthenticatedError("the Basic credentials are malformed") from error
-        elif scheme.lower() != "bearer":
-            raise UnauthenticatedError("no token: send the header Authorization: Bearer TOKEN")
-        return digest_of(token.strip())
-
-    async def _caller_of(self, digest: str) -> Caller:
-        if hmac.compare_digest(digest, self._admin_digest):
-            return Caller("admin")
-        caller = await self._lookups.submit(digest)
-        if caller is None:
-            raise UnauthenticatedError("the token is wrong or was revoked")
-        return caller
-
-    async def camera(self, camera_id: str) -> Camera:
-        def find() -> Camera:
-            with self._backend.database.read() as connection:
-                return get_camera(connection, camera_id)
-
-        return await asyncio.to_thread(find)
-
-    def _find_callers(self, digests: list[str]) -> list[Caller | None]:
-        with self._backend.database.read() as connection:
-            return find_callers(connection, digests)
-
-    def count_call(self, caller: str) -> None:
-        """`caller` is a token's digest or, with no token, an address."""
-        if (minute := clock.now() // clock.MINUTE) != self._minute:
-            self._minute, self._calls = minute, Counter()
-        self._calls[caller] += 1
-        if self._calls[caller] > (limit := self._backend.settings.requests_per_minute):
-            raise BusyError(f"this caller made over {limit} requests in a minute")
-
-
-class Identify(HTTPBearer):
-    """Also puts the token in the OpenAPI description."""
+class Authenticate(HTTPBearer):
+    """Authenticates a request, and puts the token in the OpenAPI description."""
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        doorkeeper: Doorkeeper = request.app.state.doorkeeper
-        return await doorkeeper.identify(await doorkeeper.digest_in(request))
+        authenticator: Authenticator = request.app.state.authenticator
+        return await authenticator.identify(await authenticator.digest_in(request))
 
 
-Identified = Annotated[Caller, Depends(Identify(scheme_name="Token"))]
+CallerDep = Annotated[Caller, Depends(Authenticate(scheme_name="Token"))]
 
 
-async def _admin(caller: Identified) -> None:
+async def _admin(caller: CallerDep) -> None:
     if caller.role != "admin":
         raise ForbiddenError(f"this needs the admin token, not a {caller.role}'s token")
 
 
-async def require_reader(caller: Identified) -> None:
+async def require_reader(caller: CallerDep) -> None:
     if caller.role == "camera":
         raise ForbiddenError("this needs a reader's key or the admin token, not a camera's token")
 
 
-async def _own_camera(request: Request, camera_id: Id, caller: Identified) -> Camera:
+async def _own_camera(request: Request, camera_id: Id, caller: CallerDep) -> Camera:
     if caller.camera and caller.camera.id == camera_id:
         return caller.camera
     if caller.role != "admin":
         raise ForbiddenError(f"this token is not camera {camera_id}'s")
-    doorkeeper: Doorkeeper = request.app.state.doorkeeper
-    return await doorkeeper.camera(camera_id)
+    authenticator: Authenticator = request.app.state.authenticator
+    return await authenticator.camera(camera_id)
 
 
 ADMIN = Depends(_admin)

@@ -24,7 +24,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         run, now = self._connection.execute, clock.now()
         existing = cameras.c.deleted_at.is_(None)
-        watching = existing & cameras.c.layout_version.is_not(None)
+        set_up = existing & cameras.c.layout_version.is_not(None)
 
         depths = {queue: len(due_jobs(self._connection, queue)) for queue in QUEUES}
         yield _gauges("parkstill_queue_depth", "Jobs due and not yet taken.", "queue", depths)
@@ -32,7 +32,7 @@ class Metrics(Collector):
         waiting, oldest = run(
             select(func.count(), func.min(frames.c.received_at))
             .join_from(frames, cameras)
-            .where(frames.c.stage == Stage.WAITING, watching)
+            .where(frames.c.stage == Stage.WAITING, set_up)
         ).one()
         yield GaugeMetricFamily("parkstill_frames_waiting", "Frames not yet judged.", waiting)
         lag = (now - (oldest or now)) / clock.SECOND
@@ -46,7 +46,7 @@ class Metrics(Collector):
         stale = run(
             select(func.count())
             .outerjoin_from(cameras, reports, IS_LATEST)
-            .where(watching, func.coalesce(expiry, 0) <= now)
+            .where(set_up, func.coalesce(expiry, 0) <= now)
         ).scalar_one()
         yield GaugeMetricFamily("parkstill_stale_cameras", "Cameras with no valid status.", stale)
 

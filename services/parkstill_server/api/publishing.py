@@ -6,15 +6,15 @@ from typing import Annotated
 from fastapi import Depends, Request
 from sqlalchemy import select
 
-from parkstill_server.api.dependencies import Held
-from parkstill_server.api.guards import Identify, require_reader
+from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.guards import Authenticate, require_reader
 from parkstill_server.backend import Backend
 from parkstill_server.base.errors import UnauthenticatedError
 from parkstill_server.sites.tables import lots
 
 
-class _Admit(Identify):
-    """Gives whether the caller may see published lots alone."""
+class _AuthenticateOrPublic(Authenticate):
+    """Authenticates a reader if there is one. Gives True for a caller with no key."""
 
     async def __call__(self, request: Request) -> bool:  # type: ignore[override]
         try:
@@ -23,16 +23,21 @@ class _Admit(Identify):
             # A wrong key is refused, or its owner would take a part of the city for the whole.
             if "authorization" in request.headers:
                 raise
-            request.app.state.doorkeeper.count_call(request.client.host if request.client else "")
+            request.app.state.authenticator.count_call(
+                request.client.host if request.client else ""
+            )
             return True
         return False
 
 
-_IsPublic = Annotated[bool, Depends(_Admit(scheme_name="Token"))]
+_IsPublic = Annotated[bool, Depends(_AuthenticateOrPublic(scheme_name="Token"))]
 
 
 async def require_published(backend: Backend, lot_id: str | None) -> None:
-    """Of that lot or, with None, of any. An unpublished lot and a missing one look alike."""
+    """Raises unless that lot is published or, with None, any lot is.
+
+    An unpublished lot and a missing one look alike.
+    """
 
     def is_published() -> bool:
         query = select(lots.c.id).where(lots.c.published)
@@ -49,13 +54,13 @@ async def require_published(backend: Backend, lot_id: str | None) -> None:
         )
 
 
-async def _only_published(backend: Held, request: Request, is_public: _IsPublic) -> bool:
+async def _only_published(backend: BackendDep, request: Request, is_public: _IsPublic) -> bool:
     if is_public:
         await require_published(backend, request.path_params.get("lot_id"))
     return is_public
 
 
 OPEN_LOT = Depends(_only_published)
-"""For a route with `lot_id` in its path."""
+"""The guard for a route with `lot_id` in its path: it admits readers, or anyone if published."""
 OnlyPublished = Annotated[bool, OPEN_LOT]
-"""For a route that covers many lots, and must leave out the others."""
+"""Whether a route that covers many lots must leave out the unpublished ones."""

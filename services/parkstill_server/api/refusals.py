@@ -1,4 +1,4 @@
-"""Every failure as a status code and `{"detail": "one line"}`."""
+"""Turns every failure into a status code and `{"detail": "one line"}`."""
 
 import json
 from collections.abc import Mapping

@@ -16,7 +16,7 @@ LIFE = 12 * clock.HOUR
 
 
 class SignIns:
-    """Kept in the database, so that every API process knows them."""
+    """Begins, checks and ends sign-ins, in the database so that every API process knows them."""
 
     def __init__(self, database: Database, admin_digest: str) -> None:
         self._database = database
@@ -37,7 +37,7 @@ class SignIns:
         return cookie
 
     def token_digest(self, cookie: str) -> str:
-        """The digest of the token that the cookie stands for."""
+        """Returns the digest of the token that the cookie stands for."""
         query = select(sign_ins.c.reader_digest).where(
             sign_ins.c.digest == self._digest_of(cookie), sign_ins.c.expires_at > clock.now()
         )
@@ -52,12 +52,15 @@ class SignIns:
             connection.execute(delete(sign_ins).where(sign_ins.c.digest == self._digest_of(cookie)))
 
     def _digest_of(self, cookie: str) -> str:
-        """Keyed by the admin token, so that changing it signs everyone out."""
+        """Hashes a cookie, keyed by the admin token so that changing it signs everyone out."""
         return _keyed_digest(self._admin_digest, cookie)
 
 
 def csrf_token_of(cookie: str) -> str:
-    """Another site can make a browser send the cookie, but can read neither it nor this."""
+    """Derives the CSRF token that belongs to a cookie.
+
+    Another site can make a browser send the cookie, but can read neither it nor this.
+    """
     return _keyed_digest(cookie, "csrf")
 
 

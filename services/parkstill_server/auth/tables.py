@@ -1,3 +1,5 @@
+"""The tables of tokens and sign-ins."""
+
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text
 
 from parkstill_server.base.database import Instant, metadata

@@ -31,12 +31,15 @@ class Caller:
 
 
 def digest_of(token: str) -> str:
-    """A fast hash is enough, since a token is 256 random bits and cannot be guessed."""
+    """Hashes a token for storage and lookup.
+
+    A fast hash is enough, since a token is 256 random bits and cannot be guessed.
+    """
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def issue_camera_token(connection: Connection, camera_pk: int) -> str:
-    """Replaces the camera's token, if it had one."""
+    """Issues a token for the camera, in place of any that it had."""
     token = new_token()
     values = {"digest": digest_of(token), "created_at": clock.now()}
     insert = upsert(connection, tokens).values(camera_pk=camera_pk, **values)

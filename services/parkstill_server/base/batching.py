@@ -2,15 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 MAX_BATCH = 200
 
 
 class Batcher[Item, Result]:
-    """Nothing waits for a batch to fill: a batch is whatever came while the last one ran.
+    """Runs the items of concurrent requests through one call of `work`.
+
+    Nothing waits for a batch to fill: a batch is whatever came while the last one ran.
 
     `work` runs in a thread, and gives each item a result or the exception to raise for it.
     """

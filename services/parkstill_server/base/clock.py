@@ -32,7 +32,10 @@ def moment(at: int) -> datetime:
 
 
 def refuse_future(at: int) -> None:
-    """A wrong clock must neither close a day nor hold a status until its time comes."""
+    """Raises for a time that lies in the future.
+
+    A wrong clock must neither close a day nor hold a status until its time comes.
+    """
     if at > now() + span(MAX_CLOCK_AHEAD):
         raise InputError(
             f"{format_time(moment(at))} is in the future: check the device's clock and time zone"

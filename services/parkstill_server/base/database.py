@@ -62,12 +62,12 @@ class Database:
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     def read(self) -> Connection:
-        """A connection with no transaction, which saves two round trips."""
+        """Opens a connection with no transaction, which saves two round trips."""
         return self._reader.connect()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction, durable once the block ends."""
+        """Opens one transaction, which is durable once the block ends."""
         with self.engine.begin() as connection:
             if self._embedded:
                 # SQLite has no row locks, so a writer takes the whole database before it reads.
@@ -92,12 +92,12 @@ class Database:
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An insert with `on_conflict_do_*`, which both databases spell alike."""
+    """Builds an insert with `on_conflict_do_*`, which both databases spell alike."""
     return _insert(connection.dialect.name, table)
 
 
 def replacing(connection: Connection, table: Table) -> Insert:
-    """An insert that overwrites the row with the same primary key."""
+    """Builds an insert that overwrites the row with the same primary key."""
     return _replacing(connection.dialect.name, table)
 
 

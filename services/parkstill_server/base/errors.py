@@ -20,7 +20,7 @@ class ConflictError(ParkstillError):
 
 
 class BusyError(ParkstillError):
-    """The same request will work later."""
+    """The server is too busy for a request that will work later."""
 
 
 class StorageError(ParkstillError):

@@ -40,7 +40,7 @@ Name = Annotated[
 ]
 Number = Annotated[int, Field(ge=1, lt=2**31)]
 Moment = Annotated[datetime, BeforeValidator(_as_moment)]
-"""Made from the server's milliseconds, and sent as ISO 8601 in UTC."""
+"""A time that is made from the server's milliseconds, and sent as ISO 8601 in UTC."""
 Latitude = Annotated[float, Field(ge=-90, le=90, examples=[43.7189])]
 Longitude = Annotated[float, Field(ge=-180, le=180, examples=[10.4229])]
 type Rows = Sequence[Mapping[str, Any]]

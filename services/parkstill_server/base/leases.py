@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, Update, case, select, update
 from parkstill_core.errors import ParkstillError
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database, upsert
+from parkstill_server.base.repeating import repeating
 from parkstill_server.base.tables import jobs
-from parkstill_server.base.ticking import ticking
 
 NO_CAMERA = 0
 MAX_ATTEMPTS = 6
@@ -32,7 +32,10 @@ class JobFailure(BaseModel):
 
 
 def is_free() -> ColumnElement[bool]:
-    """Also true for a job with no row yet, on the outer side of a join."""
+    """Builds the condition that a job may be taken now.
+
+    Also true for a job with no row yet, on the outer side of a join.
+    """
     return jobs.c.kind.is_(None) | ((jobs.c.not_before <= clock.now()) & ~STOPPED)
 
 
@@ -64,7 +67,10 @@ class Lease:
         return cls(database, kind, camera_pk, token, length, attempt) if attempt else None
 
     def confirm(self, connection: Connection) -> None:
-        """Call in the transaction that stores a result: it keeps out a worker that was replaced."""
+        """Renews the lease, or raises if another worker took the job.
+
+        Call it in the transaction that stores a result, to keep out a worker that was replaced.
+        """
         if not connection.execute(self._change(not_before=clock.now() + self.length)).rowcount:
             raise LeaseLostError("another worker took over the job")
 
@@ -73,18 +79,21 @@ class Lease:
             with self.database.write() as connection:
                 self.confirm(connection)
 
-        return ticking(renew_lease, self.length / clock.SECOND / 3, at_once=False)
+        return repeating(renew_lease, self.length / clock.SECOND / 3, at_once=False)
 
     def finish(self, rest: int = 0) -> None:
         self._release(rest, attempts=0, error=None)
 
     def fail(self, reason: str) -> None:
-        """Waits 5 s, then four times as long after each failure: half an hour in all."""
+        """Releases the job as failed.
+
+        Waits 5 s, then four times as long after each failure: half an hour in all.
+        """
         wait = 5 * clock.SECOND * 4 ** (min(self.attempt, MAX_ATTEMPTS - 1) - 1)
         self._release(wait, error=reason[:500])
 
     def hand_back(self) -> None:
-        """For a worker that was asked to stop, which is no failure of the job's."""
+        """Releases the job without counting a failure, for a worker that was asked to stop."""
         self._release(0, attempts=self.attempt - 1)
 
     def _release(self, wait: int, **values: Any) -> None:
@@ -109,7 +118,7 @@ def failures_of(connection: Connection, camera_pk: int) -> list[JobFailure]:
     return found
 
 
-def forgive_failures(connection: Connection, camera_pk: int) -> None:
+def reset_failures(connection: Connection, camera_pk: int) -> None:
     idle = jobs.c.lease.is_(None) | (jobs.c.not_before <= clock.now())
     connection.execute(
         update(jobs)

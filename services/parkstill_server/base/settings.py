@@ -80,7 +80,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, **flags: Any) -> Self:
-        """The environment's settings, overridden by the flags that were given."""
+        """Reads the environment's settings, overridden by the flags that were given."""
         try:
             return cls(**{name: value for name, value in flags.items() if value is not None})
         except ValidationError as error:

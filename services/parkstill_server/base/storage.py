@@ -15,11 +15,11 @@ from parkstill_server.base.settings import Settings
 
 
 def camera_folder(camera_pk: int) -> str:
-    """Holds every file of one camera."""
+    """Returns the folder that holds every file of one camera."""
     return f"cameras/{camera_pk}"
 
 
-class Store:
+class FileStore:
     def __init__(self, settings: Settings) -> None:
         url = settings.storage_url or str(settings.data_dir.resolve() / "store")
         # Other processes write here too, so nothing about the store may be remembered.
@@ -28,7 +28,7 @@ class Store:
         self._min_free = settings.min_free_mb * 2**20
 
     def put(self, key: str, data: bytes) -> None:
-        """Returns once the data would survive a power cut."""
+        """Writes a file, and returns once the data would survive a power cut."""
         with _reporting("store"):
             if self._local:
                 self._put_local(Path(self._path(key)), data)

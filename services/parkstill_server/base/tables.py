@@ -1,3 +1,5 @@
+"""The table of jobs' leases and failures."""
+
 from sqlalchemy import Column, Integer, Table, Text
 
 from parkstill_server.base.database import Instant, metadata

@@ -16,7 +16,7 @@ from parkstill_server.base import clock
 from parkstill_server.insights.patterns import MIN_COVERAGE, sum_groups
 from parkstill_server.insights.sessions import Stays
 from parkstill_server.occupancy.buckets import local_quarters
-from parkstill_server.occupancy.entries import EMPTY, OCCUPIED, UNKNOWN
+from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE, UNKNOWN_CODE
 from parkstill_server.occupancy.present import Snapshot
 from parkstill_server.occupancy.space_rules import split_name
 from parkstill_server.occupancy.space_settings import Point, points_of
@@ -28,12 +28,12 @@ CSV_TYPE = "application/vnd.cds+csv;version=1.1"
 OFFLINE = -1
 Metric = Literal["total_sessions", "turnover", "average_dwell_time", "occupancy_percent"]
 _EVENT_TYPES = {
-    (EMPTY, OCCUPIED): "park_start",
-    (OCCUPIED, EMPTY): "park_end",
-    (EMPTY, UNKNOWN): "comms_lost",
-    (OCCUPIED, UNKNOWN): "comms_lost",
-    (UNKNOWN, EMPTY): "comms_restored",
-    (UNKNOWN, OCCUPIED): "comms_restored",
+    (EMPTY_CODE, OCCUPIED_CODE): "park_start",
+    (OCCUPIED_CODE, EMPTY_CODE): "park_end",
+    (EMPTY_CODE, UNKNOWN_CODE): "comms_lost",
+    (OCCUPIED_CODE, UNKNOWN_CODE): "comms_lost",
+    (UNKNOWN_CODE, EMPTY_CODE): "comms_restored",
+    (UNKNOWN_CODE, OCCUPIED_CODE): "comms_restored",
 }
 
 
@@ -60,7 +60,10 @@ class AggregateRow(TypedDict):
 
 @dataclass(frozen=True)
 class Curb:
-    """Every id is derived from the lot's, so it is the same in each answer."""
+    """One lot as a CDS curb area.
+
+    Every id is derived from the lot's, so it is the same in each answer.
+    """
 
     connection: Connection
     lot: Lot
@@ -73,7 +76,7 @@ class Curb:
         return cls(connection, lot, area_id)
 
     def events(self, start: int, end: int) -> dict[str, Any]:
-        """Newest first."""
+        """Returns the arrivals, departures and outages of a range, newest first."""
         end = max(min(end, clock.now()), start)
         changes = LotReports(self.connection, self.lot.id).changes(start - 1, end)
         order = np.argsort(-changes.at, kind="stable")
@@ -93,16 +96,19 @@ class Curb:
                 "sensor_status_is_commissioned": True,
                 "sensor_status_is_online": camera in online,
             }
-            for camera in snapshot.roster.cameras
+            for camera in snapshot.lot_spaces.cameras
         ]
         return self._envelope({"status": devices})
 
     def sessions(self, start: int, end: int) -> Iterator[SessionRow]:
-        """An arrival or a departure that was not seen has no time and no event."""
+        """Returns the sessions that began in a range.
+
+        An arrival or a departure that was not seen has no time and no event.
+        """
         stays = Stays.between(self.connection, self.lot.id, start, end)
         places = stays.changes.places
         space_ids = [self._id("space", space) for space in places]
-        columns = (stays.place, stays.start, stays.end, stays.arrived, stays.after == EMPTY)
+        columns = (stays.place, stays.start, stays.end, stays.arrived, stays.after == EMPTY_CODE)
         for place, first, last, arrived, left in zip(*(c.tolist() for c in columns), strict=True):
             if arrived or left:
                 space = places[place]
@@ -120,7 +126,7 @@ class Curb:
                 }
 
     def aggregates(self, start: int, end: int) -> Iterator[AggregateRow]:
-        """By local hour. An hour that the clocks repeat is one row."""
+        """Returns the metrics by local hour. An hour that the clocks repeat is one row."""
         stays = Stays.between(self.connection, self.lot.id, start, end)
         edges, local = local_quarters(start, end, self.lot.zone)
         hours, hour_of = np.unique(local // clock.HOUR, return_inverse=True)
@@ -194,7 +200,7 @@ class Curb:
 
 
 def event_hour(text: str | None) -> tuple[int, int]:
-    """The UTC hour that `event_time` names, or the last 60 minutes."""
+    """Returns the UTC hour that `event_time` names, or the last 60 minutes."""
     if text is None:
         return clock.now() - clock.HOUR, clock.now()
     if not re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d", text):

@@ -15,7 +15,7 @@ def point_of(row: Mapping[str, Any]) -> dict[str, Any] | None:
 
 
 def feature_collection(rows: Rows) -> dict[str, Any]:
-    """A row with no coordinates is a feature with no geometry."""
+    """Builds a feature collection. A row with no coordinates has no geometry."""
     return {
         "type": "FeatureCollection",
         "features": [

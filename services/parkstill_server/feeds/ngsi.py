@@ -21,7 +21,7 @@ EntityType = Literal["OffStreetParking", "ParkingSpot"]
 def entities_of(
     connection: Connection, layouts: LayoutCache, lots: Sequence[Lot], only: EntityType | None
 ) -> Iterator[dict[str, Any]]:
-    """The lots must have coordinates, since both models require a location."""
+    """Builds the entities of lots, which must have coordinates: both models need a location."""
     snapshots = snapshots_of(connection, layouts, [lot.id for lot in lots])
     with_spots = only != "OffStreetParking"
     points = points_of(connection, list(snapshots) if with_spots else [])

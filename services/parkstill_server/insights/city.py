@@ -95,7 +95,7 @@ def city_of(connection: Connection, layouts: LayoutCache, lots: Sequence[Lot]) -
 
 
 def distances_from(point: Point, lots: Sequence[Lot], radius_m: float) -> list[tuple[float, Lot]]:
-    """The lots within the radius, nearest first."""
+    """Returns the lots within the radius, nearest first."""
     distances = [
         (_distance_m(point, (lot.latitude, lot.longitude)), lot)
         for lot in lots
@@ -112,7 +112,7 @@ def nearest_free(
     free: int,
     limit: int,
 ) -> list[NearLot]:
-    """With a kind, the counts are of that kind alone."""
+    """Returns the nearest lots with free spaces. With a kind, it counts that kind alone."""
     snapshots = snapshots_of(connection, layouts, [lot.id for _, lot in distances])
     kinds = kinds_of(connection, list(snapshots) if kind else [])
     found: list[NearLot] = []

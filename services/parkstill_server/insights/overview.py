@@ -12,8 +12,8 @@ from parkstill_server.base import clock
 from parkstill_server.base.fields import Page, example
 from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
 from parkstill_server.occupancy.present import (
-    SIGHTING_COLUMNS,
-    Sighting,
+    LATEST_REPORT_COLUMNS,
+    LatestReport,
     Snapshot,
     rate_of,
     snapshots_of,
@@ -47,7 +47,7 @@ _KEYS = (
     .cte()
     .prefix_with("MATERIALIZED")
 )
-_SAMPLES = select(*SIGHTING_COLUMNS, *_KEYS.c["lot_id", "age", "pk"]).outerjoin_from(
+_SAMPLES = select(*LATEST_REPORT_COLUMNS, *_KEYS.c["lot_id", "age", "pk"]).outerjoin_from(
     _KEYS, reports, (reports.c.camera_pk == _KEYS.c.pk) & (reports.c.observed_at == _KEYS.c.at)
 )
 
@@ -95,7 +95,7 @@ def overview_of(
             **lot_now(lot, snapshots[lot.id]),
             "timezone": lot.timezone,
             "published": lot.published,
-            "cameras": len(snapshots[lot.id].roster.cameras),
+            "cameras": len(snapshots[lot.id].lot_spaces.cameras),
             "trend": trends.get(lot.id, []),
             "problems": problems.get(lot.id, []),
         }
@@ -107,13 +107,13 @@ def _trends(
     connection: Connection, snapshots: Mapping[str, Snapshot]
 ) -> dict[str, list[float | None]]:
     now = clock.now()
-    seen: dict[tuple[str, int], dict[int, Sighting]] = defaultdict(dict)
+    seen: dict[tuple[str, int], dict[int, LatestReport]] = defaultdict(dict)
     for row in connection.execute(_SAMPLES, {"lots": list(snapshots), "now": now}).all():
         if row[0] is not None:
-            lot_id, age, camera_pk = row[len(SIGHTING_COLUMNS) :]
-            seen[lot_id, age][camera_pk] = Sighting.of_row(row)
+            lot_id, age, camera_pk = row[len(LATEST_REPORT_COLUMNS) :]
+            seen[lot_id, age][camera_pk] = LatestReport.of_row(row)
     trends = {}
     for lot_id, present in snapshots.items():
-        past = [Snapshot(present.roster, now - age, seen[lot_id, age]) for age in _AGES]
+        past = [Snapshot(present.lot_spaces, now - age, seen[lot_id, age]) for age in _AGES]
         trends[lot_id] = [rate_of(snapshot.counts()) for snapshot in (*past, present)]
     return trends

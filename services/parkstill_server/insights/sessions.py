@@ -17,8 +17,8 @@ from parkstill_server.base import clock
 from parkstill_server.base.fields import Page, example
 from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.changes import Changes
-from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
-from parkstill_server.occupancy.present import CLOSED
+from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
+from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.occupancy.totals import LotReports
 
@@ -29,8 +29,8 @@ MAX_SESSION_DAYS = 31
 
 Began = Literal["arrival", "outage", "closure"]
 Ended = Literal["departure", "outage", "closure", "ongoing"]
-_BEGAN: dict[int, Began] = {EMPTY: "arrival", CLOSED: "closure"}
-_ENDED: dict[int, Ended] = {EMPTY: "departure", CLOSED: "closure", ONGOING: "ongoing"}
+_BEGAN: dict[int, Began] = {EMPTY_CODE: "arrival", CLOSED_CODE: "closure"}
+_ENDED: dict[int, Ended] = {EMPTY_CODE: "departure", CLOSED_CODE: "closure", ONGOING: "ongoing"}
 
 
 @example(
@@ -73,7 +73,7 @@ class Stays:
         # From a moment earlier, to tell an arrival at the start from a car that was there.
         changes = LotReports(connection, lot_id).changes(start - 1, horizon)
         firsts = np.flatnonzero(
-            (changes.after == OCCUPIED) & (changes.at >= start) & (changes.at < end)
+            (changes.after == OCCUPIED_CODE) & (changes.at >= start) & (changes.at < end)
         )
         ranks = np.argsort(np.argsort(np.array(changes.places, object)))
         firsts = firsts[np.lexsort((ranks[changes.place[firsts]], changes.at[firsts]))]
@@ -89,11 +89,11 @@ class Stays:
 
     @property
     def arrived(self) -> NDArray[np.bool_]:
-        return np.equal(self.before, EMPTY)
+        return np.equal(self.before, EMPTY_CODE)
 
     @property
     def complete(self) -> NDArray[np.bool_]:
-        return self.arrived & np.equal(self.after, EMPTY)
+        return self.arrived & np.equal(self.after, EMPTY_CODE)
 
     @property
     def cut_by_outage(self) -> NDArray[np.bool_]:
@@ -130,7 +130,10 @@ class Stays:
 def sessions_of(
     connection: Connection, lot_id: str, start: int, end: int, page: Page
 ) -> list[Session]:
-    """Reads little more of the range than the page needs, or paging would take quadratic time."""
+    """Returns one page of a lot's sessions.
+
+    Reads little more of the range than the page needs, or paging would take quadratic time.
+    """
     kinds = kinds_of(connection, [lot_id])[lot_id]
     if page.after is not None:
         start = min(max(start, _position(str(page.after))[0]), end)

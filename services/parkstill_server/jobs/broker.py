@@ -18,8 +18,8 @@ from kombu.exceptions import ChannelError, OperationalError
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_server.backend import Backend
 from parkstill_server.base.logs import configure_logs
+from parkstill_server.base.repeating import repeating
 from parkstill_server.base.settings import Settings
-from parkstill_server.base.ticking import ticking
 from parkstill_server.jobs.due import QUEUES, due_jobs
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def scheduling(backend: Backend) -> AbstractContextManager[None]:
                 for _ in range(wanted - queued):
                     app.send_task(_TASK, [queue], queue=queue, connection=broker, retry=False)
 
-    return ticking(schedule, seconds=1)
+    return repeating(schedule, seconds=1)
 
 
 def reach_broker(settings: Settings) -> None:
@@ -66,7 +66,10 @@ def run_celery_worker(settings: Settings, queues: Sequence[str], concurrency: in
 
     @cache
     def worker() -> Worker:
-        """Made in the pool's process, since connections and models do not survive a fork."""
+        """Returns this process's worker.
+
+        Made in the pool's process, since connections and models do not survive a fork.
+        """
         from parkstill_server.jobs.worker import Worker
 
         return Worker(Backend(settings))

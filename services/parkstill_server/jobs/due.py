@@ -23,7 +23,10 @@ QUEUES = {"labelling": (Kind.UPKEEP, Kind.LABEL), "training": (Kind.TRAIN,)}
 
 
 def due_jobs(connection: Connection, queue: str) -> list[tuple[Kind, int]]:
-    """Each job's kind and camera. The camera that has waited longest for a turn comes first."""
+    """Returns each job's kind and camera.
+
+    The camera that has waited longest for a turn comes first.
+    """
     return [(kind, camera_pk) for kind in QUEUES[queue] for camera_pk in _due(connection, kind)]
 
 

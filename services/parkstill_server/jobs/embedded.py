@@ -1,4 +1,4 @@
-"""With no broker, each queue gets a child process of the server's."""
+"""Runs each queue in a child process of the server's, where there is no broker."""
 
 import multiprocessing
 import os
@@ -16,8 +16,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from parkstill_server.backend import Backend
 from parkstill_server.base.logs import configure_logs
+from parkstill_server.base.repeating import repeating
 from parkstill_server.base.settings import Settings
-from parkstill_server.base.ticking import ticking
 from parkstill_server.jobs.due import QUEUES
 
 _IDLE_SECONDS = 0.25
@@ -32,10 +32,10 @@ def embedded_workers(settings: Settings) -> Iterator[None]:
             if queue not in children or not children[queue].is_alive():
                 spawn = multiprocessing.get_context("spawn")
                 children[queue] = spawn.Process(target=_work, args=(settings, queue), name=queue)
-                _start_deaf_to_ctrl_c(children[queue])
+                _start_with_sigint_blocked(children[queue])
 
     try:
-        with ticking(start_missing, seconds=2):
+        with repeating(start_missing, seconds=2):
             yield
     finally:
         for child in children.values():
@@ -45,8 +45,11 @@ def embedded_workers(settings: Settings) -> Iterator[None]:
             child.kill()
 
 
-def _start_deaf_to_ctrl_c(child: BaseProcess) -> None:
-    """Ctrl-C is the parent's to handle. An inherited mask also covers the child's imports."""
+def _start_with_sigint_blocked(child: BaseProcess) -> None:
+    """Starts a child process with SIGINT blocked.
+
+    Ctrl-C is the parent's to handle. An inherited mask also covers the child's imports.
+    """
     resource_tracker.ensure_running()  # Its own start would lift the mask.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:

@@ -24,7 +24,7 @@ from parkstill_server.learning.frame_files import read_frame
 from parkstill_server.learning.progress import review
 from parkstill_server.learning.releases import read_model
 from parkstill_server.learning.stored_frames import unpack_labels
-from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames, lookouts
+from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames, view_monitors
 from parkstill_server.occupancy.intake import Submission, record
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
 
@@ -34,7 +34,7 @@ _TURN_FRAMES = 50
 
 
 class Labeller:
-    """Keeps its models between turns."""
+    """Runs the labelling job, and keeps its models between turns."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -101,7 +101,7 @@ class Labeller:
                     "memory": pipeline.save(),
                     "fault": seen.view.fault.model_dump() if seen.view.fault else None,
                 }
-                connection.execute(replacing(connection, lookouts), memory)
+                connection.execute(replacing(connection, view_monitors), memory)
 
     def _pixels(self, camera: Camera, key: str) -> Pixels | None:
         try:
@@ -127,8 +127,8 @@ class Labeller:
 
 
 def _saved_pipeline(connection: Connection, camera_pk: int, version: int) -> bytes | None:
-    memory = select(lookouts.c.memory).where(
-        lookouts.c.camera_pk == camera_pk, lookouts.c.layout_version == version
+    memory = select(view_monitors.c.memory).where(
+        view_monitors.c.camera_pk == camera_pk, view_monitors.c.layout_version == version
     )
     saved: bytes | None = connection.scalar(memory)
     return saved

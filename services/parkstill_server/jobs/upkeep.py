@@ -13,7 +13,7 @@ from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
 _TURN_SECONDS = 2
 
 
-def keep_up(backend: Backend) -> int:
+def run_upkeep(backend: Backend) -> int:
     """Works for one turn, and gives how long to rest before the next."""
     deadline = time.monotonic() + _TURN_SECONDS
     summed_before = clock.now() - round(backend.settings.report_days * clock.DAY)

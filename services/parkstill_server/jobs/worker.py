@@ -11,7 +11,7 @@ from parkstill_server.base.leases import Lease
 from parkstill_server.jobs.due import Kind, due_jobs
 from parkstill_server.jobs.labelling import Labeller
 from parkstill_server.jobs.training import train_camera
-from parkstill_server.jobs.upkeep import keep_up
+from parkstill_server.jobs.upkeep import run_upkeep
 
 
 class Worker:
@@ -19,13 +19,13 @@ class Worker:
         self._backend = backend
         # A job may give a time to rest before it runs again.
         self._jobs: dict[Kind, Callable[[Lease], int | None]] = {
-            Kind.UPKEEP: lambda _lease: keep_up(backend),
+            Kind.UPKEEP: lambda _lease: run_upkeep(backend),
             Kind.LABEL: Labeller(backend),
             Kind.TRAIN: partial(train_camera, backend),
         }
 
     def run_next(self, queue: str) -> bool:
-        """False if no job was due."""
+        """Runs one due job of the queue. Returns False if there was none."""
         database = self._backend.database
         with database.read() as connection:
             due = due_jobs(connection, queue)

@@ -7,7 +7,7 @@ from parkstill_core.wire.protocol import AgentHealth, CameraState, Fault
 from parkstill_server.base.fields import Moment
 from parkstill_server.base.leases import JobFailure, failures_of
 from parkstill_server.learning.progress import Progress, progress_of
-from parkstill_server.learning.tables import lookouts
+from parkstill_server.learning.tables import view_monitors
 from parkstill_server.learning.training_records import Training, last_training
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
@@ -41,22 +41,22 @@ SUMMARIES = select(
 
 # The server stops seeing frames when an agent goes live, so its last finding stands only for as
 # long as the newest report knows nothing.
-FAULT_FOUND_HERE = case((reports.c.occupied + reports.c.empty == 0, lookouts.c.fault)).label(
+SERVER_FAULT = case((reports.c.occupied + reports.c.empty == 0, view_monitors.c.fault)).label(
     "fault"
 )
 
 
-def faults_of(health: AgentHealth, found_here: object) -> list[Fault]:
-    """The agent's faults, and the one that the server found in its frames, each code once."""
-    own = [Fault.model_validate(found_here)] if found_here else []
+def faults_of(health: AgentHealth, server_fault: object) -> list[Fault]:
+    """Merges the agent's faults with the one that the server found, each code once."""
+    own = [Fault.model_validate(server_fault)] if server_fault else []
     return list({fault.code: fault for fault in own + health.faults}.values())
 
 
 def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
     row = connection.execute(
-        SUMMARIES.add_columns(cameras.c.agent_health, FAULT_FOUND_HERE)
+        SUMMARIES.add_columns(cameras.c.agent_health, SERVER_FAULT)
         .outerjoin_from(cameras, reports, IS_LATEST)
-        .outerjoin(lookouts, lookouts.c.camera_pk == cameras.c.pk)
+        .outerjoin(view_monitors, view_monitors.c.camera_pk == cameras.c.pk)
         .where(cameras.c.pk == camera.pk)
     ).one()
     health = AgentHealth.model_validate(row.agent_health or {})

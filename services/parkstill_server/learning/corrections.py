@@ -39,7 +39,10 @@ def correct(
 def corrected_labels(
     labels: bytes, corrections: Mapping[str, str] | None, layout: Layout
 ) -> Probabilities:
-    """A corrected label is certain, however unsure the teacher was."""
+    """Returns a frame's labels with the operator's corrections applied.
+
+    A corrected label is certain, however unsure the teacher was.
+    """
     occupied = unpack_labels(labels)
     for space_id, status in (corrections or {}).items():
         occupied[place_of(layout, space_id)] = status == Status.OCCUPIED

@@ -6,14 +6,14 @@ from parkstill_core.errors import ImageError
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import StorageError
-from parkstill_server.base.storage import Store, camera_folder
+from parkstill_server.base.storage import FileStore, camera_folder
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.tables import cameras
 
 _BATCH = 200
 
 
-def read_frame(store: Store, camera_pk: int, key: str) -> bytes:
+def read_frame(store: FileStore, camera_pk: int, key: str) -> bytes:
     data = store.get(key)
     if data is not None:
         return data
@@ -24,7 +24,7 @@ def read_frame(store: Store, camera_pk: int, key: str) -> bytes:
 
 
 def delete_expired_frames(backend: Backend) -> bool:
-    """Deletes one batch. False if there was none."""
+    """Deletes one batch of expired frames. Returns False if there was none."""
     for expired in _expiries(backend):
         with backend.database.read() as connection:
             rows = connection.execute(
@@ -40,7 +40,10 @@ def delete_expired_frames(backend: Backend) -> bool:
 
 
 def _expiries(backend: Backend) -> list[ColumnElement[bool]]:
-    """Ages count from arrival, so that old footage can be replayed."""
+    """Builds the conditions under which a frame has expired.
+
+    Ages count from arrival, so that old footage can be replayed.
+    """
 
     def ago(days: float) -> int:
         return clock.now() - round(days * clock.DAY)

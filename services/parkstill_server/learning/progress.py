@@ -94,7 +94,7 @@ def reopen(connection: Connection, camera_pk: int) -> None:
 
 
 def begin_retraining(connection: Connection, camera_pk: int) -> None:
-    """Trains on every day that has labels, without waiting for more."""
+    """Makes a training due on every day that has labels, without waiting for more."""
     camera = lock_camera(connection, camera_pk)
     if camera.state == CameraState.TRAINING:
         raise ConflictError(f"camera {camera.id} is training already")
@@ -112,7 +112,7 @@ def end_retraining(connection: Connection, camera_pk: int) -> None:
 
 
 def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:
-    """The newest day is over once its midnight has passed and uploads have gone quiet."""
+    """Returns when the newest day is over: after its midnight, once uploads have gone quiet."""
     midnight = datetime.combine(days[-1].day + timedelta(days=1), time(), camera.zone)
     quiet = max(day.last_received_at for day in days) + round(settings.quiet_seconds * clock.SECOND)
     return max(clock.instant(midnight), quiet)

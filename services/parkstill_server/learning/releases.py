@@ -1,4 +1,4 @@
-"""Releases never change. Rolling back only changes which one a camera runs."""
+"""Stores and reads releases. A release never changes: rolling back picks another."""
 
 import hashlib
 
@@ -7,20 +7,23 @@ from sqlalchemy import Connection, func, insert, select
 from parkstill_core.wire.protocol import CameraState
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError, StorageError
-from parkstill_server.base.storage import Store, camera_folder
+from parkstill_server.base.storage import FileStore, camera_folder
 from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
 from parkstill_server.sites.tables import releases
 
 
-def store_model(store: Store, camera_pk: int, model: bytes) -> str:
-    """Call before `add_release`, so that no release ever names a missing file."""
+def store_model(store: FileStore, camera_pk: int, model: bytes) -> str:
+    """Stores a model's file, and returns its SHA-256.
+
+    Call it before `add_release`, so that no release ever names a missing file.
+    """
     sha256 = hashlib.sha256(model).hexdigest()
     store.put(_key(camera_pk, sha256), model)
     return sha256
 
 
-def read_model(store: Store, camera: Camera) -> bytes:
-    """The student that the camera should run."""
+def read_model(store: FileStore, camera: Camera) -> bytes:
+    """Reads the student that the camera should run."""
     if camera.model_sha256 is None:
         raise NotFoundError(f"camera {camera.id} has no model yet: its state is {camera.state}")
     model = store.get(_key(camera.pk, camera.model_sha256))

@@ -13,13 +13,13 @@ from parkstill_core.wire.status import Probabilities, Status, statuses_of
 from parkstill_learning.labels.frames import is_confident
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Moment
-from parkstill_server.base.storage import Store
+from parkstill_server.base.storage import FileStore
 from parkstill_server.learning.frame_files import read_frame
 from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.layouts import LayoutCache
 
-FrameRow = Row[*tuple[Any, ...]]
+type FrameRow = Row[*tuple[Any, ...]]
 
 
 class Frame(BaseModel):
@@ -59,7 +59,7 @@ def get_frame(connection: Connection, camera: Camera, frame_id: int) -> FrameRow
     return row
 
 
-def pixels_of(store: Store, frame: FrameRow) -> Pixels:
+def pixels_of(store: FileStore, frame: FrameRow) -> Pixels:
     try:
         return decode_image(read_frame(store, frame.camera_pk, frame.key))
     except ImageError as error:
@@ -67,7 +67,10 @@ def pixels_of(store: Store, frame: FrameRow) -> Pixels:
 
 
 def layout_of(connection: Connection, layouts: LayoutCache, frame: FrameRow) -> Layout:
-    """As it was drawn. The teacher looked for its spaces at the frame's `shift` from there."""
+    """Returns the frame's layout as it was drawn.
+
+    The teacher looked for its spaces at the frame's `shift` from there.
+    """
     if frame.stage != Stage.LABELLED:
         raise NotFoundError(f"the teacher has not labelled frame {frame.id}")
     return layouts.layout(connection, frame.camera_pk, frame.layout_version)

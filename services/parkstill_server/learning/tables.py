@@ -1,3 +1,5 @@
+"""The tables of frames, view monitors and trainings."""
+
 from enum import StrEnum
 
 from sqlalchemy import (
@@ -21,11 +23,11 @@ LABEL_TYPE = "<f2"
 
 class Stage(StrEnum):
     RECEIVING = "receiving"
-    """The file may not be whole yet. The row comes first, so that no file is ever without one."""
+    """The file is being written. The row comes first, so that no file is ever without one."""
     WAITING = "waiting"
     LABELLED = "labelled"
     JUDGED = "judged"
-    """By the camera's student, whose answers are never trained on."""
+    """The camera's student judged the frame. Its answers are never trained on."""
     UNUSABLE = "unusable"
 
 
@@ -53,7 +55,7 @@ frames = Table(
 )
 
 # What the frame health checks remember of a camera, and what they last found.
-lookouts = Table(
+view_monitors = Table(
     "lookouts",
     metadata,
     Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),

@@ -33,7 +33,7 @@ _CLOSE_UP = CropRule(size=192)
 _CLOSE_UP_SIDE = 1.4
 
 
-class Doubt(Label):
+class UncertainLabel(Label):
     frame: Frame
     points: list[Point] = Field(description="The space in its close-up, from 0 to 1.")
     correction: TrueStatus | None
@@ -41,8 +41,8 @@ class Doubt(Label):
 
 def least_certain(
     connection: Connection, layouts: LayoutCache, camera: Camera, limit: int
-) -> list[Doubt]:
-    """From the frames that the next training would use, the least certain first."""
+) -> list[UncertainLabel]:
+    """Returns the least certain labels of the frames that the next training would use."""
     rows = connection.execute(
         select(*frames.c["id", "layout_version", "labels"])
         .where(
@@ -63,13 +63,13 @@ def least_certain(
             for margin, at, place in _narrowest_margins(occupied, limit)
         ]
     return [
-        _doubt(connection, layouts, camera, frame_id, space_id)
+        _uncertain_label(connection, layouts, camera, frame_id, space_id)
         for _, frame_id, space_id in sorted(candidates)[:limit]
     ]
 
 
 def close_up(frame: Pixels, layout: Layout, shift: tuple[float, float], space_id: str) -> Pixels:
-    """A square round the space, so that nothing is stretched."""
+    """Cuts a square round one space out of a frame, so that nothing is stretched."""
     space = layout.spaces[place_of(layout, space_id)]
     corner, side = _square_round(space)
     square = corner + side * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -81,8 +81,11 @@ def close_up(frame: Pixels, layout: Layout, shift: tuple[float, float], space_id
 def _narrowest_margins(
     occupied: NDArray[np.float32], limit: int
 ) -> Iterator[tuple[float, int, int]]:
-    """Margin, frame and space, from (frames, spaces). Each space gives only its share, or one
-    oddly parked car would fill the list."""
+    """Finds the labels nearest to an even chance.
+
+    Margin, frame and space, from (frames, spaces). Each space gives only its share, or one oddly
+    parked car would fill the list.
+    """
     share = max(2, ceil(limit / occupied.shape[1]))
     margins = np.abs(occupied - 0.5)  # NaN, for no label, sorts last.
     narrowest = np.argpartition(margins, min(share, len(margins)) - 1, axis=0)[:share]
@@ -91,16 +94,16 @@ def _narrowest_margins(
             yield float(margin), int(at), place
 
 
-def _doubt(
+def _uncertain_label(
     connection: Connection, layouts: LayoutCache, camera: Camera, frame_id: int, space_id: str
-) -> Doubt:
+) -> UncertainLabel:
     frame = get_frame(connection, camera, frame_id)
     layout = layout_of(connection, layouts, frame)
     place = place_of(layout, space_id)
     space = layout.spaces[place]
     (label,) = labels_of(_only(layout, space), unpack_labels(frame.labels)[[place]])
     corner, side = _square_round(space)
-    return Doubt(
+    return UncertainLabel(
         **label.model_dump(exclude={"points"}),
         points=((space.polygon - corner) / side).round(4).tolist(),
         frame=Frame(id=frame.id, captured_at=frame.captured_at),
@@ -109,12 +112,12 @@ def _doubt(
 
 
 def _square_round(space: Space) -> tuple[NDArray[np.float64], float]:
-    """Its top-left corner and its side."""
+    """Returns the top-left corner and the side of a square round the space."""
     low, high = space.polygon.min(axis=0), space.polygon.max(axis=0)
     side = float((high - low).max()) * _CLOSE_UP_SIDE
     return (low + high - side) / 2, side
 
 
 def _only(layout: Layout, space: Space) -> Layout:
-    """Not validated, since a close-up may reach past the frame."""
+    """Builds a layout of one space, not validated since a close-up may reach past the frame."""
     return Layout.model_construct(image_size=layout.image_size, spaces=(space,))

@@ -14,7 +14,7 @@ from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
 
 
 def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
-    """False if this very frame was already stored, since the camera's onboarding began."""
+    """Stores a frame. Returns False if this onboarding has that very frame already."""
     clock.refuse_future(captured_at)
     decode_image(data)  # Only a full decode shows that the image is whole.
     local_day = clock.moment(captured_at).astimezone(camera.zone).date()

@@ -46,7 +46,7 @@ def check_range(start: int, end: int, max_days: int) -> None:
 def time_range(
     start: str | None, end: str | None, zone: ZoneInfo, days: int, max_days: int
 ) -> tuple[int, int]:
-    """By default until now, from the local midnight `days` days before."""
+    """Parses a range: by default until now, from the local midnight `days` days before."""
     last = instant_of(end, zone) if end else clock.now()
     day = clock.moment(last).astimezone(zone).date() - timedelta(days=days)
     first = instant_of(start, zone) if start else clock.instant(datetime.combine(day, time(), zone))
@@ -55,7 +55,7 @@ def time_range(
 
 
 def local_quarters(start: int, end: int, zone: ZoneInfo) -> tuple[Instants, Instants]:
-    """The edges of a range's quarter hours, and what the lot's clocks read as each begins."""
+    """Returns the edges of a range's quarter hours, and the lot's local time as each begins."""
     edges = np.r_[start, np.arange(start - start % QUARTER + QUARTER, end, QUARTER), end]
     offsets = [
         zone.utcoffset(datetime.fromtimestamp(second, zone)) or timedelta()
@@ -66,7 +66,10 @@ def local_quarters(start: int, end: int, zone: ZoneInfo) -> tuple[Instants, Inst
 
 
 def bucket_edges(start: str | None, end: str | None, step: str, zone: ZoneInfo) -> Instants:
-    """By default the last 24 hours, from a local hour's start. The last bucket may be short."""
+    """Returns the edges of a query's buckets.
+
+    By default the last 24 hours, from a local hour's start. The last bucket may be short.
+    """
     length = _parse_step(step)
     last = instant_of(end, zone) if end else clock.now()
     if start:

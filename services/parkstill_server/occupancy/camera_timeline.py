@@ -1,4 +1,4 @@
-"""Each camera that a lot has had, and what it had to say at each moment."""
+"""The timeline of each camera that a lot has had: which report and layout held when."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,11 +17,11 @@ from parkstill_server.sites.tables import cameras, layouts
 type Instants = NDArray[np.int64]
 
 
-class Pieces(NamedTuple):
+class Segments(NamedTuple):
     """Spans of time in which nothing changes for a camera. Some are empty."""
 
     points: Instants
-    """One more than there are pieces."""
+    """The spans' edges, so one more than there are spans."""
     report: NDArray[np.intp]
     """The report that holds, counted from 1, or 0 for none."""
     version: NDArray[np.int64]
@@ -32,17 +32,17 @@ class Pieces(NamedTuple):
 
 
 @dataclass
-class Watch:
+class CameraTimeline:
     camera_pk: int
     camera_id: str
     until: int
     since: list[int] = field(default_factory=list)
     """When each version of its layout came into force."""
     capacities: list[int] = field(default_factory=lambda: [0])
-    """By version."""
+    """The number of spaces in each version of its layout."""
 
-    def pieces(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Pieces:
-        """From the first of `edges` to the last, cut at each of them too."""
+    def segments(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Segments:
+        """Splits the time from the first of `edges` to the last, at each edge and each change."""
         rows = connection.execute(
             select(*reports.c["observed_at", "life_seconds", "layout_version"], *wanted)
             .where(
@@ -63,11 +63,11 @@ class Watch:
         report = np.searchsorted(observed, starts, "right") - 1
         known = exists & (starts < expires[report])
         in_force = np.where(known, version[report], np.searchsorted(self.since, starts, "right"))
-        return Pieces(points, report * known, in_force * exists, observed[1:], columns[3:])
+        return Segments(points, report * known, in_force * exists, observed[1:], columns[3:])
 
 
-def watches_of(connection: Connection, lot_id: str) -> list[Watch]:
-    watches: dict[int, Watch] = {}
+def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline]:
+    timelines: dict[int, CameraTimeline] = {}
     for row in connection.execute(
         select(
             func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
@@ -78,9 +78,13 @@ def watches_of(connection: Connection, lot_id: str) -> list[Watch]:
         .where(cameras.c.lot_id == lot_id)
         .order_by(layouts.c.version)
     ):
-        watch = watches.setdefault(row.pk, Watch(row.pk, row.name, row.deleted_at or NEVER))
+        timeline = timelines.setdefault(
+            row.pk, CameraTimeline(row.pk, row.name, row.deleted_at or NEVER)
+        )
         # A replay dates from before the camera was added, and counts from its first report.
         replayed = row.version == 1 and row.first_report_at is not None
-        watch.since.append(min(row.created_at, row.first_report_at) if replayed else row.created_at)
-        watch.capacities.append(row.capacity)
-    return list(watches.values())
+        timeline.since.append(
+            min(row.created_at, row.first_report_at) if replayed else row.created_at
+        )
+        timeline.capacities.append(row.capacity)
+    return list(timelines.values())

@@ -13,15 +13,20 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from parkstill_server.base import clock
-from parkstill_server.occupancy.camera_timeline import Instants, Pieces, Watch
-from parkstill_server.occupancy.entries import EMPTY, OCCUPIED, UNKNOWN, unpack_statuses
+from parkstill_server.occupancy.camera_timeline import CameraTimeline, Instants, Segments
+from parkstill_server.occupancy.entries import (
+    EMPTY_CODE,
+    OCCUPIED_CODE,
+    UNKNOWN_CODE,
+    unpack_statuses,
+)
 from parkstill_server.occupancy.lot_spaces import number_spaces
-from parkstill_server.occupancy.present import CLOSED
-from parkstill_server.occupancy.space_rules import Rules
+from parkstill_server.occupancy.present import CLOSED_CODE
+from parkstill_server.occupancy.space_rules import SpaceRules
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.tables import layouts
 
-ABSENT = CLOSED + 1
+ABSENT_CODE = CLOSED_CODE + 1
 """The code of a space that is in no layout."""
 
 _FIELD = 2**12
@@ -31,11 +36,14 @@ _VOTE_BY_CODE = np.array([_EXISTS, _EXISTS + _IS_EMPTY, _EXISTS + _IS_OCCUPIED, 
 _REPORTS_AT_ONCE = 20_000
 
 type _Votes = NDArray[np.int64]
-"""(3, n): a space's number, a time, and how its tally changes then."""
+"""Changes of tallies, as (3, n): a space's number, a time, and the change at that time."""
 
 
 class Changes(NamedTuple):
-    """By space and then by time. Every space is absent before the range and at its end."""
+    """Each physical space's changes of status in a range of time.
+
+    By space and then by time. Every space is absent before the range and at its end.
+    """
 
     places: Sequence[str]
     place: NDArray[np.int64]
@@ -47,17 +55,21 @@ class Changes(NamedTuple):
 
 
 def changes_of(
-    connection: Connection, watches: Sequence[Watch], rules: Rules, start: int, end: int
+    connection: Connection,
+    timelines: Sequence[CameraTimeline],
+    rules: SpaceRules,
+    start: int,
+    end: int,
 ) -> Changes:
     places: dict[str, int] = {}
     votes = [np.zeros((3, 0), np.int64)]
     intervals = []
-    for watch in watches:
+    for timeline in timelines:
         gaps = []
-        for window in _windows(connection, watch, start, end):
-            pieces = watch.pieces(connection, np.array(window), reports.c.cells)
-            votes += _camera_votes(connection, watch, pieces, rules, places)
-            gaps += np.diff(pieces.observed).tolist()
+        for window in _windows(connection, timeline, start, end):
+            segments = timeline.segments(connection, np.array(window), reports.c.cells)
+            votes += _camera_votes(connection, timeline, segments, rules, places)
+            gaps += np.diff(segments.observed).tolist()
         if gaps:
             intervals.append(float(np.median(gaps)) / clock.SECOND)
     for closed in rules.closed_in(start, end):
@@ -74,8 +86,8 @@ def changes_of(
     place, at, tally = place[settled], at[settled], vote.cumsum()[settled]
     after = np.select(
         [tally % _FIELD == 0, tally >= _IS_CLOSED, tally >= _IS_OCCUPIED, tally >= _IS_EMPTY],
-        [ABSENT, CLOSED, OCCUPIED, EMPTY],
-        UNKNOWN,
+        [ABSENT_CODE, CLOSED_CODE, OCCUPIED_CODE, EMPTY_CODE],
+        UNKNOWN_CODE,
     )
     before = np.roll(after, 1)
     real = before != after
@@ -84,12 +96,12 @@ def changes_of(
 
 
 def _windows(
-    connection: Connection, watch: Watch, start: int, end: int
+    connection: Connection, timeline: CameraTimeline, start: int, end: int
 ) -> Iterator[tuple[int, int]]:
     while start < end:
         cut = connection.scalar(
             select(reports.c.observed_at)
-            .where(reports.c.camera_pk == watch.camera_pk)
+            .where(reports.c.camera_pk == timeline.camera_pk)
             .where(reports.c.observed_at.between(start, end))
             .order_by(reports.c.observed_at)
             .offset(_REPORTS_AT_ONCE)
@@ -100,17 +112,23 @@ def _windows(
 
 
 def _camera_votes(
-    connection: Connection, watch: Watch, pieces: Pieces, rules: Rules, places: dict[str, int]
+    connection: Connection,
+    timeline: CameraTimeline,
+    segments: Segments,
+    rules: SpaceRules,
+    places: dict[str, int],
 ) -> Iterator[_Votes]:
     # Most reports repeat the one before, and need no unpacking.
     distinct: dict[bytes, int] = {}
-    contents = np.array([distinct.setdefault(cells, len(distinct)) for cells in pieces.columns[0]])
+    contents = np.array(
+        [distinct.setdefault(cells, len(distinct)) for cells in segments.columns[0]]
+    )
     packed = list(distinct)
-    lasts = np.diff(pieces.points) > 0
-    starts, content = pieces.points[:-1][lasts], contents[pieces.report[lasts]]
-    version = pieces.version[lasts]
+    lasts = np.diff(segments.points) > 0
+    starts, content = segments.points[:-1][lasts], contents[segments.report[lasts]]
+    version = segments.version[lasts]
     is_new = (np.diff(content, prepend=-1) != 0) | (np.diff(version, prepend=-1) != 0)
-    times = np.append(starts[is_new], pieces.points[-1])
+    times = np.append(starts[is_new], segments.points[-1])
     content, version = content[is_new], version[is_new]
 
     for first, last in pairwise([*np.flatnonzero(np.diff(version, prepend=-1)), len(version)]):
@@ -118,14 +136,14 @@ def _camera_votes(
             continue
         space_ids = connection.execute(
             select(layouts.c.space_ids).where(
-                layouts.c.camera_pk == watch.camera_pk, layouts.c.version == int(version[first])
+                layouts.c.camera_pk == timeline.camera_pk, layouts.c.version == int(version[first])
             )
         ).scalar_one()
         own = content[first:last]
-        codes = np.full((len(own) + 2, len(space_ids)), UNKNOWN, np.uint8)
-        codes[[0, -1]] = ABSENT
+        codes = np.full((len(own) + 2, len(space_ids)), UNKNOWN_CODE, np.uint8)
+        codes[[0, -1]] = ABSENT_CODE
         codes[1:-1][own > 0] = unpack_statuses([packed[n] for n in own[own > 0]], len(space_ids))
         step, space = np.divmod(np.flatnonzero(codes[1:] != codes[:-1]), len(space_ids))
         vote = _VOTE_BY_CODE[codes[step + 1, space]] - _VOTE_BY_CODE[codes[step, space]]
-        numbers = number_spaces(watch.camera_id, space_ids, rules, places)
+        numbers = number_spaces(timeline.camera_id, space_ids, rules, places)
         yield np.stack([numbers[space], times[first + step], vote])

@@ -11,7 +11,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import ConflictError, NotFoundError
 from parkstill_server.base.fields import Name, Page, example
 from parkstill_server.occupancy.buckets import instant_of
-from parkstill_server.occupancy.rollups import forget_totals, last_sealed_day, lock_lot
+from parkstill_server.occupancy.rollups import invalidate_totals, last_sealed_day, lock_lot
 from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.space_settings import SpaceNames
 from parkstill_server.occupancy.tables import closures
@@ -19,7 +19,7 @@ from parkstill_server.sites.lots import Lot
 
 
 class NewClosure(BaseModel):
-    """A time with no offset is the lot's local time."""
+    """A closure to add. A time with no offset is the lot's local time."""
 
     # A misspelt `spaces` would close the whole lot.
     model_config = ConfigDict(extra="forbid")
@@ -61,7 +61,7 @@ def add_closure(connection: Connection, lot: Lot, new: NewClosure) -> Closure:
     end = instant_of(new.end, lot.zone) if new.end else NEVER
     _check_order(start, end)
     lock_lot(connection, lot.id)
-    _mend_history(connection, lot.id, start, end)
+    _invalidate_rollups(connection, lot.id, start, end)
     added = insert(closures).values(
         lot_id=lot.id, spaces=new.spaces, starts_at=start, ends_at=end, reason=new.reason
     )
@@ -74,14 +74,14 @@ def end_closure(connection: Connection, lot: Lot, closure_id: int, when: str | N
     end = instant_of(when, lot.zone) if when else min(clock.now(), row.ends_at)
     _check_order(row.starts_at, end)
     if end != row.ends_at:
-        _mend_history(connection, lot.id, *sorted((end, row.ends_at)))
+        _invalidate_rollups(connection, lot.id, *sorted((end, row.ends_at)))
     ended = update(closures).where(closures.c.id == closure_id).values(ends_at=end)
     return _closure(connection.execute(ended.returning(closures)).one())
 
 
 def delete_closure(connection: Connection, lot_id: str, closure_id: int) -> None:
     row = _lock_closure(connection, lot_id, closure_id)
-    _mend_history(connection, lot_id, row.starts_at, row.ends_at)
+    _invalidate_rollups(connection, lot_id, row.starts_at, row.ends_at)
     connection.execute(delete(closures).where(closures.c.id == closure_id))
 
 
@@ -99,13 +99,13 @@ def _check_order(start: int, end: int) -> None:
         raise InputError("a closure must end after it starts: delete one that has not started")
 
 
-def _mend_history(connection: Connection, lot_id: str, start: int, end: int) -> None:
+def _invalidate_rollups(connection: Connection, lot_id: str, start: int, end: int) -> None:
     if (day := last_sealed_day(connection, lot_id, start, end)) is not None:
         raise ConflictError(
             f"that would change {clock.moment(day * clock.DAY):%Y-%m-%d}, "
             "of which only the totals are still kept"
         )
-    forget_totals(connection, lot_id, start, end)
+    invalidate_totals(connection, lot_id, start, end)
 
 
 def _closure(row: Row[*tuple[Any, ...]]) -> Closure:

@@ -23,7 +23,7 @@ from parkstill_server.sites.tables import cameras
 
 # A cell is four bits per space. Where two reports of one moment differ, the higher code wins.
 STATUSES = (Status.UNKNOWN, Status.EMPTY, Status.OCCUPIED)
-UNKNOWN, EMPTY, OCCUPIED = range(3)
+UNKNOWN_CODE, EMPTY_CODE, OCCUPIED_CODE = range(3)
 STATUS_BITS = 3
 STATED = 4
 _STATED_CODES = {status: STATED | code for code, status in enumerate(STATUSES)}
@@ -56,7 +56,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of_row(cls, row: Row[*tuple[Any, ...]]) -> Self:
-        """From a row that starts with `ENTRY_COLUMNS`."""
+        """Builds an entry from a row that starts with `ENTRY_COLUMNS`."""
         return cls(*row[: len(cls._fields)])
 
     @classmethod
@@ -79,25 +79,27 @@ class Entry(NamedTuple):
         return self.observed_at + self.life_seconds * clock.SECOND
 
     def cells(self) -> Cells:
-        """In the layout's order, padded with an unknown to an even length."""
+        """The report's cells in the layout's order, padded with an unknown to an even length."""
         pairs = np.frombuffer(self.packed, np.uint8)
         return np.concatenate([pairs & 15, pairs >> 4])
 
     def statuses(self, own: Positions, wanted: Positions) -> Cells:
-        """The status codes in the order of `wanted`, which may be another version's spaces."""
+        """Returns the status codes in the order of `wanted`, which may be of another version."""
         codes: Cells = self.cells()[: len(own)] & np.uint8(STATUS_BITS)
         if wanted is own:
             return codes
-        return np.array([codes[own[id_]] if id_ in own else UNKNOWN for id_ in wanted], np.uint8)
+        return np.array(
+            [codes[own[id_]] if id_ in own else UNKNOWN_CODE for id_ in wanted], np.uint8
+        )
 
     def merged(self, other: Self) -> Self:
-        """What two reports of one moment state together, whichever came first."""
+        """Merges two reports of one moment, with the same result whichever came first."""
         if other.layout_version != self.layout_version:
             return max(self, other, key=lambda entry: entry.layout_version)
         return self._replace(packed=_pack(np.maximum(self.cells(), other.cells())))
 
     def following(self, previous: Self | None, carried: Cells) -> Self:
-        """This report, with `carried` for the spaces it left out and its life worked out."""
+        """Returns this report with `carried` for the spaces it left out, and its life set."""
         gaps: tuple[int, ...] = ()
         if previous:
             gap = min((self.observed_at - previous.observed_at) // clock.SECOND, _LONGEST_GAP)
@@ -113,17 +115,21 @@ class Entry(NamedTuple):
     def row(self, camera_pk: int) -> dict[str, object]:
         counts = np.bincount(self.cells() & STATUS_BITS, minlength=3).tolist()
         row: dict[str, object] = dict(zip(ENTRY_COLUMNS.keys(), self, strict=True))
-        return row | {"camera_pk": camera_pk, "occupied": counts[OCCUPIED], "empty": counts[EMPTY]}
+        return row | {
+            "camera_pk": camera_pk,
+            "occupied": counts[OCCUPIED_CODE],
+            "empty": counts[EMPTY_CODE],
+        }
 
 
 def unpack_statuses(packed: Sequence[bytes], spaces: int) -> Cells:
-    """(reports, spaces) of status codes, for reports of one layout."""
+    """Unpacks reports of one layout into status codes, as (reports, spaces)."""
     pairs = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), (spaces + 1) // 2)
     return np.hstack([pairs, pairs >> 4])[:, :spaces] & np.uint8(STATUS_BITS)
 
 
 def _pack(cells: Cells) -> bytes:
-    """The first half of the cells in the low bits, and the second half in the high bits."""
+    """Packs cells two to a byte: the first half in the low bits, the second in the high bits."""
     half = (len(cells) + 1) // 2
     pairs = cells[:half].copy()
     pairs[: len(cells) - half] |= cells[half:] << 4

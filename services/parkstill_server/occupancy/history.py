@@ -32,7 +32,7 @@ _BUCKET_EXAMPLE = {
 
 @example(**_BUCKET_EXAMPLE)
 class Bucket(TypedDict):
-    """Counts are mean numbers of spaces: occupied + empty + unknown = capacity."""
+    """One step of a history, in mean numbers of spaces: occupied + empty + unknown = capacity."""
 
     start: Annotated[str, Field(json_schema_extra={"format": "date-time"})]
     end: Annotated[str, Field(json_schema_extra={"format": "date-time"})]
@@ -51,7 +51,7 @@ class History(TypedDict):
 
 
 def rates_of(totals: Totals) -> tuple[NDArray[np.object_], NDArray[np.float64]]:
-    """Each bucket's occupancy rate, which is None where nothing is known, and its coverage."""
+    """Returns each bucket's occupancy rate (None where nothing is known) and its coverage."""
     known = totals[0] + totals[1]
     rates = (totals[0] / known.clip(1)).round(6).astype(object)
     rates[known == 0] = None

@@ -56,7 +56,7 @@ def accept_submissions(backend: Backend, submissions: list[Submission]) -> list[
 def record(
     connection: Connection, layouts: LayoutCache, submissions: Sequence[Submission]
 ) -> list[InputError | None]:
-    """Gives for each submission why it was refused, or None.
+    """Stores reports, and returns for each submission why it was refused, or None.
 
     The number of statements does not grow with the submissions, unless they are late.
     """
@@ -119,7 +119,7 @@ def _changes(
     latest: Entry | None,
     arrived: list[Entry],
 ) -> Iterator[Entry]:
-    """The rows to write: the new reports, and the later ones whose outcome they alter."""
+    """Yields the rows to write: the new reports, and the later ones whose outcome they alter."""
     previous = latest
     later: Iterable[Entry] = ()
     if latest and latest.observed_at >= arrived[0].observed_at:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from parkstill_core.errors import InputError
 from parkstill_server.occupancy.entries import Positions
-from parkstill_server.occupancy.space_rules import Rules, space_name
+from parkstill_server.occupancy.space_rules import SpaceRules, space_name
 from parkstill_server.sites.layouts import LayoutCache
 
 
@@ -23,29 +23,32 @@ class LotCamera(NamedTuple):
 
 
 @dataclass
-class Roster:
-    """It may have to read a layout, so use it while `connection` is open."""
+class LotSpaces:
+    """A lot's cameras and physical spaces.
+
+    It may have to read a layout, so use it while `connection` is open.
+    """
 
     connection: Connection
     layouts: LayoutCache
     lot_id: str
     cameras: Sequence[LotCamera]
-    rules: Rules
+    rules: SpaceRules
 
     def positions(self, camera: LotCamera, version: int | None = None) -> Positions:
         return self.layouts.positions(self.connection, camera.pk, version or camera.version)
 
     @property
     def places(self) -> dict[str, int]:
-        """Numbers the physical spaces."""
+        """Each physical space's number, by its name."""
         return self._numbering[0]
 
     def columns(self, camera: LotCamera) -> NDArray[np.intp]:
-        """The number of each of the camera's spaces."""
+        """Returns the number of each of the camera's spaces."""
         return self._numbering[1][camera.pk]
 
     def physical(self, names: Sequence[str]) -> list[str]:
-        """The physical space of each name that an operator gave."""
+        """Returns the physical space of each name that an operator gave."""
         places = list(map(self.rules.physical, names))
         for name, place in zip(names, places, strict=True):
             if place not in self.places:
@@ -65,9 +68,9 @@ class Roster:
 
 
 def number_spaces(
-    camera_id: str, space_ids: Sequence[str], rules: Rules, places: dict[str, int]
+    camera_id: str, space_ids: Sequence[str], rules: SpaceRules, places: dict[str, int]
 ) -> NDArray[np.intp]:
-    """Each space's number in `places`, which gains the physical spaces that it lacks."""
+    """Returns each space's number in `places`, which gains the physical spaces that it lacks."""
     prefix, physical, number = space_name(camera_id, ""), rules.same_as.get, places.setdefault
     names = [prefix + space_id for space_id in space_ids]
     return np.array([number(physical(name, name), len(places)) for name in names], np.intp)

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Row, bindparam, exists, select
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Cells, Entry
-from parkstill_server.occupancy.lot_spaces import LotCamera, Roster
+from parkstill_server.occupancy.lot_spaces import LotCamera, LotSpaces
 from parkstill_server.occupancy.space_rules import rules_of
 from parkstill_server.occupancy.tables import closures, reports, shares
 from parkstill_server.sites.layouts import IS_CURRENT, LayoutCache
@@ -23,16 +23,16 @@ from parkstill_server.sites.tables import cameras, layouts
 State = Literal["unknown", "empty", "occupied", "closed"]
 # By code. Where two cameras share a space the higher wins, so a car that either sees counts.
 STATES: tuple[State, ...] = ("unknown", "empty", "occupied", "closed")
-CLOSED = STATES.index("closed")
+CLOSED_CODE = STATES.index("closed")
 COUNTS_EXAMPLE = {"capacity": 40, "occupied": 31, "empty": 7, "unknown": 2, "closed": 4}
 
-SIGHTING_COLUMNS = (*ENTRY_COLUMNS, reports.c.occupied, reports.c.empty)
+LATEST_REPORT_COLUMNS = (*ENTRY_COLUMNS, reports.c.occupied, reports.c.empty)
 # Most lots have no rules, and asking here spares them two more statements.
 _HAS_RULES = exists().where(shares.c.lot_id == cameras.c.lot_id) | exists().where(
     closures.c.lot_id == cameras.c.lot_id, closures.c.ends_at > bindparam("since")
 )
 _LATEST = (
-    select(*SIGHTING_COLUMNS, *cameras.c["pk", "id"], *layouts.c["version", "capacity"])
+    select(*LATEST_REPORT_COLUMNS, *cameras.c["pk", "id"], *layouts.c["version", "capacity"])
     .add_columns(cameras.c.lot_id, _HAS_RULES)
     .join_from(cameras, layouts, IS_CURRENT)
     .outerjoin(reports, IS_LATEST)
@@ -59,7 +59,7 @@ class Occupancy(Counts):
     updated_at: UpdatedAt
 
 
-class Sighting(NamedTuple):
+class LatestReport(NamedTuple):
     """A camera's newest report."""
 
     entry: Entry
@@ -68,67 +68,67 @@ class Sighting(NamedTuple):
 
     @classmethod
     def of_row(cls, row: Row[*tuple[Any, ...]]) -> Self:
-        """From a row that starts with `SIGHTING_COLUMNS`."""
-        return cls(Entry.of_row(row), *row[len(Entry._fields) : len(SIGHTING_COLUMNS)])
+        """Builds one from a row that starts with `LATEST_REPORT_COLUMNS`."""
+        return cls(Entry.of_row(row), *row[len(Entry._fields) : len(LATEST_REPORT_COLUMNS)])
 
 
 @dataclass
 class Snapshot:
-    roster: Roster
+    lot_spaces: LotSpaces
     at: int
-    sightings: Mapping[int, Sighting]
+    latest_reports: Mapping[int, LatestReport]
 
     @property
     def updated_at(self) -> datetime | None:
-        times = [sighting.entry.observed_at for sighting in self.sightings.values()]
+        times = [report.entry.observed_at for report in self.latest_reports.values()]
         return clock.moment(max(times)) if times else None
 
     def observed_at(self, camera: LotCamera) -> int | None:
-        sighting = self.sightings.get(camera.pk)
-        return sighting.entry.observed_at if sighting else None
+        report = self.latest_reports.get(camera.pk)
+        return report.entry.observed_at if report else None
 
     def counts(self) -> Counts:
         holding = self.holding()
-        if self.roster.rules.apply_in(self.at, self.at + 1) or any(
-            sighting.entry.layout_version != camera.version for camera, sighting in holding
+        if self.lot_spaces.rules.apply_in(self.at, self.at + 1) or any(
+            report.entry.layout_version != camera.version for camera, report in holding
         ):
             return count_codes(self.codes())
-        occupied = sum(sighting.occupied for _, sighting in holding)
-        empty = sum(sighting.empty for _, sighting in holding)
-        capacity = sum(camera.capacity for camera in self.roster.cameras)
+        occupied = sum(report.occupied for _, report in holding)
+        empty = sum(report.empty for _, report in holding)
+        capacity = sum(camera.capacity for camera in self.lot_spaces.cameras)
         return _counts(capacity - occupied - empty, empty, occupied, 0)
 
     def codes(self) -> Cells:
-        """For each physical space, by its number in the roster."""
-        roster = self.roster
-        codes = np.zeros(len(roster.places), np.uint8)
-        for camera, sighting in self.holding():
-            own = roster.positions(camera, sighting.entry.layout_version)
+        """Each physical space's status code, by its number in `lot_spaces`."""
+        lot_spaces = self.lot_spaces
+        codes = np.zeros(len(lot_spaces.places), np.uint8)
+        for camera, report in self.holding():
+            own = lot_spaces.positions(camera, report.entry.layout_version)
             seen, columns = (
-                sighting.entry.statuses(own, roster.positions(camera)),
-                roster.columns(camera),
+                report.entry.statuses(own, lot_spaces.positions(camera)),
+                lot_spaces.columns(camera),
             )
             codes[columns] = np.maximum(codes[columns], seen)
-        for closed in roster.rules.closed_in(self.at, self.at + 1):
-            codes[roster.rules.places_closed(closed, roster.places)] = CLOSED
+        for closed in lot_spaces.rules.closed_in(self.at, self.at + 1):
+            codes[lot_spaces.rules.places_closed(closed, lot_spaces.places)] = CLOSED_CODE
         return codes
 
     def statuses(self) -> dict[str, State]:
         states = [STATES[code] for code in self.codes().tolist()]
-        return dict(zip(self.roster.places, states, strict=True))
+        return dict(zip(self.lot_spaces.places, states, strict=True))
 
-    def holding(self) -> list[tuple[LotCamera, Sighting]]:
+    def holding(self) -> list[tuple[LotCamera, LatestReport]]:
         return [
-            (camera, sighting)
-            for camera in self.roster.cameras
-            if (sighting := self.sightings.get(camera.pk)) and self.at < sighting.entry.expires_at
+            (camera, report)
+            for camera in self.lot_spaces.cameras
+            if (report := self.latest_reports.get(camera.pk)) and self.at < report.entry.expires_at
         ]
 
 
 def snapshots_of(
     connection: Connection, cache: LayoutCache, lot_ids: Sequence[str]
 ) -> dict[str, Snapshot]:
-    """Each lot now. Its roster's rules reach a day back."""
+    """Returns a snapshot of each lot now. Its rules reach a day back."""
     now = clock.now()
     since = now - clock.DAY
     # A list is expanded anew on each call, which the commonest query can do without.
@@ -137,34 +137,38 @@ def snapshots_of(
     else:
         rows = connection.execute(_OF_LOTS, {"lots": lot_ids, "since": since})
     found: dict[str, list[LotCamera]] = defaultdict(list)
-    sightings: dict[str, dict[int, Sighting]] = defaultdict(dict)
+    latest_reports: dict[str, dict[int, LatestReport]] = defaultdict(dict)
     ruled = set()
     for row in rows.all():
-        *fields, lot_id, has_rules = row[len(SIGHTING_COLUMNS) :]
+        *fields, lot_id, has_rules = row[len(LATEST_REPORT_COLUMNS) :]
         found[lot_id].append(camera := LotCamera(*fields))
         if row[0] is not None:
-            sightings[lot_id][camera.pk] = Sighting.of_row(row)
+            latest_reports[lot_id][camera.pk] = LatestReport.of_row(row)
         if has_rules:
             ruled.add(lot_id)
-    cache.read_ahead(
-        connection, ((each.pk, each.version) for lot in found.values() for each in lot)
-    )
+    cache.prefetch(connection, ((each.pk, each.version) for lot in found.values() for each in lot))
     rules = rules_of(connection, list(ruled), since)
     return {
-        id_: Snapshot(Roster(connection, cache, id_, found[id_], rules[id_]), now, sightings[id_])
+        id_: Snapshot(
+            LotSpaces(connection, cache, id_, found[id_], rules[id_]), now, latest_reports[id_]
+        )
         for id_ in lot_ids
     }
 
 
 def snapshot_of(connection: Connection, cache: LayoutCache, lot_id: str) -> Snapshot:
     snapshot = snapshots_of(connection, cache, [lot_id])[lot_id]
-    if not snapshot.roster.cameras:
+    if not snapshot.lot_spaces.cameras:
         get_lot(connection, lot_id)
     return snapshot
 
 
 def occupancy_of(snapshot: Snapshot) -> Occupancy:
-    return {"lot": snapshot.roster.lot_id, **snapshot.counts(), "updated_at": snapshot.updated_at}
+    return {
+        "lot": snapshot.lot_spaces.lot_id,
+        **snapshot.counts(),
+        "updated_at": snapshot.updated_at,
+    }
 
 
 def count_codes(codes: Cells) -> Counts:

@@ -23,7 +23,7 @@ _GRACE = 10 * clock.MINUTE
 
 
 def lot_totals(connection: Connection, lot_id: str, edges: Instants) -> Totals:
-    """For the buckets between consecutive `edges`, from rollups wherever they are exact.
+    """Returns the totals between consecutive `edges`, from rollups wherever they are exact.
 
     Where an edge splits a quarter hour of a sealed day, that quarter is shared out evenly.
     """
@@ -105,7 +105,9 @@ def lock_lot(connection: Connection, lot_id: str) -> None:
     connection.execute(of_lot.with_for_update(key_share=True))
 
 
-def forget_totals(connection: Connection, lot_id: str, start: int = 0, end: int = NEVER) -> None:
+def invalidate_totals(
+    connection: Connection, lot_id: str, start: int = 0, end: int = NEVER
+) -> None:
     """Has the days of a range summed again, except sealed ones. The caller holds `lock_lot`."""
     connection.execute(
         update(rollups)
@@ -126,7 +128,7 @@ def _days_of(lot_id: str, start: int, end: int) -> ColumnElement[bool]:
 
 
 def _lock_a_day(connection: Connection, due: ColumnElement[bool]) -> tuple[str, int] | None:
-    """A due day, with its lot's cameras locked so that no report slips in meanwhile."""
+    """Finds a due day, and locks its lot's cameras so that no report slips in meanwhile."""
     query = select(rollups.c.lot_id, rollups.c.day).where(~rollups.c.sealed, due).limit(1)
     lot_id = connection.scalar(query)
     if lot_id is None:
@@ -137,7 +139,7 @@ def _lock_a_day(connection: Connection, due: ColumnElement[bool]) -> tuple[str, 
 
 
 def _rebucket(midnights: Instants, quarters: Totals, edges: Instants) -> Totals:
-    """`quarters` is (days, 3, 96)."""
+    """Sums quarter-hour totals, given as (days, 3, 96), into buckets."""
     times = (midnights[:, None] + _DAY_EDGES).ravel()
     # A zero leads each day, so the running sum stays flat across the days that are missing.
     running = np.pad(quarters, ((0, 0), (0, 0), (1, 0))).transpose(1, 0, 2).reshape(3, -1).cumsum(1)

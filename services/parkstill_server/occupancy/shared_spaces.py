@@ -11,14 +11,17 @@ from parkstill_core.errors import InputError
 from parkstill_server.base.database import replacing
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Id, example
-from parkstill_server.occupancy.lot_spaces import Roster
-from parkstill_server.occupancy.rollups import forget_totals
+from parkstill_server.occupancy.lot_spaces import LotSpaces
+from parkstill_server.occupancy.rollups import invalidate_totals
 from parkstill_server.occupancy.space_rules import space_name, split_name
 from parkstill_server.occupancy.tables import shares, space_settings
 
 
 class Sharing(BaseModel):
-    """Give one of the two. The first named gives the physical space its id."""
+    """A request to count spaces as one.
+
+    Give one of the two. The first named gives the physical space its id.
+    """
 
     model_config = ConfigDict(
         extra="forbid", json_schema_extra={"examples": [{"spaces": ["gate:A1", "roof:17"]}]}
@@ -52,12 +55,14 @@ def shared_spaces(same_as: Mapping[str, str]) -> list[SharedSpace]:
     return [{"id": place, "spaces": [place, *names]} for place, names in sorted(groups.items())]
 
 
-def share(connection: Connection, roster: Roster, sharing: Sharing) -> list[SharedSpace]:
-    """The caller holds `lock_lot`."""
-    same_as = dict(roster.rules.same_as)
+def share(connection: Connection, lot_spaces: LotSpaces, sharing: Sharing) -> list[SharedSpace]:
+    """Declares spaces to be one physical space. The caller holds `lock_lot`."""
+    same_as = dict(lot_spaces.rules.same_as)
     members = {group["id"]: group["spaces"] for group in shared_spaces(same_as)}
-    roster.physical(sharing.spaces or [])
-    for names in [sharing.spaces] if sharing.spaces else _namesakes(roster, sharing.cameras or []):
+    lot_spaces.physical(sharing.spaces or [])
+    for names in (
+        [sharing.spaces] if sharing.spaces else _same_id_groups(lot_spaces, sharing.cameras or [])
+    ):
         kept, *merged = dict.fromkeys(same_as.get(name, name) for name in names)
         joining = [name for place in merged for name in members.pop(place, [place])]
         members.setdefault(kept, [kept]).extend(joining)
@@ -67,26 +72,28 @@ def share(connection: Connection, roster: Roster, sharing: Sharing) -> list[Shar
         camera, times = Counter(split_name(name)[0] for name in group["spaces"]).most_common(1)[0]
         if times > 1:
             raise InputError(f"that would make two spaces of camera {camera} one: {group['id']}")
-    _carry_settings(connection, roster.lot_id, dict(same_as.items() - roster.rules.same_as.items()))
-    _save(connection, roster, same_as)
+    _carry_settings(
+        connection, lot_spaces.lot_id, dict(same_as.items() - lot_spaces.rules.same_as.items())
+    )
+    _save(connection, lot_spaces, same_as)
     return groups
 
 
-def unshare(connection: Connection, roster: Roster, name: str) -> None:
+def unshare(connection: Connection, lot_spaces: LotSpaces, name: str) -> None:
     """Gives each camera its own space again. The caller holds `lock_lot`."""
-    before, place = roster.rules.same_as, roster.rules.physical(name)
+    before, place = lot_spaces.rules.same_as, lot_spaces.rules.physical(name)
     if place not in before.values():
         raise NotFoundError(f"space {name[:130]!r} is not shared")
-    _save(connection, roster, {each: other for each, other in before.items() if other != place})
+    _save(connection, lot_spaces, {each: other for each, other in before.items() if other != place})
 
 
-def _namesakes(roster: Roster, camera_ids: Sequence[str]) -> list[list[str]]:
-    cameras = {camera.id: camera for camera in roster.cameras}
+def _same_id_groups(lot_spaces: LotSpaces, camera_ids: Sequence[str]) -> list[list[str]]:
+    cameras = {camera.id: camera for camera in lot_spaces.cameras}
     groups: dict[str, list[str]] = defaultdict(list)
     for camera_id in dict.fromkeys(camera_ids):
         if camera_id not in cameras:
-            raise InputError(f"lot {roster.lot_id!r} has no camera {camera_id!r} with a layout")
-        for space_id in roster.positions(cameras[camera_id]):
+            raise InputError(f"lot {lot_spaces.lot_id!r} has no camera {camera_id!r} with a layout")
+        for space_id in lot_spaces.positions(cameras[camera_id]):
             groups[space_id].append(space_name(camera_id, space_id))
     if found := [names for names in groups.values() if len(names) > 1]:
         return found
@@ -94,7 +101,10 @@ def _namesakes(roster: Roster, camera_ids: Sequence[str]) -> list[list[str]]:
 
 
 def _carry_settings(connection: Connection, lot_id: str, joined: Mapping[str, str]) -> None:
-    """An accessible space stays so, whichever camera's name it was marked under."""
+    """Moves the settings of shared spaces to their physical space.
+
+    An accessible space stays so, whichever camera's name it was marked under.
+    """
     query = select(space_settings).where(space_settings.c.lot_id == lot_id)
     rows = {row.space: row._asdict() for row in connection.execute(query)}
     for name in sorted(joined.keys() & rows.keys()):
@@ -104,13 +114,13 @@ def _carry_settings(connection: Connection, lot_id: str, joined: Mapping[str, st
         connection.execute(replacing(connection, space_settings), rows[place])
 
 
-def _save(connection: Connection, roster: Roster, same_as: Mapping[str, str]) -> None:
-    if same_as == roster.rules.same_as:
+def _save(connection: Connection, lot_spaces: LotSpaces, same_as: Mapping[str, str]) -> None:
+    if same_as == lot_spaces.rules.same_as:
         return
-    before, lot_id = roster.rules.same_as, roster.lot_id
+    before, lot_id = lot_spaces.rules.same_as, lot_spaces.lot_id
     parted = shares.c.space.in_(before.keys() - same_as.keys())
     connection.execute(delete(shares).where(shares.c.lot_id == lot_id, parted))
     if joined := same_as.items() - before.items():
         rows = [{"lot_id": lot_id, "space": name, "same_as": place} for name, place in joined]
         connection.execute(replacing(connection, shares), rows)
-    forget_totals(connection, lot_id)
+    invalidate_totals(connection, lot_id)

@@ -1,4 +1,4 @@
-"""What stands between the cameras' statuses and a lot's: shared spaces and closures."""
+"""The rules that turn cameras' statuses into a lot's: shared spaces and closures."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from parkstill_server.occupancy.tables import closures, shares
 
 NEVER = 2**56
-"""The end of what has none. Its day's number still fits in 32 bits."""
+"""The end time stored for a closure that has no end. Its day's number still fits in 32 bits."""
 
 _SHARES = select(shares).where(shares.c.lot_id.in_(bindparam("lots")))
 _CLOSURES = select(*closures.c["lot_id", "spaces", "starts_at", "ends_at"]).where(
@@ -23,7 +23,7 @@ def space_name(camera_id: str, space_id: str) -> str:
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """A camera's id has no colon, though a space's may."""
+    """Splits `camera:space_id` at its first colon, since only a space's id may hold one."""
     camera_id, _, space_id = name.partition(":")
     return camera_id, space_id
 
@@ -35,7 +35,7 @@ class Closed(NamedTuple):
 
 
 @dataclass
-class Rules:
+class SpaceRules:
     same_as: dict[str, str] = field(default_factory=dict)
     closures: list[Closed] = field(default_factory=list)
 
@@ -46,18 +46,21 @@ class Rules:
         return [each for each in self.closures if each.start < end and start < each.end]
 
     def apply_in(self, start: int, end: int) -> bool:
-        """If not, the lot's counts are the sum of its cameras'."""
+        """Tells whether any rule bears on a range.
+
+        If none does, a lot is the sum of its cameras.
+        """
         return bool(self.same_as or self.closed_in(start, end))
 
     def places_closed(self, closed: Closed, places: Mapping[str, int]) -> list[int]:
-        """`places` numbers the physical spaces."""
+        """Returns which physical spaces are closed, by their numbers in `places`."""
         names = places if closed.spaces is None else set(map(self.physical, closed.spaces))
         return [places[name] for name in names if name in places]
 
 
-def rules_of(connection: Connection, lot_ids: Sequence[str], since: int) -> dict[str, Rules]:
-    """Has an answer for any lot. Leaves out the closures that were over by `since`."""
-    rules: dict[str, Rules] = defaultdict(Rules)
+def rules_of(connection: Connection, lot_ids: Sequence[str], since: int) -> dict[str, SpaceRules]:
+    """Reads the rules by lot, less the closures over by `since`. Any lot may be looked up."""
+    rules: dict[str, SpaceRules] = defaultdict(SpaceRules)
     if lot_ids:
         for lot_id, space, same_as in connection.execute(_SHARES, {"lots": lot_ids}):
             rules[lot_id].same_as[space] = same_as

@@ -16,7 +16,7 @@ SpaceNames = Annotated[
     list[str], Field(min_length=1, max_length=5000, examples=[["gate:A1", "gate:A2"]])
 ]
 type Point = tuple[float, float]
-"""Latitude, then longitude."""
+"""A place on Earth: latitude, then longitude."""
 
 
 class Kind(StrEnum):
@@ -27,7 +27,10 @@ class Kind(StrEnum):
 
 
 class SpaceChange(BaseModel):
-    """What is left out stays as it is. Null coordinates are the lot's."""
+    """A change to the kind or the coordinates of spaces.
+
+    What is left out stays as it is. Null coordinates are the lot's.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -62,7 +65,7 @@ def change_spaces(
 
 
 def kinds_of(connection: Connection, lot_ids: Sequence[str]) -> dict[str, dict[str, str]]:
-    """For any lot, the kinds of its spaces that are not standard."""
+    """Returns by lot the kinds of the spaces that are not standard. Any lot may be looked up."""
     kinds: dict[str, dict[str, str]] = defaultdict(dict)
     for lot_id, space, kind in connection.execute(
         select(*space_settings.c["lot_id", "space", "kind"]).where(
@@ -74,7 +77,7 @@ def kinds_of(connection: Connection, lot_ids: Sequence[str]) -> dict[str, dict[s
 
 
 def points_of(connection: Connection, lot_ids: Sequence[str]) -> dict[str, dict[str, Point]]:
-    """For any lot, the spaces that have coordinates of their own."""
+    """Returns by lot the coordinates of spaces that have their own. Any lot may be looked up."""
     points: dict[str, dict[str, Point]] = defaultdict(dict)
     for lot_id, space, latitude, longitude in connection.execute(
         select(*space_settings.c["lot_id", "space", "latitude", "longitude"]).where(

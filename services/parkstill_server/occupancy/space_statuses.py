@@ -59,7 +59,7 @@ class KindCounts(_OfKind, Counts):
     pass
 
 
-def lot_spaces(connection: Connection, layouts: LayoutCache, lot: Lot) -> list[SpaceStatus]:
+def space_statuses(connection: Connection, layouts: LayoutCache, lot: Lot) -> list[SpaceStatus]:
     kinds, points = kinds_of(connection, [lot.id]), points_of(connection, [lot.id])
     return spaces_of(lot, snapshot_of(connection, layouts, lot.id), kinds[lot.id], points[lot.id])
 
@@ -67,13 +67,13 @@ def lot_spaces(connection: Connection, layouts: LayoutCache, lot: Lot) -> list[S
 def spaces_of(
     lot: Lot, snapshot: Snapshot, kinds: Mapping[str, str], points: Mapping[str, Point]
 ) -> list[SpaceStatus]:
-    roster = snapshot.roster
-    seen_as: dict[str, list[str]] = {place: [] for place in roster.places}
+    lot_spaces = snapshot.lot_spaces
+    seen_as: dict[str, list[str]] = {place: [] for place in lot_spaces.places}
     observed: dict[str, datetime] = {}
     # The newest report comes last, and has the last word on the time.
-    for camera in sorted(roster.cameras, key=lambda camera: snapshot.observed_at(camera) or 0):
-        names = [space_name(camera.id, space_id) for space_id in roster.positions(camera)]
-        places = list(map(roster.rules.physical, names))
+    for camera in sorted(lot_spaces.cameras, key=lambda camera: snapshot.observed_at(camera) or 0):
+        names = [space_name(camera.id, space_id) for space_id in lot_spaces.positions(camera)]
+        places = list(map(lot_spaces.rules.physical, names))
         for name, place in zip(names, places, strict=True):
             seen_as[place].append(name)
         if at := snapshot.observed_at(camera):
@@ -99,10 +99,10 @@ def spaces_of(
 
 
 def counts_by_kind(snapshot: Snapshot, kinds: Mapping[str, str]) -> list[KindCounts]:
-    """Only the kinds that the lot has."""
+    """Counts a lot's spaces by status, for each kind that it has."""
     if not kinds:
-        return [{"kind": Kind.STANDARD, **snapshot.counts()}] if snapshot.roster.cameras else []
-    places, codes = snapshot.roster.places, snapshot.codes()
+        return [{"kind": Kind.STANDARD, **snapshot.counts()}] if snapshot.lot_spaces.cameras else []
+    places, codes = snapshot.lot_spaces.places, snapshot.codes()
     numbers = np.zeros(len(places), np.uint8)
     for place in kinds.keys() & places.keys():
         numbers[places[place]] = _KIND_NUMBERS[kinds[place]]

@@ -1,3 +1,5 @@
+"""The tables of reports, rollups, closures, shared spaces and spaces' settings."""
+
 from sqlalchemy import (
     JSON,
     Boolean,

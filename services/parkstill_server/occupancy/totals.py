@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from parkstill_server.occupancy.camera_timeline import Instants, Watch, watches_of
+from parkstill_server.occupancy.camera_timeline import CameraTimeline, Instants, camera_timelines
 from parkstill_server.occupancy.changes import Changes, changes_of
-from parkstill_server.occupancy.entries import EMPTY, OCCUPIED
+from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
 from parkstill_server.occupancy.space_rules import NEVER, rules_of
 from parkstill_server.occupancy.tables import reports
 
 type Totals = NDArray[np.int64]
-"""(3, buckets) of spaces × milliseconds: occupied, empty and capacity."""
+"""Occupied, empty and capacity in spaces × milliseconds, as (3, buckets)."""
 
 
 class LotReports:
@@ -19,39 +19,42 @@ class LotReports:
 
     def __init__(self, connection: Connection, lot_id: str) -> None:
         self._connection = connection
-        self._watches = watches_of(connection, lot_id)
+        self._timelines = camera_timelines(connection, lot_id)
         self._rules = rules_of(connection, [lot_id], -NEVER)[lot_id]
 
     def changes(self, start: int, end: int) -> Changes:
-        return changes_of(self._connection, self._watches, self._rules, start, end)
+        return changes_of(self._connection, self._timelines, self._rules, start, end)
 
     def totals(self, edges: Instants) -> Totals:
-        """For the buckets between consecutive `edges`."""
+        """Returns the totals of the buckets between consecutive `edges`."""
         start, end = int(edges[0]), int(edges[-1])
-        if self._rules.apply_in(start, end) or self._has_namesakes(start, end):
+        if self._rules.apply_in(start, end) or self._has_reused_id(start, end):
             return totals_of(self.changes(start, end), edges)
         totals = np.zeros((3, len(edges) - 1), np.int64)
-        for watch in self._watches:
-            totals += self._camera_totals(watch, edges)
+        for timeline in self._timelines:
+            totals += self._camera_totals(timeline, edges)
         return totals
 
-    def _has_namesakes(self, start: int, end: int) -> bool:
-        """A camera added again under its id may report what the deleted one did."""
-        ids = [w.camera_id for w in self._watches if min(w.since) < end and start < w.until]
+    def _has_reused_id(self, start: int, end: int) -> bool:
+        """Tells whether two of the lot's cameras have had the same id.
+
+        A camera added again under its id may report what the deleted one did.
+        """
+        ids = [w.camera_id for w in self._timelines if min(w.since) < end and start < w.until]
         return len(set(ids)) < len(ids)
 
-    def _camera_totals(self, watch: Watch, edges: Instants) -> Totals:
-        """From each report's counts, without looking at single spaces."""
-        pieces = watch.pieces(self._connection, edges, reports.c.occupied, reports.c.empty)
-        known = np.array(pieces.columns, np.int64)[:, pieces.report]
-        spaces = np.vstack([known, np.array(watch.capacities)[pieces.version]])
-        firsts = np.searchsorted(pieces.points[:-1], edges[:-1])
-        totals: Totals = np.add.reduceat(spaces * np.diff(pieces.points), firsts, axis=1)
+    def _camera_totals(self, timeline: CameraTimeline, edges: Instants) -> Totals:
+        """Sums one camera's totals from each report's counts, without looking at single spaces."""
+        segments = timeline.segments(self._connection, edges, reports.c.occupied, reports.c.empty)
+        known = np.array(segments.columns, np.int64)[:, segments.report]
+        spaces = np.vstack([known, np.array(timeline.capacities)[segments.version]])
+        firsts = np.searchsorted(segments.points[:-1], edges[:-1])
+        totals: Totals = np.add.reduceat(spaces * np.diff(segments.points), firsts, axis=1)
         return totals
 
 
 def totals_of(changes: Changes, edges: Instants) -> Totals:
-    """For the buckets between consecutive `edges`, which lie in the range of `changes`."""
+    """Sums `changes` into the buckets between consecutive `edges`, which lie in their range."""
     order = np.argsort(changes.at)
     at, times = changes.at[order] - edges[0], edges - edges[0]
     steps = _counted(changes.after[order]) - _counted(changes.before[order])
@@ -65,4 +68,6 @@ def totals_of(changes: Changes, edges: Instants) -> Totals:
 
 
 def _counted(codes: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.stack([codes == OCCUPIED, codes == EMPTY, codes <= OCCUPIED]).astype(np.int64)
+    return np.stack([codes == OCCUPIED_CODE, codes == EMPTY_CODE, codes <= OCCUPIED_CODE]).astype(
+        np.int64
+    )

@@ -61,7 +61,10 @@ def camera_by_pk(connection: Connection, camera_pk: int) -> Camera:
 
 
 def lock_camera(connection: Connection, camera_pk: int) -> Camera:
-    """The camera as it is now. Whatever changes a camera or its data takes this lock first."""
+    """Locks the camera, and returns it as it is now.
+
+    Whatever changes a camera or its data takes this lock first.
+    """
     connection.execute(
         select(cameras.c.pk).where(cameras.c.pk == camera_pk).with_for_update(key_share=True)
     )

@@ -36,10 +36,10 @@ class LayoutCache:
 
     @cachedmethod(lambda self: self._positions, _key, lambda self: self._lock)
     def positions(self, connection: Connection, camera_pk: int, version: int) -> Mapping[str, int]:
-        """Each space id's place in the layout, which is all that reports need of it."""
+        """Returns each space id's place in the layout, which is all that reports need of it."""
         return _positions(_read(connection, layouts.c.space_ids, camera_pk, version))
 
-    def read_ahead(self, connection: Connection, current: Iterable[tuple[int, int]]) -> None:
+    def prefetch(self, connection: Connection, current: Iterable[tuple[int, int]]) -> None:
         """Reads in one statement the positions of many cameras, each given with its version."""
         with self._lock:
             missing = [key[0] for key in current if key not in self._positions]
@@ -54,7 +54,7 @@ class LayoutCache:
 
 
 def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view: bool) -> int:
-    """Gives the layout's version, which is new only if the layout or the view is."""
+    """Stores a layout and returns its version, which is new only if the layout or the view is."""
     camera = lock_camera(connection, camera_pk)
     document, current = layout.model_dump_json(), camera.layout_version
     if (

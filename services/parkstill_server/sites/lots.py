@@ -1,4 +1,4 @@
-"""Keeping lots."""
+"""Saving, publishing and finding lots."""
 
 from functools import cache
 from typing import Self

@@ -1,3 +1,5 @@
+"""The tables of lots, cameras, layouts and releases."""
+
 from uuid import uuid4
 
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Table, Text, Uuid

@@ -1,1 +1,1 @@
-"""The pages. They are files for the browser, which reads the same API as anyone else."""
+"""The dashboard: static files for the browser, which reads the same API as anyone else."""

@@ -1,9 +1,11 @@
+"""Routes for alerts and a lot's present problems."""
+
 from fastapi import APIRouter, Response
 
 from parkstill_server.alerts.log import Alert, list_alerts
 from parkstill_server.alerts.problems import Problem, problems_of
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import READER
 from parkstill_server.api.parameters import PagedByNumber
 from parkstill_server.base.fields import Id
@@ -13,15 +15,15 @@ router = APIRouter(prefix="/v1", tags=["Alerts"], dependencies=[READER], respons
 
 
 @router.get("/alerts", response_model=list[Alert])
-def alerts(backend: Held, reply: Reply, page: PagedByNumber) -> Response:
-    """Each problem's beginning and end, newest first."""
+def alerts(backend: BackendDep, reply: Reply, page: PagedByNumber) -> Response:
+    """Returns each problem's beginning and end, newest first."""
     with backend.database.read() as connection:
         return reply.table("alerts", Alert, list_alerts(connection, reply.extent(page)), page)
 
 
 @router.get("/lots/{lot_id}/problems", response_model=list[Problem])
-def problems(backend: Held, reply: Reply, lot_id: Id) -> Response:
-    """What is wrong with the lot's cameras now."""
+def problems(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
+    """Returns what is wrong with the lot's cameras now."""
     with backend.database.read() as connection:
         get_lot(connection, lot_id)
         rows = problems_of(connection, [lot_id]).get(lot_id, [])

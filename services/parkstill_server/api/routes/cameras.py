@@ -1,3 +1,5 @@
+"""Routes for cameras, their layouts, and an agent's assignment and health."""
+
 import hashlib
 from typing import Annotated
 
@@ -7,16 +9,16 @@ from pydantic import BaseModel, Field
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.wire.protocol import AgentHealth, Assignment, CameraState, VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.caching import unless_known
+from parkstill_server.api.caching import etag_response
 from parkstill_server.api.camera_removal import delete_camera
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth.tokens import issue_camera_token
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Id
-from parkstill_server.base.leases import forgive_failures
+from parkstill_server.base.leases import reset_failures
 from parkstill_server.learning.camera_overview import (
     SUMMARIES,
     CameraOverview,
@@ -54,7 +56,7 @@ class LayoutVersion(BaseModel):
 
 
 @router.post("", status_code=201, dependencies=[ADMIN])
-def add(backend: Held, new: NewCamera) -> AddedCamera:
+def add(backend: BackendDep, new: NewCamera) -> AddedCamera:
     with backend.database.write() as connection:
         get_lot(connection, new.lot)
         camera_pk = add_camera(connection, new.id, new.lot, new.days)
@@ -63,7 +65,7 @@ def add(backend: Held, new: NewCamera) -> AddedCamera:
 
 
 @router.get("", dependencies=[ADMIN], response_model=list[CameraSummary], responses=ALSO_CSV)
-def cameras(backend: Held, reply: Reply, page: Paged) -> Response:
+def cameras(backend: BackendDep, reply: Reply, page: Paged) -> Response:
     with backend.database.read() as connection:
         rows = connection.execute(reply.extent(page).of(SUMMARIES, table.c.id))
         found = [vars(CameraSummary(**row._asdict())) for row in rows]
@@ -71,42 +73,45 @@ def cameras(backend: Held, reply: Reply, page: Paged) -> Response:
 
 
 @router.get("/{camera_id}")
-def camera(backend: Held, camera: OwnCamera) -> CameraOverview:
+def camera(backend: BackendDep, camera: OwnCamera) -> CameraOverview:
     with backend.database.read() as connection:
         return overview_of(connection, camera)
 
 
 @router.patch("/{camera_id}", status_code=204, dependencies=[ADMIN])
-def change(backend: Held, camera: OwnCamera, change: CameraChange) -> None:
+def change(backend: BackendDep, camera: OwnCamera, change: CameraChange) -> None:
     with backend.database.write() as connection:
         change_camera(connection, camera.pk, days=change.days, review_at=clock.now())
 
 
 @router.delete("/{camera_id}", status_code=204, dependencies=[ADMIN])
-def delete(backend: Held, camera: OwnCamera) -> None:
+def delete(backend: BackendDep, camera: OwnCamera) -> None:
     """Deletes the camera's images, models and token. The lot keeps its history."""
     delete_camera(backend, camera.pk)
 
 
 @router.post("/{camera_id}/retry", status_code=204, dependencies=[ADMIN])
-def retry(backend: Held, camera: OwnCamera) -> None:
+def retry(backend: BackendDep, camera: OwnCamera) -> None:
     """Lets the camera's failing or stopped jobs run again at once."""
     with backend.database.write() as connection:
-        forgive_failures(connection, camera.pk)
+        reset_failures(connection, camera.pk)
 
 
 @router.put("/{camera_id}/layout", dependencies=[ADMIN])
 def put_layout(
-    backend: Held, camera: OwnCamera, layout: Layout, new_view: bool = False
+    backend: BackendDep, camera: OwnCamera, layout: Layout, new_view: bool = False
 ) -> LayoutVersion:
-    """A live camera stays live. `new_view` says that an unchanged layout fits today's picture."""
+    """Sets the camera's layout.
+
+    A live camera stays live. `new_view` says that an unchanged layout fits today's picture.
+    """
     with backend.database.write() as connection:
         version = set_layout(connection, camera.pk, layout, new_view)
     return LayoutVersion(version=version, spaces=len(layout.spaces))
 
 
 @router.get("/{camera_id}/layout")
-def layout(backend: Held, camera: OwnCamera) -> VersionedLayout:
+def layout(backend: BackendDep, camera: OwnCamera) -> VersionedLayout:
     if camera.layout_version is None:
         raise NotFoundError(f"camera {camera.id} has no layout yet")
     with backend.database.read() as connection:
@@ -118,7 +123,7 @@ def layout(backend: Held, camera: OwnCamera) -> VersionedLayout:
 
 @router.get("/{camera_id}/assignment", response_model=Assignment)
 async def assignment(request: Request, camera: OwnCamera) -> Response:
-    """The agent's poll. It answers 304 while nothing has changed."""
+    """Tells an agent what to do. It answers 304 while nothing has changed."""
     body = (
         Assignment(
             state=CameraState.LIVE if camera.runs_student else CameraState(camera.state),
@@ -130,11 +135,11 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
         .encode()
     )
     tag = hashlib.sha256(body).hexdigest()[:16]
-    return unless_known(request, tag, lambda: body, "application/json")
+    return etag_response(request, tag, lambda: body, "application/json")
 
 
 @router.put("/{camera_id}/health", status_code=204)
-def put_health(backend: Held, camera: OwnCamera, health: AgentHealth) -> None:
+def put_health(backend: BackendDep, camera: OwnCamera, health: AgentHealth) -> None:
     with backend.database.write() as connection:
         change_camera(
             connection, camera.pk, agent_health=health.model_dump(), last_contact_at=clock.now()

@@ -1,11 +1,14 @@
-"""Each lot has its own base address, since a CDS feed has one time zone."""
+"""Routes for the Curb Data Specification feed.
+
+Each lot has its own base address, since a CDS feed has one time zone.
+"""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from parkstill_server.api.answers import as_csv, as_json, shown_as
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.answers import as_csv, as_json, documented_response
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Id
@@ -49,20 +52,20 @@ def _csv_example(shape: type, row: str) -> str:
     return f"{','.join(shape.__annotations__)}\n{row}\n"
 
 
-@router.get("/events/events", responses=shown_as({**_ENVELOPE, "data": _EVENTS}))
+@router.get("/events/events", responses=documented_response({**_ENVELOPE, "data": _EVENTS}))
 def events(
-    backend: Held,
+    backend: BackendDep,
     lot_id: Id,
     event_time: Annotated[str | None, Query(examples=["2026-03-02T08"])] = None,
 ) -> Response:
-    """Arrivals, departures and outages in one UTC hour, by default the last 60 minutes."""
+    """Returns arrivals, departures and outages in one UTC hour, by default the last 60 minutes."""
     with backend.database.read() as connection:
         return as_json(Curb.of(connection, lot_id).events(*event_hour(event_time)))
 
 
-@router.get("/events/status", responses=shown_as({**_ENVELOPE, "data": _STATUS}))
-def status(backend: Held, lot_id: Id) -> Response:
-    """Whether each camera is reporting."""
+@router.get("/events/status", responses=documented_response({**_ENVELOPE, "data": _STATUS}))
+def status(backend: BackendDep, lot_id: Id) -> Response:
+    """Returns whether each camera is reporting."""
     with backend.database.read() as connection:
         snapshot = snapshot_of(connection, backend.layouts, lot_id)
         return as_json(Curb.of(connection, lot_id).status(snapshot))
@@ -70,13 +73,13 @@ def status(backend: Held, lot_id: Id) -> Response:
 
 @router.get(
     "/metrics/sessions",
-    responses=shown_as(
+    responses=documented_response(
         _csv_example(SessionRow, f"parking,{_ID},,43.7189,10.4229,1772440200000,,{_ID},{_ID}"),
         CSV_TYPE,
     ),
 )
-def metric_sessions(backend: Held, lot_id: Id, span: Range) -> Response:
-    """The sessions that began in the range: by default a day, and at most 31."""
+def metric_sessions(backend: BackendDep, lot_id: Id, span: Range) -> Response:
+    """Returns the sessions that began in the range: by default a day, and at most 31."""
     with backend.database.read() as connection:
         rows = list(Curb.of(connection, lot_id).sessions(*span))
     return as_csv(f"{lot_id}-cds-sessions", SessionRow, rows, CSV_TYPE)
@@ -84,14 +87,14 @@ def metric_sessions(backend: Held, lot_id: Id, span: Range) -> Response:
 
 @router.get(
     "/metrics/aggregates",
-    responses=shown_as(
+    responses=documented_response(
         _csv_example(AggregateRow, f"area,{_ID},occupancy_percent,2026-03-02,9,81.6"), CSV_TYPE
     ),
 )
 def metric_aggregates(
-    backend: Held, lot_id: Id, span: Range, metric_type: Metric | None = None
+    backend: BackendDep, lot_id: Id, span: Range, metric_type: Metric | None = None
 ) -> Response:
-    """The lot's metrics by local hour. -1 means that under half of the hour is known."""
+    """Returns the lot's metrics by local hour. -1 means that under half of the hour is known."""
     with backend.database.read() as connection:
         rows = Curb.of(connection, lot_id).aggregates(*span)
         wanted = [row for row in rows if metric_type in (None, row["metric_type"])]

@@ -1,3 +1,5 @@
+"""Routes that cover many lots: the city now, nearby lots, the overview and live events."""
+
 import asyncio
 from functools import partial
 from typing import Annotated
@@ -6,10 +8,11 @@ from fastapi import APIRouter, Query, Request, Response
 from sse_starlette import EventSourceResponse
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.dependencies import Held
-from parkstill_server.api.guards import READER, Doorkeeper
+from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.guards import READER
 from parkstill_server.api.parameters import AFTER, Paged
 from parkstill_server.api.publishing import OnlyPublished, require_published
+from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.base.fields import Id, Latitude, Longitude, Page
 from parkstill_server.insights.city import (
     City,
@@ -36,16 +39,18 @@ _STREAM_EXAMPLE = (
 
 
 @router.get("/occupancy", response_model=City, responses=ALSO_CSV)
-def city(backend: Held, only_published: OnlyPublished, reply: Reply) -> Response:
-    """All the lots together now, and by kind of space."""
+def city(backend: BackendDep, only_published: OnlyPublished, reply: Reply) -> Response:
+    """Returns all the lots together now, and by kind of space."""
     with backend.database.read() as connection:
         found = city_of(connection, backend.layouts, list_lots(connection, Page(), only_published))
     return reply.summary("kinds", KindCounts, found["kinds"], found)
 
 
 @router.get("/occupancy/lots", response_model=list[LotNow], responses=ALSO_CSV)
-def each_lot(backend: Held, only_published: OnlyPublished, reply: Reply, page: Paged) -> Response:
-    """Each lot now."""
+def each_lot(
+    backend: BackendDep, only_published: OnlyPublished, reply: Reply, page: Paged
+) -> Response:
+    """Returns each lot now."""
     with backend.database.read() as connection:
         lots = list_lots(connection, reply.extent(page), only_published)
         return reply.table("occupancy", LotNow, lots_now(connection, backend.layouts, lots), page)
@@ -53,7 +58,7 @@ def each_lot(backend: Held, only_published: OnlyPublished, reply: Reply, page: P
 
 @router.get("/near", response_model=list[NearLot], responses=ALSO_CSV)
 def near(
-    backend: Held,
+    backend: BackendDep,
     only_published: OnlyPublished,
     reply: Reply,
     latitude: Latitude,
@@ -63,7 +68,7 @@ def near(
     free: Annotated[int, Query(ge=0, description="The fewest empty spaces to accept.")] = 1,
     limit: Annotated[int, Query(ge=1, le=200)] = 20,
 ) -> Response:
-    """The lots near a point that have free spaces, nearest first."""
+    """Returns the lots near a point that have free spaces, nearest first."""
     with backend.database.read() as connection:
         lots = list_lots(connection, Page(), only_published)
         distances = distances_from((latitude, longitude), lots, radius)
@@ -75,14 +80,14 @@ def near(
     "/overview", dependencies=[READER], response_model=list[LotOverview], responses=ALSO_CSV
 )
 def overview(
-    backend: Held,
+    backend: BackendDep,
     reply: Reply,
     q: Annotated[str, Query(max_length=200, description="Part of a lot's name or id.")] = "",
     troubled: Annotated[bool, Query(description="Only lots with a problem.")] = False,
     after: Annotated[Id | None, Query(description=AFTER)] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 100,
 ) -> Response:
-    """Each lot with its counts, its last 24 hours and anything wrong. A CSV has no trend."""
+    """Returns each lot's counts, last 24 hours and problems. A CSV has no trend."""
     page = reply.extent(Page(after, limit))
     with backend.database.read() as connection:
         rows = overview_of(connection, backend.layouts, page, q, troubled, not reply.is_csv)
@@ -96,12 +101,12 @@ def overview(
 )
 async def events(
     request: Request,
-    backend: Held,
+    backend: BackendDep,
     only_published: OnlyPublished,
     lot: Annotated[Id | None, Query(description="This lot alone, with its spaces.")] = None,
     seconds: Annotated[float, Query(ge=0, le=300, description="When the stream ends.")] = 300,
 ) -> Response:
-    """Server-sent events: everything as it is now, then each change.
+    """Streams server-sent events: everything as it is now, then each change.
 
     It also ends once its key is revoked. A browser's EventSource reconnects by itself.
     """
@@ -114,7 +119,7 @@ async def events(
         await require_published(backend, lot)
     elif lot:
         await asyncio.to_thread(find_lot, lot)
-    doorkeeper: Doorkeeper = request.app.state.doorkeeper
+    authenticator: Authenticator = request.app.state.authenticator
     live: LiveEvents = request.app.state.live
-    check_key = None if only_published else partial(doorkeeper.check_again, request)
+    check_key = None if only_published else partial(authenticator.reauthenticate, request)
     return EventSourceResponse(live.stream(lot, check_key, seconds), send_timeout=30)

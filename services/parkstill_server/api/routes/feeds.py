@@ -1,9 +1,11 @@
+"""Routes for the ParkAPI, FIWARE and GeoJSON feeds."""
+
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
-from parkstill_server.api.answers import as_json, link_next_page, shown_as
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.answers import as_json, documented_response, link_next_page
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.parameters import AFTER
 from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
 from parkstill_server.base.fields import Id, Page
@@ -11,7 +13,7 @@ from parkstill_server.feeds import geojson
 from parkstill_server.feeds.ngsi import EntityType, entities_of
 from parkstill_server.feeds.parkapi import parkapi_city
 from parkstill_server.insights.city import LOT_EXAMPLE, lots_now
-from parkstill_server.occupancy.space_statuses import SPACE_EXAMPLE, lot_spaces
+from parkstill_server.occupancy.space_statuses import SPACE_EXAMPLE, space_statuses
 from parkstill_server.sites.lots import get_lot, list_lots
 
 router = APIRouter(prefix="/v1/feeds", tags=["Feeds"], default_response_class=Response)
@@ -37,23 +39,23 @@ _SPOT_EXAMPLE: dict[str, Any] = {
 }
 
 
-@router.get("/parkapi", responses=shown_as(_PARKAPI_EXAMPLE))
-def parkapi(backend: Held, only_published: OnlyPublished) -> Response:
-    """All the lots, as a city of ParkAPI version 1."""
+@router.get("/parkapi", responses=documented_response(_PARKAPI_EXAMPLE))
+def parkapi(backend: BackendDep, only_published: OnlyPublished) -> Response:
+    """Returns all the lots, as a city of ParkAPI version 1."""
     with backend.database.read() as connection:
         lots = list_lots(connection, Page(), only_published)
         return as_json(parkapi_city(lots_now(connection, backend.layouts, lots)))
 
 
-@router.get("/ngsi", responses=shown_as([_SPOT_EXAMPLE]))
+@router.get("/ngsi", responses=documented_response([_SPOT_EXAMPLE]))
 def ngsi(
     request: Request,
-    backend: Held,
+    backend: BackendDep,
     only_published: OnlyPublished,
     type: Annotated[EntityType | None, Query(description="By default both.")] = None,
     after: Annotated[Id | None, Query(description=f"{AFTER} It is a lot's.")] = None,
 ) -> Response:
-    """FIWARE key-value entities, for the lots that have coordinates.
+    """Returns FIWARE key-value entities, for the lots that have coordinates.
 
     A page holds 50 lots, or 1,000 for `OffStreetParking` alone. `Link` names the next.
     """
@@ -67,10 +69,11 @@ def ngsi(
 
 
 @router.get(
-    "/geojson", responses=shown_as(geojson.feature_collection([LOT_EXAMPLE]), geojson.MEDIA_TYPE)
+    "/geojson",
+    responses=documented_response(geojson.feature_collection([LOT_EXAMPLE]), geojson.MEDIA_TYPE),
 )
-def lots_as_geojson(backend: Held, only_published: OnlyPublished) -> Response:
-    """A point for each lot, with its counts."""
+def lots_as_geojson(backend: BackendDep, only_published: OnlyPublished) -> Response:
+    """Returns a point for each lot, with its counts."""
     with backend.database.read() as connection:
         lots = lots_now(connection, backend.layouts, list_lots(connection, Page(), only_published))
     return as_json(geojson.feature_collection(lots), geojson.MEDIA_TYPE)
@@ -79,10 +82,10 @@ def lots_as_geojson(backend: Held, only_published: OnlyPublished) -> Response:
 @router.get(
     "/geojson/{lot_id}",
     dependencies=[OPEN_LOT],
-    responses=shown_as(geojson.feature_collection([SPACE_EXAMPLE]), geojson.MEDIA_TYPE),
+    responses=documented_response(geojson.feature_collection([SPACE_EXAMPLE]), geojson.MEDIA_TYPE),
 )
-def spaces_as_geojson(backend: Held, lot_id: Id) -> Response:
-    """A point for each of the lot's spaces, with its status."""
+def spaces_as_geojson(backend: BackendDep, lot_id: Id) -> Response:
+    """Returns a point for each of the lot's spaces, with its status."""
     with backend.database.read() as connection:
-        spaces = lot_spaces(connection, backend.layouts, get_lot(connection, lot_id))
+        spaces = space_statuses(connection, backend.layouts, get_lot(connection, lot_id))
     return as_json(geojson.feature_collection(spaces), geojson.MEDIA_TYPE)

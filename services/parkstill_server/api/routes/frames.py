@@ -1,10 +1,12 @@
+"""Routes for stored frames, their labels and an operator's corrections."""
+
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 
 from parkstill_core.layouts.layout import SpaceId
 from parkstill_core.media.images import Pixels, encode_jpeg
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.learning.corrections import Correction, correct
 from parkstill_server.learning.stored_frames import (
@@ -16,7 +18,7 @@ from parkstill_server.learning.stored_frames import (
     layout_of,
     pixels_of,
 )
-from parkstill_server.learning.uncertain_labels import Doubt, close_up, least_certain
+from parkstill_server.learning.uncertain_labels import UncertainLabel, close_up, least_certain
 
 # Only the admin ever sees an image: not a reader, and not whoever holds the camera's token.
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Frames"], dependencies=[ADMIN])
@@ -26,15 +28,15 @@ _JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 
 @router.get("/frames/latest")
-def latest(backend: Held, camera: OwnCamera) -> Frame:
+def latest(backend: BackendDep, camera: OwnCamera) -> Frame:
     with backend.database.read() as connection:
         frame = latest_frame(connection, camera)
     return Frame(id=frame.id, captured_at=frame.captured_at)
 
 
 @router.get("/frames/{frame_id}/image", response_class=Response, responses=_JPEG)
-def image(backend: Held, camera: OwnCamera, frame_id: FrameId) -> Response:
-    """The frame as the models see it: upright, and without the file's metadata."""
+def image(backend: BackendDep, camera: OwnCamera, frame_id: FrameId) -> Response:
+    """Returns the frame as the models see it: upright, and without the file's metadata."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
     return _picture(pixels_of(backend.store, frame))
@@ -42,9 +44,9 @@ def image(backend: Held, camera: OwnCamera, frame_id: FrameId) -> Response:
 
 @router.get("/frames/{frame_id}/close-up", response_class=Response, responses=_JPEG)
 def space_close_up(
-    backend: Held, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
+    backend: BackendDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
 ) -> Response:
-    """One space of a labelled frame, with some of its surroundings."""
+    """Returns one space of a labelled frame, with some of its surroundings."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
         layout = layout_of(connection, backend.layouts, frame)
@@ -53,7 +55,7 @@ def space_close_up(
 
 @router.put("/frames/{frame_id}/correction", status_code=204)
 def put_correction(
-    backend: Held, camera: OwnCamera, frame_id: FrameId, correction: Correction
+    backend: BackendDep, camera: OwnCamera, frame_id: FrameId, correction: Correction
 ) -> None:
     """Replaces one of the teacher's labels for later trainings. History is left as it is."""
     with backend.database.write() as connection:
@@ -61,8 +63,8 @@ def put_correction(
 
 
 @router.get("/labels/latest")
-def latest_labels(backend: Held, camera: OwnCamera) -> LabelledView:
-    """The teacher's view of the newest frame that it labelled."""
+def latest_labels(backend: BackendDep, camera: OwnCamera) -> LabelledView:
+    """Returns the teacher's view of the newest frame that it labelled."""
     with backend.database.read() as connection:
         frame = latest_frame(connection, camera, labelled=True)
         return labelled_view(connection, backend.layouts, frame)
@@ -70,8 +72,8 @@ def latest_labels(backend: Held, camera: OwnCamera) -> LabelledView:
 
 @router.get("/labels/least-certain")
 def least_certain_labels(
-    backend: Held, camera: OwnCamera, limit: Annotated[int, Query(ge=1, le=120)] = 12
-) -> list[Doubt]:
+    backend: BackendDep, camera: OwnCamera, limit: Annotated[int, Query(ge=1, le=120)] = 12
+) -> list[UncertainLabel]:
     with backend.database.read() as connection:
         return least_certain(connection, backend.layouts, camera, limit)
 

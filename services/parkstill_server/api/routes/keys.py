@@ -1,9 +1,11 @@
+"""Routes that issue and revoke cameras' tokens and readers' keys."""
+
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth import tokens
@@ -29,7 +31,7 @@ class Reader(BaseModel):
 
 
 @router.post("/cameras/{camera_id}/token", status_code=201)
-def issue_camera_token(backend: Held, camera: OwnCamera) -> Issued:
+def issue_camera_token(backend: BackendDep, camera: OwnCamera) -> Issued:
     """Gives the camera a new token. Its old one stops working."""
     with backend.database.write() as connection:
         lock_camera(connection, camera.pk)
@@ -37,13 +39,13 @@ def issue_camera_token(backend: Held, camera: OwnCamera) -> Issued:
 
 
 @router.delete("/cameras/{camera_id}/token", status_code=204)
-def revoke_camera_token(backend: Held, camera: OwnCamera) -> None:
+def revoke_camera_token(backend: BackendDep, camera: OwnCamera) -> None:
     with backend.database.write() as connection:
         tokens.revoke_camera_token(connection, camera.pk)
 
 
 @router.get("/readers", response_model=list[Reader], responses=ALSO_CSV)
-def readers(backend: Held, reply: Reply, page: Paged) -> Response:
+def readers(backend: BackendDep, reply: Reply, page: Paged) -> Response:
     query = select(table.c.reader, table.c.created_at).where(table.c.reader.is_not(None))
     with backend.database.read() as connection:
         rows = connection.execute(reply.extent(page).of(query, table.c.reader))
@@ -52,13 +54,13 @@ def readers(backend: Held, reply: Reply, page: Paged) -> Response:
 
 
 @router.post("/readers", status_code=201)
-def issue_reader_key(backend: Held, reader: NewReader) -> Issued:
-    """A key that reads lots and occupancy, and never an image."""
+def issue_reader_key(backend: BackendDep, reader: NewReader) -> Issued:
+    """Issues a key that reads lots and occupancy, and never an image."""
     with backend.database.write() as connection:
         return Issued(id=reader.id, token=tokens.issue_reader_key(connection, reader.id))
 
 
 @router.delete("/readers/{reader_id}", status_code=204)
-def revoke_reader_key(backend: Held, reader_id: Id) -> None:
+def revoke_reader_key(backend: BackendDep, reader_id: Id) -> None:
     with backend.database.write() as connection:
         tokens.revoke_reader_key(connection, reader_id)

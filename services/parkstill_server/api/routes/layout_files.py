@@ -1,3 +1,5 @@
+"""The route that converts other tools' layout files."""
+
 import asyncio
 from typing import Annotated
 
@@ -6,7 +8,7 @@ from fastapi import APIRouter, Query, Request
 from parkstill_core.errors import InputError, PictureSizeError
 from parkstill_core.layouts.files import parse_layout
 from parkstill_core.layouts.layout import Layout, Side
-from parkstill_server.api.bodies import takes
+from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.guards import ADMIN
 
 router = APIRouter(prefix="/v1/layouts", tags=["Cameras"], dependencies=[ADMIN])
@@ -16,7 +18,7 @@ PictureSide = Annotated[
 ]
 
 
-@router.post("/convert", openapi_extra=takes("application/octet-stream"))
+@router.post("/convert", openapi_extra=documented_body("application/octet-stream"))
 async def convert_layout(
     request: Request,
     width: PictureSide = None,

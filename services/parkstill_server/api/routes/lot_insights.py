@@ -1,9 +1,11 @@
+"""Routes for one lot over time: its typical week, peaks, sessions and dwell times."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.parameters import AFTER, Limit, When
 from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.base.fields import Id, Page
@@ -23,8 +25,10 @@ _SESSION_DAYS = (7, MAX_SESSION_DAYS)
 
 
 @router.get("/week", response_model=Week)
-def week(backend: Held, reply: Reply, lot_id: Id, start: When = None, end: When = None) -> Response:
-    """The typical week, by local hour. By default over 28 days, and at most 366."""
+def week(
+    backend: BackendDep, reply: Reply, lot_id: Id, start: When = None, end: When = None
+) -> Response:
+    """Returns the typical week, by local hour. By default over 28 days, and at most 366."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
         found = week_of(connection, lot, *time_range(start, end, lot.zone, *_PATTERN_DAYS))
@@ -33,14 +37,14 @@ def week(backend: Held, reply: Reply, lot_id: Id, start: When = None, end: When 
 
 @router.get("/peaks", response_model=Peaks)
 def peaks(
-    backend: Held,
+    backend: BackendDep,
     reply: Reply,
     lot_id: Id,
     start: When = None,
     end: When = None,
     threshold: Annotated[float, Query(ge=0, le=1)] = 0.85,
 ) -> Response:
-    """Each local day's peak and its hours above the threshold. 28 days, and at most 366."""
+    """Returns each local day's peak and its hours above the threshold. 28 days, and at most 366."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
         first, last = time_range(start, end, lot.zone, *_PATTERN_DAYS)
@@ -50,7 +54,7 @@ def peaks(
 
 @router.get("/sessions", response_model=list[Session])
 def sessions(
-    backend: Held,
+    backend: BackendDep,
     reply: Reply,
     lot_id: Id,
     start: When = None,
@@ -58,7 +62,7 @@ def sessions(
     after: Annotated[str | None, Query(description=AFTER)] = None,
     limit: Limit = 1000,
 ) -> Response:
-    """The stays that began in the range, oldest first. By default 7 days, and at most 31.
+    """Returns the stays that began in the range, oldest first. By default 7 days, and at most 31.
 
     A stay shorter than the time between reports may be missed, and two cars that swap between
     reports are one stay.
@@ -72,9 +76,9 @@ def sessions(
 
 @router.get("/dwell", response_model=Dwell)
 def dwell(
-    backend: Held, reply: Reply, lot_id: Id, start: When = None, end: When = None
+    backend: BackendDep, reply: Reply, lot_id: Id, start: When = None, end: When = None
 ) -> Response:
-    """Dwell times and turnover. By default over 7 days, and at most 31."""
+    """Returns dwell times and turnover. By default over 7 days, and at most 31."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
         found = dwell_of(connection, lot, *time_range(start, end, lot.zone, *_SESSION_DAYS))

@@ -1,8 +1,10 @@
+"""Routes for lots and their publication."""
+
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN
 from parkstill_server.api.parameters import Paged
 from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
@@ -17,27 +19,30 @@ class Publication(BaseModel):
 
 
 @router.get("", response_model=list[Lot], responses=ALSO_CSV)
-def lots(backend: Held, only_published: OnlyPublished, reply: Reply, page: Paged) -> Response:
+def lots(backend: BackendDep, only_published: OnlyPublished, reply: Reply, page: Paged) -> Response:
     with backend.database.read() as connection:
         found = list_lots(connection, reply.extent(page), only_published)
     return reply.table("lots", Lot, [vars(lot) for lot in found], page)
 
 
 @router.get("/{lot_id}", dependencies=[OPEN_LOT])
-def lot(backend: Held, lot_id: Id) -> Lot:
+def lot(backend: BackendDep, lot_id: Id) -> Lot:
     with backend.database.read() as connection:
         return get_lot(connection, lot_id)
 
 
 @router.put("/{lot_id}", dependencies=[ADMIN])
-def put_lot(backend: Held, lot_id: Id, details: LotDetails) -> Lot:
+def put_lot(backend: BackendDep, lot_id: Id, details: LotDetails) -> Lot:
     """Adds the lot, or changes it."""
     with backend.database.write() as connection:
         return save_lot(connection, lot_id, details)
 
 
 @router.put("/{lot_id}/published", dependencies=[ADMIN])
-def publish(backend: Held, lot_id: Id, publication: Publication) -> Lot:
-    """Anyone may read a published lot's occupancy, history and feeds, with no key."""
+def publish(backend: BackendDep, lot_id: Id, publication: Publication) -> Lot:
+    """Publishes the lot, or withdraws it.
+
+    Anyone may read a published lot's occupancy, history and feeds, with no key.
+    """
     with backend.database.write() as connection:
         return publish_lot(connection, lot_id, publication.published)

@@ -1,9 +1,11 @@
+"""Routes for health checks and Prometheus metrics."""
+
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from sqlalchemy import select
 
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import READER
 from parkstill_server.api.metrics import Metrics
 from parkstill_server.sites.tables import lots
@@ -13,13 +15,13 @@ router = APIRouter(tags=["Monitoring"])
 
 @router.get("/healthz")
 async def health() -> dict[str, str]:
-    """The process is up."""
+    """Answers as long as the process is up."""
     return {"status": "ok"}
 
 
 @router.get("/readyz")
-def readiness(backend: Held) -> dict[str, str]:
-    """The database answers.
+def readiness(backend: BackendDep) -> dict[str, str]:
+    """Answers once the database does.
 
     Redis and the store are left out: reports and queries need neither, and must go on without them.
     """
@@ -29,7 +31,7 @@ def readiness(backend: Held) -> dict[str, str]:
 
 
 @router.get("/metrics", dependencies=[READER], response_class=PlainTextResponse)
-def metrics(backend: Held) -> PlainTextResponse:
+def metrics(backend: BackendDep) -> PlainTextResponse:
     with backend.database.read() as connection:
         text = generate_latest(Metrics(connection))
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

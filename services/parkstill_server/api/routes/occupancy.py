@@ -1,3 +1,5 @@
+"""Routes that take status reports and give a lot's occupancy and history."""
+
 import asyncio
 from typing import Annotated
 
@@ -8,8 +10,8 @@ from parkstill_core.errors import TooLargeError
 from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
 from parkstill_core.wire.status_csv import read_reports
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
-from parkstill_server.api.bodies import read_csv_body, takes
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.bodies import documented_body, read_csv_body
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OwnCamera
 from parkstill_server.api.parameters import When
 from parkstill_server.api.publishing import OPEN_LOT
@@ -30,7 +32,7 @@ class Stored(BaseModel):
     reports: int
 
 
-@router.post("/cameras/{camera_id}/statuses", openapi_extra=takes("text/csv"))
+@router.post("/cameras/{camera_id}/statuses", openapi_extra=documented_body("text/csv"))
 async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
     """Stores a CSV of `observed_at,space_id,status`, whole or not at all. Repeats are harmless."""
     data = await read_csv_body(request)
@@ -45,8 +47,8 @@ async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
 
 
 @router.get("/lots/{lot_id}/occupancy", dependencies=[OPEN_LOT], response_model=Occupancy)
-def occupancy(backend: Held, lot_id: Id) -> Response:
-    """How many of the lot's spaces are occupied, empty, unknown and closed now."""
+def occupancy(backend: BackendDep, lot_id: Id) -> Response:
+    """Returns how many of the lot's spaces are occupied, empty, unknown and closed now."""
     with backend.database.read() as connection:
         return as_json(occupancy_of(snapshot_of(connection, backend.layouts, lot_id)))
 
@@ -55,14 +57,14 @@ def occupancy(backend: Held, lot_id: Id) -> Response:
     "/lots/{lot_id}/history", dependencies=[OPEN_LOT], response_model=History, responses=ALSO_CSV
 )
 def history(
-    backend: Held,
+    backend: BackendDep,
     reply: Reply,
     lot_id: Id,
     start: When = None,
     end: When = None,
     step: Annotated[str, Query(description="Seconds, or like 15m, 1h and 1d.")] = "1h",
 ) -> Response:
-    """Occupancy at any step, by default over the last day. At most 40,000 buckets."""
+    """Returns occupancy at any step, by default over the last day. At most 40,000 buckets."""
     with backend.database.read() as connection:
         edges = bucket_edges(start, end, step, get_lot(connection, lot_id).zone)
         found = history_of(connection, lot_id, edges)

@@ -1,3 +1,5 @@
+"""Routes that take frames, and that start a camera's learning again."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -7,8 +9,8 @@ from starlette.datastructures import UploadFile
 
 from parkstill_core.errors import ImageError
 from parkstill_core.text.times import parse_time, to_utc
-from parkstill_server.api.bodies import takes
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.bodies import documented_body
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Moment
@@ -27,9 +29,9 @@ class StoredFrame(BaseModel):
     repeat: bool = Field(description="This very frame was already stored.")
 
 
-@router.post("/frames", status_code=202, openapi_extra=takes("image/jpeg", "image/png"))
+@router.post("/frames", status_code=202, openapi_extra=documented_body("image/jpeg", "image/png"))
 async def post_frame(
-    backend: Held, request: Request, camera: OwnCamera, captured_at: CapturedAt = None
+    backend: BackendDep, request: Request, camera: OwnCamera, captured_at: CapturedAt = None
 ) -> StoredFrame:
     """Stores an image, sent as the body or as a form's one file, to be judged in the background."""
     at = clock.instant(to_utc(parse_time(captured_at), camera.zone)) if captured_at else clock.now()
@@ -39,14 +41,14 @@ async def post_frame(
 
 
 @router.post("/reopen", status_code=204, dependencies=[ADMIN])
-def reopen_onboarding(backend: Held, camera: OwnCamera) -> None:
+def reopen_onboarding(backend: BackendDep, camera: OwnCamera) -> None:
     """Collects new days for a new student, as after a change of season."""
     with backend.database.write() as connection:
         reopen(connection, camera.pk)
 
 
 @router.post("/retrain", status_code=202, dependencies=[ADMIN], response_class=Response)
-def retrain(backend: Held, camera: OwnCamera) -> None:
+def retrain(backend: BackendDep, camera: OwnCamera) -> None:
     """Trains now on the stored labels and their corrections.
 
     A live camera goes on running its release meanwhile, and keeps it on a refusal.

@@ -1,10 +1,12 @@
+"""Routes for a camera's releases and the model that it runs."""
+
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 from sqlalchemy import select
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.caching import unless_known
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.caching import etag_response
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.base.fields import Moment, Number
 from parkstill_server.learning.releases import go_live, read_model
@@ -27,15 +29,15 @@ class ReleaseChoice(BaseModel):
 
 
 @router.get("/model", response_class=Response, responses={200: {"content": {_ONNX: {}}}})
-def model(backend: Held, request: Request, camera: OwnCamera) -> Response:
-    """The camera's student as ONNX. The ETag is its SHA-256."""
-    return unless_known(
+def model(backend: BackendDep, request: Request, camera: OwnCamera) -> Response:
+    """Returns the camera's student as ONNX. The ETag is its SHA-256."""
+    return etag_response(
         request, camera.model_sha256 or "none", lambda: read_model(backend.store, camera), _ONNX
     )
 
 
 @router.get("/releases", dependencies=[ADMIN], response_model=list[Release], responses=ALSO_CSV)
-def releases(backend: Held, reply: Reply, camera: OwnCamera) -> Response:
+def releases(backend: BackendDep, reply: Reply, camera: OwnCamera) -> Response:
     query = select(table).where(table.c.camera_pk == camera.pk).order_by(table.c.number)
     with backend.database.read() as connection:
         rows = connection.execute(query)
@@ -44,7 +46,7 @@ def releases(backend: Held, reply: Reply, camera: OwnCamera) -> Response:
 
 
 @router.put("/release", status_code=204, dependencies=[ADMIN])
-def choose_release(backend: Held, camera: OwnCamera, choice: ReleaseChoice) -> None:
-    """Rolls back, or forward. A camera that was onboarding again goes live."""
+def choose_release(backend: BackendDep, camera: OwnCamera, choice: ReleaseChoice) -> None:
+    """Puts the camera live on one of its releases, and ends any onboarding or training."""
     with backend.database.write() as connection:
         go_live(connection, camera.pk, choice.number)

@@ -1,10 +1,13 @@
+"""Routes that sign a browser in and out."""
+
 import asyncio
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from parkstill_server.api.guards import READER, Doorkeeper, Identified
+from parkstill_server.api.guards import READER, CallerDep
+from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.auth.sign_ins import COOKIE, CSRF_HEADER, LIFE, csrf_token_of
 from parkstill_server.auth.tokens import digest_of
 from parkstill_server.base import clock
@@ -27,12 +30,12 @@ class SignIn(BaseModel):
 @router.post("", status_code=201)
 async def sign_in(request: Request, response: Response, credentials: Credentials) -> SignIn:
     """Trades a token for the dashboard's cookie."""
-    doorkeeper: Doorkeeper = request.app.state.doorkeeper
+    authenticator: Authenticator = request.app.state.authenticator
     digest = digest_of(credentials.token.strip())
-    caller = await doorkeeper.identify(digest)
+    caller = await authenticator.identify(digest)
     if caller.role == "camera":
         raise ForbiddenError("that is a camera's token: use the admin token or a reader's key")
-    cookie = await asyncio.to_thread(doorkeeper.sign_ins.begin, digest)
+    cookie = await asyncio.to_thread(authenticator.sign_ins.begin, digest)
     response.set_cookie(
         COOKIE,
         cookie,
@@ -45,7 +48,7 @@ async def sign_in(request: Request, response: Response, credentials: Credentials
 
 
 @router.get("", dependencies=[READER])
-async def current_sign_in(request: Request, response: Response, caller: Identified) -> SignIn:
+async def current_sign_in(request: Request, response: Response, caller: CallerDep) -> SignIn:
     response.headers["Cache-Control"] = "no-store"
     cookie = request.cookies.get(COOKIE)
     return SignIn(role=caller.role, csrf_token=csrf_token_of(cookie) if cookie else None)
@@ -53,11 +56,14 @@ async def current_sign_in(request: Request, response: Response, caller: Identifi
 
 @router.delete("", status_code=204, dependencies=[READER])
 def sign_out(request: Request, response: Response) -> None:
-    doorkeeper: Doorkeeper = request.app.state.doorkeeper
-    doorkeeper.sign_ins.end(request.cookies.get(COOKIE, ""))
+    authenticator: Authenticator = request.app.state.authenticator
+    authenticator.sign_ins.end(request.cookies.get(COOKIE, ""))
     response.delete_cookie(COOKIE)
 
 
 def _is_behind_tls(request: Request) -> bool:
-    """A browser names its own scheme in `Origin`, so no proxy has to be trusted or set up."""
+    """Tells whether the browser reached the server over HTTPS.
+
+    A browser names its own scheme in `Origin`, so no proxy has to be trusted or set up.
+    """
     return request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")

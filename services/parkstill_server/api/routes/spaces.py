@@ -1,3 +1,5 @@
+"""Routes for a lot's spaces: their kinds, plan, closures and sharing."""
+
 from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Query, Response
@@ -5,7 +7,7 @@ from sqlalchemy import Connection
 
 from parkstill_core.layouts.layout import Space
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
-from parkstill_server.api.dependencies import Held
+from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, READER
 from parkstill_server.api.parameters import PagedByNumber
 from parkstill_server.api.publishing import OPEN_LOT
@@ -13,7 +15,7 @@ from parkstill_server.backend import Backend
 from parkstill_server.base.fields import Id, Number, example
 from parkstill_server.occupancy import closures, shared_spaces
 from parkstill_server.occupancy.closures import Closure, ClosureEnd, NewClosure
-from parkstill_server.occupancy.lot_spaces import Roster
+from parkstill_server.occupancy.lot_spaces import LotSpaces
 from parkstill_server.occupancy.present import snapshot_of
 from parkstill_server.occupancy.rollups import lock_lot
 from parkstill_server.occupancy.shared_spaces import SharedSpace, Sharing
@@ -22,7 +24,7 @@ from parkstill_server.occupancy.space_statuses import (
     KindCounts,
     SpaceStatus,
     counts_by_kind,
-    lot_spaces,
+    space_statuses,
 )
 from parkstill_server.sites.lots import get_lot
 
@@ -43,24 +45,24 @@ class CameraPlan(TypedDict):
 @router.get(
     "/spaces", dependencies=[OPEN_LOT], response_model=list[SpaceStatus], responses=ALSO_CSV
 )
-def spaces(backend: Held, reply: Reply, lot_id: Id) -> Response:
-    """Each physical space now."""
+def spaces(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
+    """Returns each physical space now."""
     with backend.database.read() as connection:
-        rows = lot_spaces(connection, backend.layouts, get_lot(connection, lot_id))
+        rows = space_statuses(connection, backend.layouts, get_lot(connection, lot_id))
     return reply.table(f"{lot_id}-spaces", SpaceStatus, rows)
 
 
 @router.patch("/spaces", status_code=204, dependencies=[ADMIN])
-def set_spaces(backend: Held, lot_id: Id, change: SpaceChange) -> None:
+def set_spaces(backend: BackendDep, lot_id: Id, change: SpaceChange) -> None:
     """Sets the kind or the coordinates of spaces."""
     with backend.database.write() as connection:
-        places = _locked_roster(backend, connection, lot_id).physical(change.spaces)
+        places = _locked_spaces(backend, connection, lot_id).physical(change.spaces)
         change_spaces(connection, lot_id, places, change)
 
 
 @router.get("/kinds", dependencies=[OPEN_LOT], response_model=list[KindCounts], responses=ALSO_CSV)
-def kinds(backend: Held, reply: Reply, lot_id: Id) -> Response:
-    """The lot's counts now, for each kind of space that it has."""
+def kinds(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
+    """Returns the lot's counts now, for each kind of space that it has."""
     with backend.database.read() as connection:
         snapshot = snapshot_of(connection, backend.layouts, lot_id)
         rows = counts_by_kind(snapshot, kinds_of(connection, [lot_id])[lot_id])
@@ -68,18 +70,18 @@ def kinds(backend: Held, reply: Reply, lot_id: Id) -> Response:
 
 
 @router.get("/plan", dependencies=[READER], response_model=list[CameraPlan])
-def plan(backend: Held, lot_id: Id) -> Response:
-    """The outlines of the spaces, as each camera sees them."""
+def plan(backend: BackendDep, lot_id: Id) -> Response:
+    """Returns the outlines of the spaces, as each camera sees them."""
     with backend.database.read() as connection:
         layouts = {
             camera.id: backend.layouts.layout(connection, camera.pk, camera.version)
-            for camera in snapshot_of(connection, backend.layouts, lot_id).roster.cameras
+            for camera in snapshot_of(connection, backend.layouts, lot_id).lot_spaces.cameras
         }
     return as_json([{"camera": id_, **layout.model_dump()} for id_, layout in layouts.items()])
 
 
 @router.get("/closures", dependencies=[READER], response_model=list[Closure], responses=ALSO_CSV)
-def list_closures(backend: Held, reply: Reply, lot_id: Id, page: PagedByNumber) -> Response:
+def list_closures(backend: BackendDep, reply: Reply, lot_id: Id, page: PagedByNumber) -> Response:
     with backend.database.read() as connection:
         get_lot(connection, lot_id)
         rows = closures.list_closures(connection, lot_id, reply.extent(page))
@@ -87,48 +89,50 @@ def list_closures(backend: Held, reply: Reply, lot_id: Id, page: PagedByNumber) 
 
 
 @router.post("/closures", status_code=201, dependencies=[ADMIN])
-def close(backend: Held, lot_id: Id, new: NewClosure) -> Closure:
+def close(backend: BackendDep, lot_id: Id, new: NewClosure) -> Closure:
     """Closes spaces, or the whole lot. One dated in the past mends history."""
     with backend.database.write() as connection:
-        _locked_roster(backend, connection, lot_id).physical(new.spaces or [])
+        _locked_spaces(backend, connection, lot_id).physical(new.spaces or [])
         return closures.add_closure(connection, get_lot(connection, lot_id), new)
 
 
 @router.patch("/closures/{closure_id}", dependencies=[ADMIN])
-def end_closure(backend: Held, lot_id: Id, closure_id: Number, change: ClosureEnd) -> Closure:
+def end_closure(backend: BackendDep, lot_id: Id, closure_id: Number, change: ClosureEnd) -> Closure:
     with backend.database.write() as connection:
         return closures.end_closure(connection, get_lot(connection, lot_id), closure_id, change.end)
 
 
 @router.delete("/closures/{closure_id}", status_code=204, dependencies=[ADMIN])
-def delete_closure(backend: Held, lot_id: Id, closure_id: Number) -> None:
-    """History reads as if the closure had never been."""
+def delete_closure(backend: BackendDep, lot_id: Id, closure_id: Number) -> None:
+    """Deletes a closure. History reads as if it had never been."""
     with backend.database.write() as connection:
         closures.delete_closure(connection, lot_id, closure_id)
 
 
 @router.get("/shared", dependencies=[READER], response_model=list[SharedSpace], responses=ALSO_CSV)
-def shared(backend: Held, reply: Reply, lot_id: Id) -> Response:
+def shared(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
     with backend.database.read() as connection:
-        same_as = snapshot_of(connection, backend.layouts, lot_id).roster.rules.same_as
+        same_as = snapshot_of(connection, backend.layouts, lot_id).lot_spaces.rules.same_as
     return reply.table(f"{lot_id}-shared", SharedSpace, shared_spaces.shared_spaces(same_as))
 
 
 @router.post("/shared", dependencies=[ADMIN])
-def share(backend: Held, lot_id: Id, declared: Sharing) -> list[SharedSpace]:
+def share(backend: BackendDep, lot_id: Id, declared: Sharing) -> list[SharedSpace]:
     """Counts spaces of different cameras as one, now and in history. Gives all that are shared."""
     with backend.database.write() as connection:
         return shared_spaces.share(
-            connection, _locked_roster(backend, connection, lot_id), declared
+            connection, _locked_spaces(backend, connection, lot_id), declared
         )
 
 
 @router.delete("/shared", status_code=204, dependencies=[ADMIN])
-def unshare(backend: Held, lot_id: Id, space: Annotated[str, Query(examples=["gate:A1"])]) -> None:
+def unshare(
+    backend: BackendDep, lot_id: Id, space: Annotated[str, Query(examples=["gate:A1"])]
+) -> None:
     with backend.database.write() as connection:
-        shared_spaces.unshare(connection, _locked_roster(backend, connection, lot_id), space)
+        shared_spaces.unshare(connection, _locked_spaces(backend, connection, lot_id), space)
 
 
-def _locked_roster(backend: Backend, connection: Connection, lot_id: str) -> Roster:
+def _locked_spaces(backend: Backend, connection: Connection, lot_id: str) -> LotSpaces:
     lock_lot(connection, lot_id)
-    return snapshot_of(connection, backend.layouts, lot_id).roster
+    return snapshot_of(connection, backend.layouts, lot_id).lot_spaces

@@ -8,7 +8,7 @@ import structlog
 
 
 @contextmanager
-def ticking(step: Callable[[], None], seconds: float, at_once: bool = True) -> Iterator[None]:
+def repeating(step: Callable[[], None], seconds: float, at_once: bool = True) -> Iterator[None]:
     """Calls `step` every so often until the block ends. A failed step is logged and repeated."""
     done = threading.Event()
 
