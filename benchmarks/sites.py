@@ -18,14 +18,19 @@ from parkstill_server.auth.tokens import issue_reader_key
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.settings import Settings
-from parkstill_server.learning.releases import add_release, go_live, store_model
+from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import Entry
 from parkstill_server.occupancy.rollups import sum_a_day
 from parkstill_server.occupancy.tables import closures, reports, shares, space_settings
-from parkstill_server.sites.cameras import add_camera, change_camera, get_camera
+from parkstill_server.sites.cameras import (
+    get_camera,
+    record_contact,
+    record_first_report,
+)
 from parkstill_server.sites.layouts import set_layout
+from parkstill_server.sites.life_cycle import add_camera, go_live
 from parkstill_server.sites.lots import LotDetails, save_lot
 from tests.core.scenes import draw_lot
 from tests.servers import running_server
@@ -84,7 +89,8 @@ class Habit:
             for at in times
         ]
         connection.execute(insert(reports), rows)
-        change_camera(connection, camera_pk, first_report_at=times[0], last_contact_at=clock.now())
+        record_first_report(connection, camera_pk, times[0])
+        record_contact(connection, [camera_pk])
 
 
 @contextmanager

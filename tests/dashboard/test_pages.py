@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_server.backend import Backend
 from parkstill_server.base.settings import Settings
-from parkstill_server.learning.releases import add_release, go_live, store_model
+from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.sites.cameras import get_camera
+from parkstill_server.sites.life_cycle import go_live
 from tests.core.scenes import LAYOUT, statuses_with
 from tests.dashboard.browsing import SETTLED, confirm, csv_rows, press, sign_in, visit
 from tests.server.conftest import ago, layout_of

@@ -4,8 +4,9 @@ from contextlib import closing
 
 from parkstill_server.backend import Backend
 from parkstill_server.base.settings import Settings
-from parkstill_server.learning.releases import add_release, go_live, store_model
+from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.sites.cameras import get_camera
+from parkstill_server.sites.life_cycle import go_live
 
 
 def release(data_dir, camera, model):

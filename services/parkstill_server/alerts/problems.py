@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import Connection, Row, exists, select
 
 from parkstill_core.text.times import format_time
-from parkstill_core.wire.protocol import AgentHealth, CameraState
+from parkstill_core.wire.protocol import AgentHealth
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.base.leases import STOPPED
@@ -16,6 +16,7 @@ from parkstill_server.learning.camera_overview import SERVER_FAULT, faults_of
 from parkstill_server.learning.tables import trainings, view_monitors
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.phases import SERVES_RELEASE
 from parkstill_server.sites.tables import cameras, layouts
 
 # Steps of setting a camera up, which nobody needs to be woken for.
@@ -27,7 +28,7 @@ _STANDING_REFUSAL = (
     (trainings.c.camera_pk == cameras.c.pk)
     & ~trainings.c.passed
     & (trainings.c.finished_at >= cameras.c.onboarding_since)
-    & (func.coalesce(cameras.c.retraining_from, cameras.c.state) != CameraState.LIVE)
+    & ~SERVES_RELEASE
     & ~exists().where(_later.c.camera_pk == trainings.c.camera_pk, _later.c.id > trainings.c.id)
 )
 _HEALTH = (

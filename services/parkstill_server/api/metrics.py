@@ -10,7 +10,7 @@ from parkstill_core.wire.protocol import CameraState
 from parkstill_server.base import clock
 from parkstill_server.base.leases import STOPPED
 from parkstill_server.base.tables import jobs
-from parkstill_server.jobs.due import QUEUES, due_jobs
+from parkstill_server.jobs.registry import QUEUES, due_jobs
 from parkstill_server.learning.tables import Stage, frames, trainings
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports

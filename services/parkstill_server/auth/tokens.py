@@ -68,7 +68,7 @@ def revoke_reader_key(connection: Connection, reader: str) -> None:
 
 def find_callers(connection: Connection, digests: list[str]) -> list[Caller | None]:
     rows = connection.execute(_OF_CAMERAS, {"digests": digests})
-    found = {row[-1]: Caller("camera", Camera(*row[:-1])) for row in rows}
+    found = {row[-1]: Caller("camera", Camera.of_row(row[:-1])) for row in rows}
     if others := [digest for digest in digests if digest not in found]:
         for digest in connection.scalars(_OF_READERS, {"digests": others}):
             found[digest] = Caller("reader")

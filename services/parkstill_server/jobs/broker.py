@@ -9,7 +9,6 @@ import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TYPE_CHECKING
 
 from celery import Celery
 from celery.signals import setup_logging
@@ -20,10 +19,8 @@ from parkstill_server.backend import Backend
 from parkstill_server.base.logs import configure_logs
 from parkstill_server.base.repeating import repeating
 from parkstill_server.base.settings import Settings
-from parkstill_server.jobs.due import QUEUES, due_jobs
-
-if TYPE_CHECKING:
-    from parkstill_server.jobs.worker import Worker
+from parkstill_server.jobs.registry import QUEUES, due_jobs
+from parkstill_server.jobs.worker import Worker
 
 _TASK = "parkstill.work"
 # A task goes on to the next due job for this long, rather than wait for the scheduler's tick.
@@ -70,8 +67,6 @@ def run_celery_worker(settings: Settings, queues: Sequence[str], concurrency: in
 
         Made in the pool's process, since connections and models do not survive a fork.
         """
-        from parkstill_server.jobs.worker import Worker
-
         return Worker(Backend(settings))
 
     def work(queue: str) -> None:

@@ -18,7 +18,8 @@ from parkstill_server.backend import Backend
 from parkstill_server.base.logs import configure_logs
 from parkstill_server.base.repeating import repeating
 from parkstill_server.base.settings import Settings
-from parkstill_server.jobs.due import QUEUES
+from parkstill_server.jobs.registry import QUEUES
+from parkstill_server.jobs.worker import Worker
 
 _IDLE_SECONDS = 0.25
 
@@ -63,8 +64,6 @@ def _work(settings: Settings, queue: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     configure_logs(settings)
-
-    from parkstill_server.jobs.worker import Worker  # The API process needs no models.
 
     worker = Worker(Backend(settings))
     while True:

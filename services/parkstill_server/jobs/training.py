@@ -7,18 +7,19 @@ import structlog
 from sqlalchemy import Connection, select
 
 from parkstill_core.layouts.layout import Layout, shifted
-from parkstill_core.wire.protocol import CameraState
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.leases import Lease
 from parkstill_server.learning.corrections import corrected_labels
 from parkstill_server.learning.frame_files import read_frame
-from parkstill_server.learning.progress import end_retraining, review
-from parkstill_server.learning.releases import add_release, go_live, read_model, store_model
+from parkstill_server.learning.progress import review
+from parkstill_server.learning.releases import add_release, read_model, store_model
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.learning.training_records import add_training
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
+from parkstill_server.sites.life_cycle import end_retraining, go_live
+from parkstill_server.sites.phases import LIVE
 
 
 def train_camera(backend: Backend, lease: Lease) -> None:
@@ -44,7 +45,7 @@ def train_camera(backend: Backend, lease: Lease) -> None:
     with backend.database.write() as connection:
         now = lock_camera(connection, camera.pk)
         lease.confirm(connection)
-        if now.state == CameraState.LIVE or now.onboarding_since != camera.onboarding_since:
+        if now.phase == LIVE or now.onboarding_since != camera.onboarding_since:
             return  # An operator chose a release, or started again, meanwhile.
         end_retraining(connection, camera.pk)
         release = None

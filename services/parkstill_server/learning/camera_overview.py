@@ -12,6 +12,7 @@ from parkstill_server.learning.training_records import Training, last_training
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.phases import Learning, Phase, Serving
 from parkstill_server.sites.tables import cameras
 
 
@@ -26,6 +27,8 @@ class CameraSummary(BaseModel):
 
 
 class CameraOverview(CameraSummary):
+    serving: Serving = Field(description="What judges its frames now, whatever it is learning.")
+    learning: Learning = Field(description="What is being done towards its next student.")
     progress: Progress
     last_training: Training | None
     faults: list[Fault] = Field(description="What the agent or the server finds wrong now.")
@@ -54,14 +57,17 @@ def faults_of(health: AgentHealth, server_fault: object) -> list[Fault]:
 
 def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
     row = connection.execute(
-        SUMMARIES.add_columns(cameras.c.agent_health, SERVER_FAULT)
+        SUMMARIES.add_columns(*cameras.c["retraining_from", "agent_health"], SERVER_FAULT)
         .outerjoin_from(cameras, reports, IS_LATEST)
         .outerjoin(view_monitors, view_monitors.c.camera_pk == cameras.c.pk)
         .where(cameras.c.pk == camera.pk)
     ).one()
     health = AgentHealth.model_validate(row.agent_health or {})
+    phase = Phase.from_columns(row.state, row.retraining_from)
     return CameraOverview(
         **CameraSummary.model_validate(row._asdict()).model_dump(),
+        serving=phase.serving,
+        learning=phase.learning,
         progress=progress_of(connection, camera),
         last_training=last_training(connection, camera),
         faults=faults_of(health, row.fault),

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, func, select
 
-from parkstill_core.wire.protocol import CameraState
 from parkstill_server.base import clock
 from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.settings import Settings
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.learning.training_records import last_training
-from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
+from parkstill_server.sites.cameras import Camera, lock_camera, schedule_review
+from parkstill_server.sites.life_cycle import begin_retraining, end_retraining, set_training_due
+from parkstill_server.sites.phases import Learning
 
 
 class Progress(BaseModel):
@@ -50,12 +51,12 @@ def progress_of(connection: Connection, camera: Camera) -> Progress:
 def review(connection: Connection, camera_pk: int, settings: Settings) -> list[date]:
     """Moves the camera between onboarding and training, and gives the days to train on, if any."""
     camera = lock_camera(connection, camera_pk)
-    if camera.state not in (CameraState.ONBOARDING, CameraState.TRAINING):
-        change_camera(connection, camera_pk, review_at=None)
+    if camera.phase.learning is Learning.IDLE:
+        schedule_review(connection, camera_pk, None)
         return []
     days = _days(connection, camera)
-    if camera.retraining_from:
-        change_camera(connection, camera_pk, review_at=None)
+    if camera.phase.learning is Learning.RETRAINING:
+        schedule_review(connection, camera_pk, None)
         if labelled := [day.day for day in days if day.labelled]:
             return labelled
         end_retraining(connection, camera_pk)  # Its frames expired while it waited.
@@ -71,44 +72,20 @@ def review(connection: Connection, camera_pk: int, settings: Settings) -> list[d
     last = last_training(connection, camera)
     tried = last.days if last and clock.instant(last.finished_at) >= camera.onboarding_since else []
     due = len(ready) >= camera.days and not set(ready) <= set(tried)
-    change_camera(
-        connection,
-        camera_pk,
-        state=CameraState.TRAINING if due else CameraState.ONBOARDING,
-        review_at=review_at if is_open else None,
-    )
+    set_training_due(connection, camera_pk, due)
+    schedule_review(connection, camera_pk, review_at if is_open else None)
     return ready if due else []
 
 
-def reopen(connection: Connection, camera_pk: int) -> None:
-    """Starts the days afresh. The camera keeps its release until a new one passes the gate."""
-    camera = lock_camera(connection, camera_pk)
-    if camera.state != CameraState.NEEDS_LAYOUT:
-        change_camera(
-            connection,
-            camera_pk,
-            state=CameraState.ONBOARDING,
-            onboarding_since=clock.now(),
-            retraining_from=None,
-        )
-
-
-def begin_retraining(connection: Connection, camera_pk: int) -> None:
+def request_retraining(connection: Connection, camera_pk: int) -> None:
     """Makes a training due on every day that has labels, without waiting for more."""
     camera = lock_camera(connection, camera_pk)
-    if camera.state == CameraState.TRAINING:
-        raise ConflictError(f"camera {camera.id} is training already")
-    if (days := progress_of(connection, camera).days_labelled) < 2:
+    days = progress_of(connection, camera).days_labelled
+    if days < 2 and not camera.phase.is_training:
         raise ConflictError(
             f"training takes labelled frames of 2 days, and camera {camera.id} has {days} stored"
         )
-    change_camera(connection, camera_pk, state=CameraState.TRAINING, retraining_from=camera.state)
-
-
-def end_retraining(connection: Connection, camera_pk: int) -> None:
-    """Puts the camera back as it was, so that a live one stays live whatever the gate says."""
-    if state := lock_camera(connection, camera_pk).retraining_from:
-        change_camera(connection, camera_pk, state=state, retraining_from=None)
+    begin_retraining(connection, camera_pk)
 
 
 def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:

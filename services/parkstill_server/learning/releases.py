@@ -4,11 +4,10 @@ import hashlib
 
 from sqlalchemy import Connection, func, insert, select
 
-from parkstill_core.wire.protocol import CameraState
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError, StorageError
 from parkstill_server.base.storage import FileStore, camera_folder
-from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
+from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.tables import releases
 
 
@@ -25,7 +24,9 @@ def store_model(store: FileStore, camera_pk: int, model: bytes) -> str:
 def read_model(store: FileStore, camera: Camera) -> bytes:
     """Reads the student that the camera should run."""
     if camera.model_sha256 is None:
-        raise NotFoundError(f"camera {camera.id} has no model yet: its state is {camera.state}")
+        raise NotFoundError(
+            f"camera {camera.id} has no model yet: its state is {camera.phase.state}"
+        )
     model = store.get(_key(camera.pk, camera.model_sha256))
     if model is None:
         raise StorageError(f"the file of release {camera.release} is missing from the store")
@@ -41,18 +42,6 @@ def add_release(connection: Connection, camera_pk: int, sha256: str, size: int) 
         )
     )
     return number
-
-
-def go_live(connection: Connection, camera_pk: int, number: int) -> None:
-    camera = lock_camera(connection, camera_pk)
-    known = select(releases).where(releases.c.camera_pk == camera_pk, releases.c.number == number)
-    if connection.execute(known).first() is None:
-        raise NotFoundError(f"camera {camera.id} has no release {number}")
-    change_camera(
-        connection, camera_pk, release=number, state=CameraState.LIVE, retraining_from=None
-    )
-    if not camera.runs_student:
-        change_camera(connection, camera_pk, live_since=clock.now())
 
 
 def _key(camera_pk: int, sha256: str) -> str:

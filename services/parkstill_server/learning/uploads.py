@@ -10,7 +10,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import BusyError
 from parkstill_server.base.storage import camera_folder
 from parkstill_server.learning.tables import Stage, frames
-from parkstill_server.sites.cameras import Camera, change_camera, lock_camera
+from parkstill_server.sites.cameras import Camera, lock_camera, record_contact
 
 
 def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
@@ -25,7 +25,7 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
 
     with backend.database.write() as connection:
         since = lock_camera(connection, camera.pk).onboarding_since
-        change_camera(connection, camera.pk, last_contact_at=clock.now())
+        record_contact(connection, [camera.pk])
         stored = connection.execute(select(*frames.c["stage", "received_at"]).where(this)).first()
         if stored and stored.stage != Stage.RECEIVING and stored.received_at >= since:
             return False

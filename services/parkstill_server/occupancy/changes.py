@@ -74,9 +74,12 @@ def changes_of(
             intervals.append(float(np.median(gaps)) / clock.SECOND)
     for closed in rules.closed_in(start, end):
         numbers = np.array(rules.places_closed(closed, places), np.int64)
-        for at, vote in (max(closed.start, start), _IS_CLOSED), (min(closed.end, end), -_IS_CLOSED):
+        for edge, step in (
+            (max(closed.start, start), _IS_CLOSED),
+            (min(closed.end, end), -_IS_CLOSED),
+        ):
             votes.append(
-                np.stack([numbers, np.full_like(numbers, at), np.full_like(numbers, vote)])
+                np.stack([numbers, np.full_like(numbers, edge), np.full_like(numbers, step)])
             )
 
     cast = np.hstack(votes)

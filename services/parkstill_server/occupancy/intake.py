@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status_csv import Report
@@ -19,7 +19,11 @@ from parkstill_server.base.database import replacing
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.sites.cameras import Camera, change_camera
+from parkstill_server.sites.cameras import (
+    Camera,
+    record_contact,
+    record_first_report,
+)
 from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.tables import cameras
 
@@ -32,7 +36,6 @@ _LOCK = (
     .with_for_update(key_share=True)
 )
 _LATEST = select(*ENTRY_COLUMNS, cameras.c.pk).join_from(cameras, reports, IS_LATEST).where(_AMONG)
-_CONTACTED = update(cameras).where(_AMONG).values(last_contact_at=bindparam("now"))
 _PAGE = 200
 _TIME = attrgetter("observed_at")
 
@@ -48,8 +51,7 @@ def accept_submissions(backend: Backend, submissions: list[Submission]) -> list[
     """Stores what agents sent, in one transaction."""
     with backend.database.write() as connection:
         refusals = record(connection, backend.layouts, submissions)
-        pks = [submission.camera.pk for submission in submissions]
-        connection.execute(_CONTACTED, {"pks": pks, "now": clock.now()})
+        record_contact(connection, [submission.camera.pk for submission in submissions])
     return refusals
 
 
@@ -87,7 +89,7 @@ def record(
         stale.update((lot_of[pk], day) for day in days)
         if first_report_at[pk] is None or earliest < first_report_at[pk]:
             # The camera's spaces count towards the lot's capacity from its first report.
-            change_camera(connection, pk, first_report_at=earliest)
+            record_first_report(connection, pk, earliest)
             days = staleness.summed_days_since(connection, lot_of[pk], earliest)
             stale.update((lot_of[pk], day) for day in days)
     if rows:

@@ -1,35 +1,42 @@
-"""Finding, adding and locking cameras."""
+"""Finding and locking cameras, and the changes that are no step of their life cycle."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Update, bindparam, select, update
 
-from parkstill_core.wire.protocol import CameraState
+from parkstill_core.wire.protocol import AgentHealth
 from parkstill_server.base import clock
-from parkstill_server.base.database import upsert
-from parkstill_server.base.errors import ConflictError, NotFoundError
+from parkstill_server.base.errors import NotFoundError
+from parkstill_server.sites.phases import Phase, Serving
 from parkstill_server.sites.tables import cameras, lots, releases
 
 
 class Camera(NamedTuple):
+    """A camera as it was when it was read."""
+
     pk: int
     id: str
     lot_id: str
-    state: str
     days: int
     layout_version: int | None
     release: int | None
     onboarding_since: int
-    retraining_from: str | None
     timezone: str
     model_sha256: str | None
+    phase: Phase
+
+    @classmethod
+    def of_row(cls, row: Sequence[Any]) -> Self:
+        """Builds a camera from the columns of `CAMERAS`."""
+        *fields, state, retraining_from = row
+        return cls._make([*fields, Phase.from_columns(state, retraining_from)])
 
     @property
     def runs_student(self) -> bool:
-        """Also while a live camera retrains, which takes no new frames."""
-        retraining = self.state == CameraState.TRAINING and self.retraining_from == CameraState.LIVE
-        return self.state == CameraState.LIVE or retraining
+        """Whether a release serves the camera, as it does while a live camera retrains."""
+        return self.phase.serving is Serving.RELEASE
 
     @property
     def zone(self) -> ZoneInfo:
@@ -37,12 +44,22 @@ class Camera(NamedTuple):
 
 
 CAMERAS = (
-    select(*cameras.c[Camera._fields[:-2]], lots.c.timezone, releases.c.sha256)
+    select(
+        *cameras.c["pk", "id", "lot_id", "days", "layout_version", "release", "onboarding_since"],
+        lots.c.timezone,
+        releases.c.sha256,
+        *cameras.c["state", "retraining_from"],
+    )
     .join_from(cameras, lots)
     .outerjoin(
         releases, (releases.c.camera_pk == cameras.c.pk) & (releases.c.number == cameras.c.release)
     )
     .where(cameras.c.deleted_at.is_(None))
+)
+_CONTACT = (
+    update(cameras)
+    .where(cameras.c.pk.in_(bindparam("pks")))
+    .values(last_contact_at=bindparam("now"))
 )
 
 
@@ -50,14 +67,14 @@ def get_camera(connection: Connection, camera_id: str) -> Camera:
     row = connection.execute(CAMERAS.where(cameras.c.id == camera_id)).first()
     if row is None:
         raise NotFoundError(f"there is no camera {camera_id!r}")
-    return Camera._make(row)
+    return Camera.of_row(row)
 
 
 def camera_by_pk(connection: Connection, camera_pk: int) -> Camera:
     row = connection.execute(CAMERAS.where(cameras.c.pk == camera_pk)).first()
     if row is None:
         raise NotFoundError("the camera was deleted")
-    return Camera._make(row)
+    return Camera.of_row(row)
 
 
 def lock_camera(connection: Connection, camera_pk: int) -> Camera:
@@ -71,21 +88,32 @@ def lock_camera(connection: Connection, camera_pk: int) -> Camera:
     return camera_by_pk(connection, camera_pk)
 
 
-def change_camera(connection: Connection, camera_pk: int, **values: Any) -> None:
-    connection.execute(update(cameras).where(cameras.c.pk == camera_pk).values(values))
+def set_days(connection: Connection, camera_pk: int, days: int) -> None:
+    """Sets how many days the camera learns from, and has its progress reviewed at once."""
+    connection.execute(_update(camera_pk).values(days=days, review_at=clock.now()))
 
 
-def add_camera(connection: Connection, camera_id: str, lot_id: str, days: int) -> int:
-    insert = upsert(connection, cameras).values(
-        id=camera_id,
-        lot_id=lot_id,
-        days=days,
-        state=CameraState.NEEDS_LAYOUT,
-        onboarding_since=clock.now(),
+def schedule_review(connection: Connection, camera_pk: int, at: int | None) -> None:
+    """Sets when to review the camera's progress if no frame comes first. None means never."""
+    connection.execute(_update(camera_pk).values(review_at=at))
+
+
+def record_contact(connection: Connection, camera_pks: Sequence[int]) -> None:
+    """Records that these cameras were heard from just now."""
+    connection.execute(_CONTACT, {"pks": camera_pks, "now": clock.now()})
+
+
+def record_health(connection: Connection, camera_pk: int, health: AgentHealth) -> None:
+    """Records what the camera's agent says of itself, which counts as contact."""
+    connection.execute(
+        _update(camera_pk).values(agent_health=health.model_dump(), last_contact_at=clock.now())
     )
-    camera_pk: int | None = connection.scalar(
-        insert.on_conflict_do_nothing().returning(cameras.c.pk)
-    )
-    if camera_pk is None:
-        raise ConflictError(f"camera {camera_id!r} already exists")
-    return camera_pk
+
+
+def record_first_report(connection: Connection, camera_pk: int, at: int) -> None:
+    """Records the time of the camera's earliest report."""
+    connection.execute(_update(camera_pk).values(first_report_at=at))
+
+
+def _update(camera_pk: int) -> Update:
+    return update(cameras).where(cameras.c.pk == camera_pk)

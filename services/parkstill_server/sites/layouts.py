@@ -10,9 +10,9 @@ from sqlalchemy import Column, Connection, bindparam, insert, select
 
 from parkstill_core.errors import InputError
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.protocol import CameraState
 from parkstill_server.base import clock
-from parkstill_server.sites.cameras import change_camera, lock_camera
+from parkstill_server.sites.cameras import lock_camera
+from parkstill_server.sites.life_cycle import adopt_layout
 from parkstill_server.sites.tables import cameras, layouts
 
 _ONE = (layouts.c.camera_pk == bindparam("camera_pk")) & (layouts.c.version == bindparam("version"))
@@ -74,8 +74,7 @@ def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view:
             document=document,
         )
     )
-    state = camera.state if current else CameraState.ONBOARDING
-    change_camera(connection, camera_pk, layout_version=version, state=state)
+    adopt_layout(connection, camera_pk, version)
     return version
 
 

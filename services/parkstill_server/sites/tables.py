@@ -15,6 +15,7 @@ cameras = Table(
     Column("former_id", Text),
     Column("deleted_at", Instant),
     Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
+    # With `retraining_from`, the stored form of a `Phase`. Only `life_cycle` writes the two.
     Column("state", Text, nullable=False, index=True),
     Column("days", Integer, nullable=False),
     Column("layout_version", Integer),

@@ -9,8 +9,9 @@ import pytest
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import encode_jpeg
-from parkstill_server.learning.releases import add_release, go_live, store_model
+from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.sites.cameras import get_camera
+from parkstill_server.sites.life_cycle import go_live
 from tests.server.learning.test_uploads import files
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.protocol import AgentHealth, Assignment, CameraState, VersionedLayout
+from parkstill_core.wire.protocol import AgentHealth, Assignment, VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.caching import etag_response
 from parkstill_server.api.camera_removal import delete_camera
@@ -15,7 +15,6 @@ from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth.tokens import issue_camera_token
-from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Id
 from parkstill_server.base.leases import reset_failures
@@ -25,8 +24,9 @@ from parkstill_server.learning.camera_overview import (
     CameraSummary,
     overview_of,
 )
-from parkstill_server.sites.cameras import add_camera, camera_by_pk, change_camera
+from parkstill_server.sites.cameras import camera_by_pk, record_health, set_days
 from parkstill_server.sites.layouts import set_layout
+from parkstill_server.sites.life_cycle import add_camera
 from parkstill_server.sites.lots import get_lot
 from parkstill_server.sites.tables import cameras as table
 
@@ -81,7 +81,7 @@ def camera(backend: BackendDep, camera: OwnCamera) -> CameraOverview:
 @router.patch("/{camera_id}", status_code=204, dependencies=[ADMIN])
 def change(backend: BackendDep, camera: OwnCamera, change: CameraChange) -> None:
     with backend.database.write() as connection:
-        change_camera(connection, camera.pk, days=change.days, review_at=clock.now())
+        set_days(connection, camera.pk, change.days)
 
 
 @router.delete("/{camera_id}", status_code=204, dependencies=[ADMIN])
@@ -126,7 +126,7 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
     """Tells an agent what to do. It answers 304 while nothing has changed."""
     body = (
         Assignment(
-            state=CameraState.LIVE if camera.runs_student else CameraState(camera.state),
+            state=camera.phase.agent_state,
             timezone=camera.timezone,
             layout_version=camera.layout_version,
             model_sha256=camera.model_sha256,
@@ -141,6 +141,4 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
 @router.put("/{camera_id}/health", status_code=204)
 def put_health(backend: BackendDep, camera: OwnCamera, health: AgentHealth) -> None:
     with backend.database.write() as connection:
-        change_camera(
-            connection, camera.pk, agent_health=health.model_dump(), last_contact_at=clock.now()
-        )
+        record_health(connection, camera.pk, health)

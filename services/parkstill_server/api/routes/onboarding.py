@@ -14,8 +14,9 @@ from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Moment
-from parkstill_server.learning.progress import begin_retraining, reopen
+from parkstill_server.learning.progress import request_retraining
 from parkstill_server.learning.uploads import store_frame
+from parkstill_server.sites.life_cycle import reopen
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Onboarding"])
 
@@ -54,7 +55,7 @@ def retrain(backend: BackendDep, camera: OwnCamera) -> None:
     A live camera goes on running its release meanwhile, and keeps it on a refusal.
     """
     with backend.database.write() as connection:
-        begin_retraining(connection, camera.pk)
+        request_retraining(connection, camera.pk)
 
 
 async def _read_image(request: Request) -> bytes:

@@ -9,7 +9,8 @@ from parkstill_server.api.caching import etag_response
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.base.fields import Moment, Number
-from parkstill_server.learning.releases import go_live, read_model
+from parkstill_server.learning.releases import read_model
+from parkstill_server.sites.life_cycle import go_live
 from parkstill_server.sites.tables import releases as table
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Releases"])

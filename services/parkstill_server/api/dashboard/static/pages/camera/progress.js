@@ -5,7 +5,7 @@ import { figures } from "../../parts/cards.js";
 export function progressSummary(camera) {
   const { days_labelled: labelled, ...counts } = camera.progress;
   const pips = Array.from({ length: camera.days }, (_, at) =>
-    el(at < labelled || camera.state === "live" ? "span.done" : "span"),
+    el(at < labelled || camera.serving === "release" ? "span.done" : "span"),
   );
   const [occupied, empty] = [counts.confident_occupied, counts.confident_empty];
   return figures(
@@ -24,14 +24,15 @@ export function progressSummary(camera) {
   );
 }
 
-function day({ state, days, progress: { days_labelled: labelled } }) {
+function day({ state, learning, days, progress: { days_labelled: labelled } }) {
   if (state === "live") return "Done";
+  if (learning === "retraining") return "Retraining";
   // A refusal at the gate makes it go on past its days.
   return labelled > days ? `Day ${labelled}` : `Day ${labelled} of ${days}`;
 }
 
-function judge({ state, release }) {
-  if (state === "needs_layout") return ["Nobody", "until its spaces are drawn"];
-  if (state === "live") return ["Student", `release ${release}`];
+function judge({ state, serving, release }) {
+  if (serving === "nothing") return ["Nobody", "until its spaces are drawn"];
+  if (serving === "release") return ["Student", `release ${release}`];
   return ["Teacher", state === "training" ? "while a student trains" : "on the server"];
 }

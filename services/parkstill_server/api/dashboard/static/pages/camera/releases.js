@@ -12,7 +12,7 @@ export function releasesCard(camera, releases, lot, refresh) {
     Made: (release) => when(release.created_at, lot.timezone),
     Size: (release) => `${number(Math.round(release.size / 1000))} kB`,
     "": (release) => {
-      if (release.current && camera.state === "live") return badge("good", "In use");
+      if (release.current && camera.serving === "release") return badge("good", "In use");
       const verb = release.number < camera.release ? "Roll back" : "Use";
       return button(verb, () => choose(camera, release, verb).then(refresh));
     },
@@ -28,8 +28,13 @@ export function releasesCard(camera, releases, lot, refresh) {
   return card({ title: "Releases", actions }, content);
 }
 
-function choose({ id }, release, verb) {
-  const effect = el("p", "The camera runs it from its next poll. No release is deleted.");
+function choose({ id, state }, release, verb) {
+  const effect = el(
+    "p",
+    "The camera runs it from its next poll. No release is deleted.",
+    state === "training" && " This cancels the training that is under way.",
+    state === "onboarding" && " This stops the camera's learning from new days.",
+  );
   const send = () => call("PUT", `cameras/${id}/release`, { number: release.number });
   return ask(`Run release ${release.number}?`, effect, verb, send);
 }

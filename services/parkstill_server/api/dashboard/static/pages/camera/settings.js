@@ -29,6 +29,7 @@ function reopen(path, camera) {
   const effect = el(
     "p",
     `The camera sends pictures for ${camera.days} more days, for a new student.`,
+    camera.state === "training" && " This cancels the training that is under way.",
   );
   return ask("Learn afresh?", effect, "Start again", () => call("POST", `${path}/reopen`));
 }

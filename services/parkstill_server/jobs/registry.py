@@ -1,0 +1,54 @@
+"""Every kind of job. The workers, the scheduler and the metrics all read this one list.
+
+A runner's module is imported only when a worker asks for it, since the API needs no models.
+"""
+
+from functools import partial
+
+from sqlalchemy import ColumnElement, Connection, select, union
+
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.jobs.kinds import JobKind, Runner
+from parkstill_server.jobs.upkeep import run_upkeep
+from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.sites.phases import IS_TRAINING
+from parkstill_server.sites.tables import cameras
+
+
+def _upkeep(backend: Backend) -> Runner:
+    return lambda _lease: run_upkeep(backend)
+
+
+def _labeller(backend: Backend) -> Runner:
+    from parkstill_server.jobs.labelling import Labeller
+
+    return Labeller(backend)
+
+
+def _trainer(backend: Backend) -> Runner:
+    from parkstill_server.jobs.training import train_camera
+
+    return partial(train_camera, backend)
+
+
+def _needs_labelling() -> ColumnElement[bool]:
+    waiting = select(frames.c.camera_pk).where(frames.c.stage == Stage.WAITING)
+    to_review = select(cameras.c.pk).where(cameras.c.review_at <= clock.now()).correlate(None)
+    return cameras.c.pk.in_(union(waiting, to_review)) & cameras.c.layout_version.is_not(None)
+
+
+# Within a queue, an earlier kind goes first. Training has its own queue: it takes a minute, and
+# must not hold up the labels that feed live occupancy.
+JOB_KINDS = (
+    JobKind("upkeep", "labelling", _upkeep),
+    JobKind("label", "labelling", _labeller, has_work=_needs_labelling),
+    JobKind("train", "training", _trainer, has_work=lambda: IS_TRAINING),
+)
+QUEUES = tuple(dict.fromkeys(kind.queue for kind in JOB_KINDS))
+
+
+def due_jobs(connection: Connection, queue: str) -> list[tuple[JobKind, int]]:
+    """Returns the kind and the camera of each due job of a queue, in the order to run them."""
+    kinds = (kind for kind in JOB_KINDS if kind.queue == queue)
+    return [(kind, camera_pk) for kind in kinds for camera_pk in kind.due(connection)]
