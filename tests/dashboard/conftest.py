@@ -2,7 +2,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browsing import CHROMIUM, running_browser, sign_in
-from tests.server.conftest import api, backend, skip_ahead, work  # noqa: F401
 from tests.servers import ADMIN_TOKEN, running_server
 
 PATIENCE_MS = 120_000

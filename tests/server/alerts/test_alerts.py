@@ -11,7 +11,7 @@ from parkstill_core.errors import InputError
 from parkstill_server.alerts import webhook
 from parkstill_server.base import clock
 from parkstill_server.base.settings import Settings
-from parkstill_server.learning.tables import lookouts, trainings
+from parkstill_server.learning.tables import trainings, view_monitors
 from tests.server.conftest import ago, layout_of, on_one_database, report
 from tests.server.learning.test_onboarding import release
 
@@ -92,7 +92,7 @@ def test_a_fault_that_the_server_found_ends_when_statuses_return(api, backend):
     with backend.database.write() as connection:
         row = {"camera_pk": 1, "layout_version": 1, "memory": b""}
         connection.execute(
-            insert(lookouts).values(fault={"code": "blind", "detail": "dark"}, **row)
+            insert(view_monitors).values(fault={"code": "blind", "detail": "dark"}, **row)
         )
     report(api, "cam", ago(minutes=2), A="unknown")
     assert api.get("lots/lot/problems") == [{"camera": "cam", "code": "blind", "detail": "dark"}]
