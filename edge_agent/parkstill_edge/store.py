@@ -83,6 +83,8 @@ class AgentStore:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA journal_size_limit = 1048576")
             db.execute("PRAGMA synchronous = FULL")
+            # Or a deleted frame stays readable in the file, with some builds of SQLite.
+            db.execute("PRAGMA secure_delete = ON")
             db.executescript(_SCHEMA)
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
