@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from parkstill_core.errors import TableError
 
 _MAX_TITLE_LINES = 10
+_MAX_HEADER_CHARACTERS = 65_536
 _WHOLE_NUMBER = re.compile(r"^([0-9]+)[.,]0+$")
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*$)")
 
@@ -54,7 +55,11 @@ def as_text(cell: str) -> str:
 
 def _find_header(lines: io.StringIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
     for number in range(1, _MAX_TITLE_LINES + 2):
-        line = lines.readline()
+        line = lines.readline(_MAX_HEADER_CHARACTERS)
+        if len(line) == _MAX_HEADER_CHARACTERS:
+            raise TableError(
+                f"line {number} is too long for a header: {len(line):,} characters or more"
+            )
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower().replace(" ", "_").replace("-", "_") for cell in cells]

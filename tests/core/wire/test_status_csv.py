@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parkstill_core.errors import TableError
+from parkstill_core.errors import TableError, TooLargeError
 from parkstill_core.text.tables import as_text
 from parkstill_core.wire.freshness import status_life
 from parkstill_core.wire.status import Status
@@ -74,6 +74,34 @@ def test_dates_are_read_in_the_order_that_fits_them_all(times):
 def test_a_bad_csv_is_refused_with_its_line(data, cause):
     with pytest.raises(TableError, match=cause):
         read_reports(data, UTC)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: NOON + timedelta(seconds=n),
+        lambda n: f"{NOON + timedelta(seconds=n):%d/%m/%Y %H:%M:%S}",
+        lambda n: f"2026-03-01T12:00:00.000000{n:06}Z",
+    ],
+    ids=["different times", "ambiguous dates", "spellings of one time"],
+)
+def test_too_many_times_are_refused_before_the_rest_is_read(spell):
+    rows = "".join(f"{spell(n)},A1,empty\n" for n in range(4001))
+    with pytest.raises(TooLargeError, match="over 1000 different times"):
+        read_reports(f"{HEADER}{rows}a broken row".encode(), UTC)
+
+
+def test_a_thousand_times_are_read():
+    rows = "".join(f"{NOON + timedelta(seconds=n)},A1,empty\n" for n in range(1000))
+    assert len(read_reports(f"{HEADER}{rows}".encode(), UTC)) == 1000
+
+
+def test_too_many_spaces_or_columns_are_refused_where_they_pass_the_limit():
+    rows = "".join(f"{NOON},{n},empty\n" for n in range(3000))
+    with pytest.raises(TableError, match="line 2002: over 2000 spaces"):
+        read_reports(f"{HEADER}{rows}".encode(), UTC)
+    with pytest.raises(TableError, match="line 1 is too long"):
+        read_reports(b"," * 70_000, UTC)
 
 
 @pytest.mark.parametrize(("cell", "safe"), [("=1+1", "'=1+1"), ("-2", "-2"), ("-A1", "'-A1")])

@@ -6,8 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
-from parkstill_core.errors import TooLargeError
-from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
 from parkstill_core.wire.status_csv import read_reports
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
 from parkstill_server.api.bodies import documented_body, read_csv_body
@@ -40,8 +38,6 @@ async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
         reports = read_reports(data, camera.zone)
     else:
         reports = await asyncio.to_thread(read_reports, data, camera.zone)
-    if len(reports) > MAX_REPORTS_PER_REQUEST:
-        raise TooLargeError(f"the CSV has over {MAX_REPORTS_PER_REQUEST} different times: split it")
     await request.app.state.intake.submit(Submission(camera, reports))
     return Stored(reports=len(reports))
 
