@@ -1,4 +1,4 @@
-"""Real PostgreSQL, Redis and S3 servers on spare loopback ports."""
+"""Real PostgreSQL, PgBouncer, Redis and S3 servers on spare loopback ports."""
 
 import os
 import secrets
@@ -78,6 +78,32 @@ def running_postgres(fsync=False):
         finally:
             with suppress(subprocess.CalledProcessError):
                 postgres.crash()
+
+
+@contextmanager
+def running_pgbouncer(postgres, url):
+    """Gives the address of a PgBouncer that shares one connection to `url` between transactions."""
+    port, database = free_port(), url.rpartition("/")[2]
+    with tempfile.TemporaryDirectory() as name:
+        settings = Path(name) / "pgbouncer.ini"
+        settings.write_text(
+            f"[databases]\n{database} = host=127.0.0.1 port={postgres.port} user=parkstill\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        user = ["--user=postgres"] if os.geteuid() == 0 else []  # It refuses to run as root.
+        pooled = f"postgresql://parkstill@127.0.0.1:{port}/{database}"
+
+        def answers():
+            with suppress(psycopg.OperationalError), psycopg.connect(pooled):
+                return True
+
+        process = Process([program("pgbouncer"), *user, settings], Path(name) / "log")
+        try:
+            wait_until(answers, 30)
+            yield pooled
+        finally:
+            process.kill()
 
 
 @contextmanager

@@ -37,6 +37,11 @@ Instant = BigInteger  # As in `clock`.
 # SQLite numbers rows only for a key of exactly this type, which it holds in 64 bits.
 BigKey = BigInteger().with_variant(Integer, "sqlite")
 _MIGRATION_LOCK = 0x7061726B
+# Readers take turns (`api/turns.py`), so they hold at most a quarter of these.
+_POOL = {"pool_size": 10, "max_overflow": 10}
+# A firewall may forget an idle connection and tell neither end. Keepalives stop most from doing
+# so, and the last option gives up on one that has. The address may set any of these otherwise.
+_POSTGRESQL_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "30", "tcp_user_timeout": "10000"}
 
 
 class Database:
@@ -49,13 +54,21 @@ class Database:
             raise InputError("PARKSTILL_DATABASE_URL is not a database address") from error
         self._embedded = url.get_backend_name() == "sqlite"
         if self._embedded:
-            self.engine = create_engine(url, connect_args={"timeout": 30}, hide_parameters=True)
+            self.engine = create_engine(
+                url, connect_args={"timeout": 30}, hide_parameters=True, **_POOL
+            )
             event.listen(self.engine, "connect", _configure_sqlite)
         elif url.get_backend_name() in ("postgres", "postgresql"):
             self.engine = create_engine(
-                url.set(drivername="postgresql+psycopg"),
-                connect_args={"connect_timeout": 5},
+                url.set(
+                    drivername="postgresql+psycopg", query={**_POSTGRESQL_OPTIONS, **url.query}
+                ),
+                # A prepared statement belongs to one of the server's connections, and PgBouncer
+                # before 1.21 hands out another for each transaction.
+                connect_args={"prepare_threshold": None},
+                pool_pre_ping=True,
                 hide_parameters=True,
+                **_POOL,
             )
         else:
             raise InputError("PARKSTILL_DATABASE_URL must start with postgresql:// or sqlite://")

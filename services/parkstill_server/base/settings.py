@@ -54,6 +54,10 @@ class Settings(BaseSettings):
         # Celery takes any text, and reads one with no scheme as another kind of broker.
         if url is None:
             return None
+        # Celery also takes a misspelt value, to mean that no certificate is checked.
+        for value in re.findall(r"[?&]ssl_cert_reqs=([^&]*)", url.get_secret_value()):
+            if value not in ("required", "CERT_REQUIRED", "none", "CERT_NONE"):
+                raise ValueError("ssl_cert_reqs is required or none")
         with suppress(ValidationError):
             if re.fullmatch(r"/?\d*", RedisDsn(url.get_secret_value()).path or ""):
                 return url

@@ -5,10 +5,12 @@ with no harm, and any number of schedulers may run.
 """
 
 import os
+import ssl
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cache
+from urllib.parse import urlsplit
 
 from celery import Celery
 from celery.signals import setup_logging
@@ -86,7 +88,12 @@ def _celery(settings: Settings) -> Celery:
         raise InputError(
             "PARKSTILL_BROKER_URL is not set. Without it, `parkstill serve` runs the jobs itself"
         )
-    app = Celery("parkstill", broker=settings.broker_url.get_secret_value(), set_as_current=False)
+    url = settings.broker_url.get_secret_value()
+    app = Celery("parkstill", broker=url, set_as_current=False)
+    if urlsplit(url).scheme == "rediss":
+        # Celery would check no certificate. An address with `ssl_` options of its own replaces
+        # this, and then redis-py's default holds, which is the same.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     app.conf.update(
         task_ignore_result=True,
         worker_prefetch_multiplier=1,
