@@ -22,6 +22,7 @@ from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import Entry
+from parkstill_server.occupancy.replays import record_replay
 from parkstill_server.occupancy.rollups import sum_a_day
 from parkstill_server.occupancy.tables import closures, reports, shares, space_settings
 from parkstill_server.sites.cameras import (
@@ -72,7 +73,7 @@ class Habit:
             taken ^= random.random(spaces) < np.where(taken, leaving, arriving)
             statuses = [Status.OCCUPIED if each else Status.EMPTY for each in taken]
             stated = Entry.stating(at, 1, dict(zip(positions, statuses, strict=True)), positions)
-            entry = stated.following(entry, np.zeros(spaces, np.uint8))
+            entry = stated.following(entry)
             if at >= 0:
                 self.rows.append(entry.row(0))
 
@@ -90,6 +91,7 @@ class Habit:
         ]
         connection.execute(insert(reports), rows)
         record_first_report(connection, camera_pk, times[0])
+        record_replay(connection, camera_pk, times)
         record_contact(connection, [camera_pk])
 
 

@@ -8,6 +8,7 @@ from parkstill_server.alerts.webhook import deliver_an_alert
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.learning.frame_files import delete_expired_frames
+from parkstill_server.occupancy.late_reports import settle_a_camera
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
 
 _TURN_SECONDS = 2
@@ -21,6 +22,7 @@ def run_upkeep(backend: Backend) -> int:
     for step in (
         partial(deliver_an_alert, backend.database, backend.settings),
         partial(delete_expired_frames, backend),
+        partial(settle_a_camera, backend),
         partial(sum_a_day, backend.database),
         partial(seal_a_day, backend.database, summed_before),
     ):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Column, Connection, func, select
 
 from parkstill_server.base import clock
+from parkstill_server.occupancy.replays import replayed_spans
 from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import reports
@@ -40,6 +41,12 @@ class CameraTimeline:
     """When each version of its layout came into force."""
     capacities: list[int] = field(default_factory=lambda: [0])
     """The number of spaces in each version of its layout."""
+    replayed: list[int] = field(default_factory=list)
+    """The start and the end of each span in which it counts before its first layout."""
+
+    @property
+    def start(self) -> int:
+        return min(self.since + self.replayed)
 
     def segments(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Segments:
         """Splits the time from the first of `edges` to the last, at each edge and each change."""
@@ -56,18 +63,23 @@ class CameraTimeline:
         observed, life, version = np.array(columns[:3], np.int64)
         expires = np.minimum(observed + life * clock.SECOND, clock.now())
 
-        points = np.concatenate([edges, observed, expires, self.since, [self.until]])
+        points = np.concatenate(
+            [edges, observed, expires, self.since + self.replayed, [self.until]]
+        )
         points = np.sort(points.clip(edges[0], edges[-1]))
         starts = points[:-1]
         exists = starts < self.until
         report = np.searchsorted(observed, starts, "right") - 1
         known = exists & (starts < expires[report])
-        in_force = np.where(known, version[report], np.searchsorted(self.since, starts, "right"))
+        drawn = np.searchsorted(self.since, starts, "right")
+        is_replayed = np.searchsorted(self.replayed, starts, "right") % 2
+        in_force = np.where(known, version[report], np.maximum(drawn, is_replayed))
         return Segments(points, report * known, in_force * exists, observed[1:], columns[3:])
 
 
 def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline]:
     timelines: dict[int, CameraTimeline] = {}
+    replaying = []
     for row in connection.execute(
         select(
             func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
@@ -81,10 +93,15 @@ def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline
         timeline = timelines.setdefault(
             row.pk, CameraTimeline(row.pk, row.name, row.deleted_at or NEVER)
         )
-        # A replay dates from before the camera was added, and counts from its first report.
-        replayed = row.version == 1 and row.first_report_at is not None
-        timeline.since.append(
-            min(row.created_at, row.first_report_at) if replayed else row.created_at
-        )
+        timeline.since.append(row.created_at)
         timeline.capacities.append(row.capacity)
+        if (
+            row.version == 1
+            and row.first_report_at is not None
+            and row.first_report_at < row.created_at
+        ):
+            replaying.append(row.pk)
+    if replaying:
+        for camera_pk, spans in replayed_spans(connection, replaying).items():
+            timelines[camera_pk].replayed = [edge for span in spans for edge in span]
     return list(timelines.values())

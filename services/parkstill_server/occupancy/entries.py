@@ -7,11 +7,12 @@ read from one row.
 import struct
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Row, select
+from sqlalchemy import Connection, Row, select
 
 from parkstill_core.errors import InputError
 from parkstill_core.text.tables import without_decimals
@@ -19,6 +20,7 @@ from parkstill_core.wire.freshness import GAPS_KEPT, status_life
 from parkstill_core.wire.status import Status
 from parkstill_server.base import clock
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.tables import cameras
 
 # A cell is four bits per space. Where two reports of one moment differ, the higher code wins.
@@ -27,12 +29,14 @@ UNKNOWN_CODE, EMPTY_CODE, OCCUPIED_CODE = range(3)
 STATUS_BITS = 3
 STATED = 4
 _STATED_CODES = {status: STATED | code for code, status in enumerate(STATUSES)}
+# In seconds. A longer silence is no interval, so a stray date has no say in a status's life.
 _LONGEST_GAP = 2**16 - 1
 
 type Cells = NDArray[np.uint8]
 type Positions = Mapping[str, int]
 
 ENTRY_COLUMNS = reports.c["observed_at", "layout_version", "cells", "gaps", "life_seconds"]
+_COLUMN_NAMES = ENTRY_COLUMNS.keys()
 _other = reports.alias()
 IS_LATEST = (reports.c.camera_pk == cameras.c.pk) & (
     reports.c.observed_at
@@ -98,28 +102,49 @@ class Entry(NamedTuple):
             return max(self, other, key=lambda entry: entry.layout_version)
         return self._replace(packed=_pack(np.maximum(self.cells(), other.cells())))
 
-    def following(self, previous: Self | None, carried: Cells) -> Self:
-        """Returns this report with `carried` for the spaces it left out, and its life set."""
-        gaps: tuple[int, ...] = ()
+    def following(self, previous: Self | None, carried: bytes = b"") -> Self:
+        """Returns this report with its life set, and packed cells `carried` for what it left out.
+
+        The cells are worked on as one integer, which is many times quicker than as an array.
+        """
+        gaps = b""
         if previous:
-            gap = min((self.observed_at - previous.observed_at) // clock.SECOND, _LONGEST_GAP)
-            earlier = struct.unpack(f"<{len(previous.packed_gaps) // 2}H", previous.packed_gaps)
-            gaps = (*earlier, gap)[-GAPS_KEPT:]
-        cells = self.cells()[: len(carried)]
-        return self._replace(
-            packed=_pack(np.where(cells & STATED, cells, carried)),
-            packed_gaps=struct.pack(f"<{len(gaps)}H", *gaps),
-            life_seconds=status_life([timedelta(seconds=gap) for gap in gaps]).seconds,
-        )
+            gaps = previous.packed_gaps
+            if (gap := (self.observed_at - previous.observed_at) // clock.SECOND) < _LONGEST_GAP:
+                gaps = (gaps + gap.to_bytes(2, "little"))[-2 * GAPS_KEPT :]
+        # More reports never make fewer gaps, so any that are missing were of deleted rows.
+        gaps = self.packed_gaps[: max(len(self.packed_gaps) - len(gaps), 0)] + gaps
+        cells, ones = int.from_bytes(self.packed), _ones(len(self.packed))
+        stated = (cells & ones * STATED) // STATED * 15
+        cells = cells & stated | int.from_bytes(carried) & ones * STATUS_BITS & ~stated
+        packed = cells.to_bytes(len(self.packed))
+        return type(self)(self.observed_at, self.layout_version, packed, gaps, _life_seconds(gaps))
 
     def row(self, camera_pk: int) -> dict[str, object]:
-        counts = np.bincount(self.cells() & STATUS_BITS, minlength=3).tolist()
-        row: dict[str, object] = dict(zip(ENTRY_COLUMNS.keys(), self, strict=True))
-        return row | {
-            "camera_pk": camera_pk,
-            "occupied": counts[OCCUPIED_CODE],
-            "empty": counts[EMPTY_CODE],
-        }
+        cells, ones = int.from_bytes(self.packed), _ones(len(self.packed))
+        return dict(
+            zip(_COLUMN_NAMES, self, strict=True),
+            camera_pk=camera_pk,
+            occupied=(cells & ones * OCCUPIED_CODE).bit_count(),
+            empty=(cells & ones * EMPTY_CODE).bit_count(),
+        )
+
+
+def outcome_of(
+    connection: Connection,
+    layouts: LayoutCache,
+    camera_pk: int,
+    entry: Entry,
+    previous: Entry | None,
+) -> Entry:
+    """Returns a report with what it takes over from the one before, while that still holds."""
+    if previous is None or entry.observed_at > previous.expires_at:
+        return entry.following(previous)
+    if previous.layout_version == entry.layout_version:
+        return entry.following(previous, previous.packed)
+    own = layouts.positions(connection, camera_pk, previous.layout_version)
+    wanted = layouts.positions(connection, camera_pk, entry.layout_version)
+    return entry.following(previous, _pack(previous.statuses(own, wanted)))
 
 
 def unpack_statuses(packed: Sequence[bytes], spaces: int) -> Cells:
@@ -134,3 +159,15 @@ def _pack(cells: Cells) -> bytes:
     pairs = cells[:half].copy()
     pairs[: len(cells) - half] |= cells[half:] << 4
     return pairs.tobytes()
+
+
+@cache
+def _ones(length: int) -> int:
+    """Returns `length` bytes of cells that each hold 1, as one integer."""
+    return int.from_bytes(b"\x11" * length)
+
+
+@lru_cache(maxsize=4096)
+def _life_seconds(packed_gaps: bytes) -> int:
+    gaps = struct.unpack(f"<{len(packed_gaps) // 2}H", packed_gaps)
+    return status_life([timedelta(seconds=gap) for gap in gaps]).seconds

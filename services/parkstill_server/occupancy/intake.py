@@ -1,24 +1,27 @@
 """Storing reports. Any order and repetition of the same reports leaves the same rows."""
 
-import heapq
+import asyncio
 import itertools
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status_csv import Report
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.base.batching import Batcher
 from parkstill_server.base.database import replacing
-from parkstill_server.occupancy import staleness
-from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry
+from parkstill_server.occupancy import late_reports, staleness
+from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry, outcome_of
+from parkstill_server.occupancy.replays import record_replay
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites import tables
 from parkstill_server.sites.cameras import (
     Camera,
     record_contact,
@@ -28,74 +31,103 @@ from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.tables import cameras
 
 _AMONG = cameras.c.pk.in_(bindparam("pks"))
+_SET_UP_AT = select(tables.layouts.c.created_at).where(
+    tables.layouts.c.camera_pk == cameras.c.pk, tables.layouts.c.version == 1
+)
 # Locked in order, so that two processes cannot wait for each other.
 _LOCK = (
-    select(cameras.c.pk, cameras.c.first_report_at)
+    select(*cameras.c["pk", "lot_id", "first_report_at"], _SET_UP_AT.label("set_up_at"))
     .where(_AMONG)
     .order_by(cameras.c.pk)
     .with_for_update(key_share=True)
 )
 _LATEST = select(*ENTRY_COLUMNS, cameras.c.pk).join_from(cameras, reports, IS_LATEST).where(_AMONG)
-_PAGE = 200
 _TIME = attrgetter("observed_at")
 
 
 class Submission(NamedTuple):
-    """Reports that are stored together or not at all."""
+    """Reports that are stored together or not at all. With none, it asks for a turn of settling."""
 
     camera: Camera
     reports: Sequence[Report]
 
 
-def accept_submissions(backend: Backend, submissions: list[Submission]) -> list[InputError | None]:
+class Receipt(NamedTuple):
+    """What became of a submission that was stored."""
+
+    settled: bool
+    """False while the rows after a late report are still to be worked out again."""
+
+
+async def submit(intake: Batcher[Submission, Receipt], submission: Submission) -> Receipt:
+    """Stores a submission, and returns once every answer reflects it.
+
+    A late one may take many turns, and the reports of other cameras are stored in each.
+    """
+    receipt = await intake.submit(submission)
+    while not receipt.settled:
+        await asyncio.sleep(late_reports.PAUSE_SECONDS)
+        receipt = await intake.submit(submission._replace(reports=()))
+    return receipt
+
+
+def accept_submissions(
+    backend: Backend, submissions: list[Submission]
+) -> list[Receipt | InputError]:
     """Stores what agents sent, in one transaction."""
     with backend.database.write() as connection:
-        refusals = record(connection, backend.layouts, submissions)
+        results = record(connection, backend.layouts, submissions)
         record_contact(connection, [submission.camera.pk for submission in submissions])
-    return refusals
+    return results
 
 
 def record(
     connection: Connection, layouts: LayoutCache, submissions: Sequence[Submission]
-) -> list[InputError | None]:
-    """Stores reports, and returns for each submission why it was refused, or None.
+) -> list[Receipt | InputError]:
+    """Stores reports, and returns for each submission its receipt, or why it was refused.
 
     The number of statements does not grow with the submissions, unless they are late.
     """
     pks = {"pks": [submission.camera.pk for submission in submissions]}
-    first_report_at = dict(connection.execute(_LOCK, pks).all())
+    locked = {row.pk: row for row in connection.execute(_LOCK, pks)}
     latest = {row.pk: Entry.of_row(row) for row in connection.execute(_LATEST, pks)}
 
-    refusals: list[InputError | None] = []
+    refusals: dict[int, InputError] = {}
     arrivals: dict[int, list[Entry]] = defaultdict(list)
-    for submission in submissions:
+    for number, submission in enumerate(submissions):
         try:
             entries = _entries_of(connection, layouts, submission)
         except InputError as error:
-            refusals.append(error)
+            refusals[number] = error
         else:
-            refusals.append(None)
             arrivals[submission.camera.pk] += entries
 
     rows = []
     stale: set[tuple[str, int]] = set()
-    lot_of = {submission.camera.pk: submission.camera.lot_id for submission in submissions}
-    for pk, arrived in arrivals.items():
-        arrived.sort(key=_TIME)
-        earliest = arrived[0].observed_at
-        changed = list(_changes(connection, layouts, pk, latest.get(pk), arrived))
-        rows += [entry.row(pk) for entry in changed]
-        days = staleness.days_to_mark(changed, latest.get(pk))
-        stale.update((lot_of[pk], day) for day in days)
-        if first_report_at[pk] is None or earliest < first_report_at[pk]:
-            # The camera's spaces count towards the lot's capacity from its first report.
-            record_first_report(connection, pk, earliest)
-            days = staleness.summed_days_since(connection, lot_of[pk], earliest)
-            stale.update((lot_of[pk], day) for day in days)
+    unsettled = set()
+    deadline = time.monotonic() + late_reports.TURN_SECONDS
+    for pk, entries in arrivals.items():
+        arrived, camera, previous = _one_for_each_time(entries), locked[pk], latest.get(pk)
+        if arrived and (previous is None or previous.observed_at < arrived[0].observed_at):
+            days = staleness.days_to_mark(arrived, previous)
+            for entry in arrived:
+                previous = outcome_of(connection, layouts, pk, entry, previous)
+                rows.append(previous.row(pk))
+        else:
+            days = set()
+            stored = late_reports.StoredReports(connection, layouts, pk, camera.lot_id, days)
+            stored.slot_in(arrived)
+            if not stored.settle(deadline):
+                unsettled.add(pk)
+        days |= _record_start(connection, camera, [entry.observed_at for entry in arrived])
+        stale.update((camera.lot_id, day) for day in days)
     if rows:
         connection.execute(replacing(connection, reports), rows)
     staleness.mark(connection, stale)
-    return refusals
+    return [
+        refusals.get(number) or Receipt(settled=submission.camera.pk not in unsettled)
+        for number, submission in enumerate(submissions)
+    ]
 
 
 def _entries_of(
@@ -114,53 +146,18 @@ def _entries_of(
     return entries
 
 
-def _changes(
-    connection: Connection,
-    layouts: LayoutCache,
-    camera_pk: int,
-    latest: Entry | None,
-    arrived: list[Entry],
-) -> Iterator[Entry]:
-    """Yields the rows to write: the new reports, and the later ones whose outcome they alter."""
-    previous = latest
-    later: Iterable[Entry] = ()
-    if latest and latest.observed_at >= arrived[0].observed_at:
-        previous = _entry_before(connection, camera_pk, arrived[0].observed_at)
-        later = _entries_from(connection, camera_pk, arrived[0].observed_at)
-    for at, group in itertools.groupby(heapq.merge(later, arrived, key=_TIME), _TIME):
-        same_moment = list(group)
-        entry = reduce(Entry.merged, same_moment)
-        positions = layouts.positions(connection, camera_pk, entry.layout_version)
-        if previous and at <= previous.expires_at:
-            own = layouts.positions(connection, camera_pk, previous.layout_version)
-            carried = previous.statuses(own, positions)
-        else:
-            carried = np.zeros(len(positions), np.uint8)
-        previous = entry.following(previous, carried)
-        # A stored row comes first in its group. A new report never equals an outcome: it has
-        # no life yet.
-        if previous != same_moment[0]:
-            yield previous
-        elif at >= arrived[-1].observed_at:
-            return  # Each row depends on the one before alone, so the rest stand.
+def _one_for_each_time(entries: Sequence[Entry]) -> list[Entry]:
+    by_time = itertools.groupby(sorted(entries, key=_TIME), _TIME)
+    return [reduce(Entry.merged, same_moment) for _, same_moment in by_time]
 
 
-def _entry_before(connection: Connection, camera_pk: int, at: int) -> Entry | None:
-    row = connection.execute(
-        select(*ENTRY_COLUMNS)
-        .where(reports.c.camera_pk == camera_pk, reports.c.observed_at < at)
-        .order_by(reports.c.observed_at.desc())
-        .limit(1)
-    ).first()
-    return Entry.of_row(row) if row else None
-
-
-def _entries_from(connection: Connection, camera_pk: int, at: int) -> Iterator[Entry]:
-    while rows := connection.execute(
-        select(*ENTRY_COLUMNS)
-        .where(reports.c.camera_pk == camera_pk, reports.c.observed_at >= at)
-        .order_by(reports.c.observed_at)
-        .limit(_PAGE)
-    ).all():
-        yield from map(Entry.of_row, rows)
-        at = rows[-1].observed_at + 1
+def _record_start(
+    connection: Connection, camera: Row[*tuple[Any, ...]], times: list[int]
+) -> set[int]:
+    """Records how far back a camera's reports go. Returns the summed days that this outdates."""
+    if times and (camera.first_report_at is None or times[0] < camera.first_report_at):
+        record_first_report(connection, camera.pk, times[0])
+    if replayed := [at for at in times if at < (camera.set_up_at or 0)]:
+        days = record_replay(connection, camera.pk, replayed)
+        return staleness.summed_days(connection, camera.lot_id, days)
+    return set()

@@ -23,19 +23,17 @@ _RESET = (
 
 
 def days_to_mark(changed: Sequence[Entry], latest: Entry | None) -> set[int]:
-    days = _days_of(changed)
+    days = days_of(changed)
     if latest:
         # An open day is never summed, so the mark that the latest report left still stands.
         today = clock.now() // clock.DAY
-        days -= {day for day in _days_of([latest]) if day >= today}
+        days -= {day for day in days_of([latest]) if day >= today}
     return days
 
 
-def summed_days_since(connection: Connection, lot_id: str, at: int) -> set[int]:
+def summed_days(connection: Connection, lot_id: str, among: set[int]) -> set[int]:
     query = select(rollups.c.day).where(
-        rollups.c.lot_id == lot_id,
-        rollups.c.day >= at // clock.DAY,
-        rollups.c.summed_at.is_not(None),
+        rollups.c.lot_id == lot_id, rollups.c.day.in_(among), rollups.c.summed_at.is_not(None)
     )
     return set(connection.scalars(query))
 
@@ -54,7 +52,7 @@ def mark(connection: Connection, lot_days: set[tuple[str, int]]) -> None:
 
 def refuse_sealed(connection: Connection, lot_id: str, entries: Sequence[Entry]) -> None:
     today = clock.now() // clock.DAY
-    past = [day for day in _days_of(entries) if day < today]
+    past = [day for day in days_of(entries) if day < today]
     if not past:
         return
     sealed = select(rollups.c.day).where(
@@ -66,7 +64,8 @@ def refuse_sealed(connection: Connection, lot_id: str, entries: Sequence[Entry])
         )
 
 
-def _days_of(entries: Iterable[Entry]) -> set[int]:
+def days_of(entries: Iterable[Entry]) -> set[int]:
+    """Returns the UTC days in which these reports may hold."""
     return {
         (entry.observed_at + reach) // clock.DAY for entry in entries for reach in (0, LONGEST_LIFE)
     }

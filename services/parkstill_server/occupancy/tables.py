@@ -34,6 +34,24 @@ reports = Table(
     sqlite_with_rowid=False,
 )
 
+# Where a late report's effect on the rows after it has yet to be worked out: see `late_reports`.
+unsettled = Table(
+    "unsettled",
+    metadata,
+    Column("camera_pk", Integer, primary_key=True),
+    Column("observed_at", Instant, primary_key=True),
+)
+
+# Each UTC day's first and last report from before the camera's first layout: see `replays`.
+replays = Table(
+    "replays",
+    metadata,
+    Column("camera_pk", Integer, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("first_at", Instant, nullable=False),
+    Column("last_at", Instant, nullable=False),
+)
+
 # One row per lot and UTC day that has reports.
 rollups = Table(
     "rollups",

@@ -40,7 +40,7 @@ class LotReports:
 
         A camera added again under its id may report what the deleted one did.
         """
-        ids = [w.camera_id for w in self._timelines if min(w.since) < end and start < w.until]
+        ids = [w.camera_id for w in self._timelines if w.start < end and start < w.until]
         return len(set(ids)) < len(ids)
 
     def _camera_totals(self, timeline: CameraTimeline, edges: Instants) -> Totals:

@@ -14,6 +14,8 @@ cameras = Table(
     Column("id", Text, unique=True),
     Column("former_id", Text),
     Column("deleted_at", Instant),
+    # When a deleted camera's files were found to be gone for good.
+    Column("erased_at", Instant),
     Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
     # With `retraining_from`, the stored form of a `Phase`. Only `life_cycle` writes the two.
     Column("state", Text, nullable=False, index=True),
@@ -65,5 +67,7 @@ releases = Table(
     Column("number", Integer, primary_key=True),
     Column("sha256", Text, nullable=False),
     Column("size", Integer, nullable=False),
+    # The camera's `onboarding_since` when this was trained, which going back to it restores.
+    Column("onboarding_since", Instant, nullable=False, server_default="0"),
     Column("created_at", Instant, nullable=False),
 )

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
+from parkstill_core.errors import InputError
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_server.occupancy.intake import Submission, accept_submissions
@@ -118,11 +119,8 @@ def test_a_refused_submission_does_not_spoil_its_batch(api, backend):
         camera = get_camera(connection, "cam")
     now = datetime.now(UTC)
     batch = [Submission(camera, [Report(now, {space: Status.EMPTY})]) for space in "AZB"]
-    assert [refusal is None for refusal in accept_submissions(backend, batch)] == [
-        True,
-        False,
-        True,
-    ]
+    refused = [isinstance(result, InputError) for result in accept_submissions(backend, batch)]
+    assert refused == [False, True, False]
     assert api.counts() == (0, 2, 1)
 
 

@@ -16,7 +16,7 @@ from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.base.fields import Id
 from parkstill_server.occupancy.buckets import bucket_edges
 from parkstill_server.occupancy.history import Bucket, History, history_of
-from parkstill_server.occupancy.intake import Submission
+from parkstill_server.occupancy.intake import Submission, submit
 from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshot_of
 from parkstill_server.sites.lots import get_lot
 
@@ -38,7 +38,7 @@ async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
         reports = read_reports(data, camera.zone)
     else:
         reports = await asyncio.to_thread(read_reports, data, camera.zone)
-    await request.app.state.intake.submit(Submission(camera, reports))
+    await submit(request.app.state.intake, Submission(camera, reports))
     return Stored(reports=len(reports))
 
 
