@@ -1,60 +1,126 @@
-"""Whether a frame shows enough of its spaces to judge them. No other frame is needed to tell."""
+"""Which parts of a picture show nothing: covered, misted or black.
+
+Flat tarmac at night looks like a cover, crop for crop. What tells them apart is what lies around:
+a lot has sharp edges every so often, and something on the lens has none over a wide area.
+Everything here works on cells of 4 by 4 thumbnail pixels.
+"""
+
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_core.layouts.layout import Layout
 from parkstill_core.view.alignment import THUMB_WH, Floats
-from parkstill_core.wire.protocol import Fault
 
-MIN_DETAIL = 0.1  # Grey levels, after noise is taken off.
-BLIND_SHARE = 0.5
-# Edges outlast what tells a car from a shadow. The darkest real dusk that was tried has 17.
-MIN_LEVEL = 8
-# Detail over contrast at twice its scale: under 0.23 in a blur, and 0.5 at a sharp edge.
-MIN_SHARPNESS = 0.27
-_BLURS = (3, 7, 15)
+CELL = 4
+CELLS_WH = (THUMB_WH[0] // CELL, THUMB_WH[1] // CELL)
+
+# An edge stands this far above the grain around it, or is stronger than any grain, in grey levels.
+_EDGE_OVER_GRAIN = 2.1
+_STRONG_EDGE = 3.0
+_LEAST_GRAIN = 0.11  # Compression leaves this much in a smooth picture.
+# Fine detail over coarse: about 1 in focus, and under 0.3 in a blur.
+_SHARP = 0.5
+_SOFT = 0.31
+_DEAD_FLAT = 0.01
+# Radii, in cells, of a circle with no edge in it.
+_WIDE_GAP = 9.5
+_SMALL_GAP = 4.5
+_LEAST_GAP = 3
+_LAMP_FALL_OFF = 0.08  # Of the level, over two cells.
+_NIGHT_GRAIN = 0.006  # Of the level.
+_LEAST_EDGES = 0.015  # Of all cells. The faintest real view that was tried has 0.07.
+_MIN_LEVEL = 7  # Edges outlast what tells a car from a shadow.
+# A gap is a cover if this share of it has always had edges, and the rest keeps this much of its.
+_KNOWN_IN_GAP = 0.15
+_KEPT_ELSEWHERE = 0.85
+
+type Cells = NDArray[np.bool_]
 
 
-def thumb_boxes(layout: Layout) -> NDArray[np.float64]:
-    """(spaces, 2, 2): each space's top left and bottom right corner in a thumbnail."""
-    return np.array([[one.min(axis=0), one.max(axis=0)] for one in layout.polygons(THUMB_WH)])
+@dataclass(frozen=True)
+class Clarity:
+    """What a picture shows, cell by cell."""
+
+    levels: Floats
+    edges: Cells
+    gaps: Floats
+    """How far each cell is from an edge."""
+    obscured: Cells
 
 
-class BlindCheck:
-    def __init__(self, boxes: NDArray[np.float64]) -> None:
-        starts = np.floor(boxes[:, 0]).clip(0, np.subtract(THUMB_WH, 1)).astype(int)
-        ends = np.ceil(boxes[:, 1]).clip(1, THUMB_WH).astype(int)
-        # Only the part that the spaces' blurs read is worked on.
-        reach = max(_BLURS) // 2
-        (x0, y0), (x1, y1) = np.maximum(starts.min(axis=0) - reach, 0), ends.max(axis=0) + reach
-        self._part = np.s_[y0:y1, x0:x1]
-        (left, top), (right, bottom) = (starts - (x0, y0)).T, (ends - (x0, y0)).T
-        self._corners = np.array([bottom, top, top, bottom]), np.array([right, left, right, left])
-        self._weights = np.array([[1], [1], [-1], [-1]]) / (ends - starts).prod(axis=1)
+def clarity_of(thumb: Floats) -> Clarity:
+    once = cv2.GaussianBlur(thumb, (3, 3), 0)
+    twice = _mean(once, 3)
+    fine, middle, coarse = (
+        _by_cell(cv2.absdiff(sharper, softer))
+        for sharper, softer in ((thumb, once), (once, twice), (twice, _mean(twice, 7)))
+    )
+    levels = _by_cell(thumb)
+    # An opening keeps the step from a grainy cover to a smooth road, where a minimum would not.
+    grain = cv2.morphologyEx(_mean(middle, 3), cv2.MORPH_OPEN, _square(7))
+    least = (_EDGE_OVER_GRAIN * grain).clip(_EDGE_OVER_GRAIN * _LEAST_GRAIN, _STRONG_EDGE)
+    # No lens gives a dead flat area. It is a mask, and what borders it is not its doing.
+    by_mask = cv2.erode(cv2.dilate(fine, _square(3)), _square(7)) < _DEAD_FLAT
+    edges = (middle > least) & ((_mean(fine, 3) > _SHARP * _mean(coarse, 3)) | by_mask)
+    gaps = _distance_to(edges)
+    # A clock may be burnt in at the top or the bottom, cover or no cover.
+    inner = edges[5:-5]
+    if np.count_nonzero(inner) < _LEAST_EDGES * inner.size:
+        return Clarity(levels, edges, gaps, np.ones_like(edges))
+    obscured = _mean(fine, 5) < _SOFT * _mean(coarse, 5)
+    obscured |= _mean(levels, 7) < _MIN_LEVEL
+    if gaps.max() > _WIDE_GAP:
+        # Lamps light grainy ground unevenly. A cover is even, and mist has no grain.
+        slope = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, _square(3))
+        lamplit = (slope > _LAMP_FALL_OFF * levels + 3 * fine) & (fine > coarse)
+        lamplit &= fine > _NIGHT_GRAIN * levels
+        lamplit = cv2.erode(lamplit.view(np.uint8), _square(2)).view(np.bool_)
+        obscured |= _spread(_distance_to(edges | lamplit) > _WIDE_GAP, gaps, _WIDE_GAP) & ~edges
+    return Clarity(levels, edges, gaps, obscured)
 
-    def inspect(self, thumb: Floats) -> tuple[Fault | None, NDArray[np.bool_]]:
-        """Why no space can be judged, if so, and which spaces are blank."""
-        part = thumb[self._part]
-        fine, middle, wide = (cv2.blur(part, (side, side)) for side in _BLURS)
-        # Contrast at the scale of a car or a line, less what noise would give.
-        details = self._means(
-            cv2.scaleAdd(cv2.absdiff(part, fine), -0.4, cv2.absdiff(fine, middle))
-        )
-        levels, blank = self._means(part), details < MIN_DETAIL
-        if np.count_nonzero(blank) >= BLIND_SHARE * len(blank):
-            level = float(np.median(levels[blank]))
-            look = "black" if level < 40 else "blinded by light" if level > 215 else "grey"
-            look += " or covered"
-        elif np.count_nonzero(levels < MIN_LEVEL) >= BLIND_SHARE * len(blank):
-            look = "too dark to read"
-        elif details.sum() < MIN_SHARPNESS * self._means(cv2.absdiff(middle, wide)).sum():
-            look = "blurred or misted over"
-        else:
-            return None, blank
-        return Fault(code="blind", detail=f"the spaces are {look}"), blank
 
-    def _means(self, image: cv2.typing.MatLike) -> NDArray[np.float64]:
-        sums = cv2.integral(image, sdepth=cv2.CV_64F)
-        return np.asarray((sums[self._corners] * self._weights).sum(axis=0), np.float64)
+def vanished(clarity: Clarity, known: Cells) -> Cells:
+    """Smaller covers: gaps that have lost `known` edges, while the rest of the view keeps its own.
+
+    Night and fog take edges from everywhere, and so hide nothing here.
+    """
+    found, centres = np.zeros_like(known), (clarity.gaps > _SMALL_GAP) & ~clarity.obscured
+    if not (centres & known).any():
+        return found
+    count, labels = cv2.connectedComponents(centres.view(np.uint8))
+    for label in range(1, count):
+        gap = _spread(labels == label, clarity.gaps, _SMALL_GAP)
+        if known[gap].mean() >= _KNOWN_IN_GAP:
+            found |= gap
+    kept = clarity.gaps[known & ~found & ~clarity.obscured] < 1.5
+    return found & (kept.size > 0 and kept.mean() >= _KEPT_ELSEWHERE)
+
+
+def _spread(centres: Cells, gaps: Floats, radius: float) -> Cells:
+    """The circles around `centres`, and what joins them nearby with no edge in between."""
+    count, labels = cv2.connectedComponents((gaps > _LEAST_GAP).view(np.uint8), connectivity=4)
+    has_centre = np.zeros(count, np.bool_)
+    has_centre[labels[centres]] = True
+    joined = has_centre[labels] & (_distance_to(centres) < radius + _LEAST_GAP)
+    return _distance_to(joined) <= _LEAST_GAP + 0.3
+
+
+def _distance_to(cells: Cells) -> Floats:
+    return np.asarray(cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L2, 3), np.float32)
+
+
+def _by_cell(image: cv2.typing.MatLike) -> Floats:
+    # Halving has a fast path that quartering lacks.
+    for size in ((2 * CELLS_WH[0], 2 * CELLS_WH[1]), CELLS_WH):
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(image, np.float32)
+
+
+def _mean(image: cv2.typing.MatLike, side: int) -> Floats:
+    return np.asarray(cv2.blur(image, (side, side)), np.float32)
+
+
+def _square(side: int) -> NDArray[np.uint8]:
+    return np.ones((side, side), np.uint8)

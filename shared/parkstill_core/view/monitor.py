@@ -1,8 +1,5 @@
 """Whether a frame can be trusted: the camera sees its spaces, and they are where they were."""
 
-import struct
-import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,34 +9,20 @@ from numpy.typing import NDArray
 
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.media.images import Pixels
-from parkstill_core.view.alignment import (
-    THUMB_WH,
-    TILE_WH,
-    Floats,
-    Pattern,
-    edge_field,
-    moved_back,
-    thumbnail,
-)
-from parkstill_core.view.blindness import BlindCheck, thumb_boxes
-from parkstill_core.wire.protocol import Fault
+from parkstill_core.view.alignment import THUMB_WH, Floats, Match, edge_field, moved_back, thumbnail
+from parkstill_core.view.blindness import CELL, Cells, Clarity, clarity_of, vanished
+from parkstill_core.view.movement import FAINT_MATCH, GOOD_MATCH, MIN_MATCH_IN_PLACE, Move, Tracker
+from parkstill_core.view.reference import Reference
+from parkstill_core.wire.protocol import TOO_DARK, Fault
 
-MIN_MATCH = 0.05  # Another scene scores up to about 0.04.
-FAINT_MATCH = 0.1
-GOOD_MATCH = 0.15
-MIN_TILE_MATCH = 0.15
-MAX_SHIFT = 0.1  # Of the frame's width or height.
-MAX_SLIP = 0.25  # Of a space's narrower side: how far a part of the view may be from the rest.
-_MAX_TILES = 6
+# Shares of the spaces that are hidden. What escapes a cover over nearly all is seldom readable.
+BLIND_SHARE = 0.9
+OBSCURED_SHARE = 0.25
+_HIDDEN_AREA = 0.4  # Of a space's box.
+_DARK_LEVEL = 40
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
-# The reference is a mean of views, each taken this much longer after the last than the one before,
-# so it spans about a week. Then it is fixed, or a slow sag would be learnt as normal.
-_VIEWS = 64
-_VIEW_STEP_SECONDS = 300
-
-_ANOTHER_VIEW = "the view is not the one that the layout was set on"
-_FORMAT = 1
-_HEADER = struct.Struct("<BHdff")
+_SURELY_ELSEWHERE = 0.075  # A match that chance does not give, even at night.
+_TURNS = (2, 5)  # Degrees.
 
 
 @dataclass(frozen=True)
@@ -54,121 +37,146 @@ class ViewCheck:
     """The layout to crop with: the same object for as long as the shift is the same."""
     hidden: NDArray[np.bool_]
     """The spaces that are unknown even with no fault: covered, or shifted out of the frame."""
+    warning: Fault | None = None
+    """Set where many spaces are hidden, and the rest are still judged."""
+
+    @property
+    def problem(self) -> Fault | None:
+        """What to tell the operator."""
+        return self.fault or self.warning
 
 
 class ViewMonitor:
-    """Checks one camera's frames. The first clear one counts as the view of its layout."""
+    """Checks one camera's frames. With nothing saved, the first clear one is its reference."""
 
     def __init__(self, layout: Layout, saved: bytes | None = None) -> None:
         """Takes up what `save` gave, or starts afresh if `saved` cannot be read."""
         self._layout = layout
-        self._boxes = thumb_boxes(layout)
-        narrow = np.median((self._boxes[:, 1] - self._boxes[:, 0]).min(axis=1))
-        self._slip = max(2, round(MAX_SLIP * float(narrow)))
-        self._tiles = _outer_tiles(self._boxes.mean(axis=1))
-        self._set_offset(np.zeros(2, np.float32))
-        self._views, self._learnt_at = 0, 0.0
-        self._reference = np.zeros((THUMB_WH[1], THUMB_WH[0], 2), np.float32)
-        with suppress(struct.error, zlib.error, ValueError):
-            self._restore(saved or b"")
+        self._boxes = np.array([[p.min(axis=0), p.max(axis=0)] for p in layout.polygons(THUMB_WH)])
+        self._reference = Reference.load(saved or b"")
+        self._set_offset(self._reference.offset_xy)
+        if self.has_reference:
+            self._take_up_reference()
+
+    @property
+    def has_reference(self) -> bool:
+        return self._reference.views > 0
 
     def inspect(self, frame: Pixels, at: datetime) -> ViewCheck:
         thumb = thumbnail(frame)
-        fault, blank = self._blind_check.inspect(thumb)
-        if fault:
-            return self._result(fault)
-        field, shift = edge_field(thumb), self._shift
-        if self._views and (problem := self._follow(field)):
-            return self._result(Fault(code="moved", detail=f"{problem}: set the layout again"))
-        waited = abs(at.timestamp() - self._learnt_at)
-        if self._views < _VIEWS and waited >= self._views * _VIEW_STEP_SECONDS:
-            views, aligned = self._views + 1, moved_back(field, self._offset)
-            mean = cv2.addWeighted(self._reference, 1 - 1 / views, aligned, 1 / views, 0)
-            self._set_reference(np.asarray(mean, np.float32))
-            self._views, self._learnt_at = views, at.timestamp()
-        if self._shift != shift:
-            _, blank = self._blind_check.inspect(thumb)
-        return self._result(None, self._outside | blank)
+        clarity = clarity_of(thumb)
+        view = self._view(clarity, clarity.obscured)
+        if view.fault:
+            return view
+        field, obscured = edge_field(thumb), clarity.obscured
+        if view.hidden.any():
+            field *= (~obscured).repeat(CELL, axis=0).repeat(CELL, axis=1)[..., None]
+        if not self.has_reference:
+            if not view.warning:
+                self._learn(field, clarity, at)
+            return view
+        match, move = self._tracker.follow(field, self._reference.offset_xy)
+        step = abs(match.offset_xy - self._reference.offset_xy).max()
+        is_doubtful = move or (step > _DEAD_BAND and match.score < GOOD_MATCH)
+        if is_doubtful and (excused := self._excused(match, field, clarity, view)):
+            return excused
+        if self._reference.is_lost and not move:
+            # Or a turn that is near the limit would come and go with the cars.
+            is_back = self._is_square(moved_back(field, match.offset_xy), *_TURNS)
+            move = None if is_back else Move.TURNED
+        self._reference.is_lost = move is not None
+        if move:
+            return self._failed(Fault(code="moved", detail=f"{move.value}: set the layout again"))
+        if step > _DEAD_BAND:
+            at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
+            self._set_offset(np.zeros(2, np.float32) if at_rest else match.offset_xy)
+        # The known edges are kept cell by cell, so they hold only within a cell of their place.
+        if abs(match.offset_xy).max() < CELL:
+            obscured = obscured | vanished(clarity, self._known_edges)
+        if not view.warning and self._reference.wants_view(at.timestamp()):
+            self._learn(moved_back(field, self._reference.offset_xy), clarity, at)
+        is_same = self._shift == view.shift and np.array_equal(obscured, clarity.obscured)
+        return view if is_same else self._view(clarity, obscured)
 
     def inspect_alone(self, frame: Pixels) -> ViewCheck:
         """Makes the checks that need no other frame, and learns nothing from this one."""
-        fault, blank = self._blind_check.inspect(thumbnail(frame))
-        return self._result(fault) if fault else self._result(None, self._outside | blank)
+        clarity = clarity_of(thumbnail(frame))
+        return self._view(clarity, clarity.obscured)
 
     def save(self) -> bytes:
-        """The reference view, in about 70 KB: edge directions at thumbnail size, not a picture."""
-        header = _HEADER.pack(_FORMAT, self._views, self._learnt_at, *self._offset)
-        return header + zlib.compress((self._reference * 127).round().astype(np.int8).tobytes(), 1)
+        """The reference view. It holds for any layout that is drawn on the same view."""
+        return self._reference.save()
 
-    def _restore(self, saved: bytes) -> None:
-        version, views, learnt_at, *offset = _HEADER.unpack_from(saved)
-        if version == _FORMAT:
-            levels = np.frombuffer(zlib.decompress(saved[_HEADER.size :]), np.int8)
-            self._set_reference((levels.reshape(self._reference.shape) / 127).astype(np.float32))
-            self._views, self._learnt_at = views, learnt_at
-            self._set_offset(np.array(offset, np.float32))
-
-    def _follow(self, field: Floats) -> str | None:
-        """Takes up a shift of the whole view, or says why it cannot."""
-        still = np.zeros(2, np.float32)
-        likely = [(self._offset, 1), (still, 1), (self._offset, self._slip)]
-        match = self._whole.find(field, likely)
-        if match.score < MIN_MATCH or not match.is_sure:
-            return _ANOTHER_VIEW
-        if (abs(match.offset_xy) > np.multiply(THUMB_WH, MAX_SHIFT)).any():
-            return "the camera has moved too far to follow"
-        leap = min(abs(match.offset_xy - place).max() for place in (self._offset, still))
-        if leap > self._slip and match.score < GOOD_MATCH:
-            return "the camera has moved, and its view has changed too much to follow"
-        if problem := self._check_parts(moved_back(field, match.offset_xy.round()), match.score):
-            return problem
-        if abs(match.offset_xy - self._offset).max() > _DEAD_BAND:
-            at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
-            self._set_offset(still if at_rest else match.offset_xy)
+    def _excused(
+        self, match: Match, field: Floats, clarity: Clarity, view: ViewCheck
+    ) -> ViewCheck | None:
+        """The result where night, fog or a cover explains a poor match, with the camera unmoved."""
+        if self._reference.is_lost:
+            return None
+        light = self._reference.compare_light(clarity)
+        is_covered = view.hidden.any() and clarity.obscured.mean() > OBSCURED_SHARE
+        if not (light or is_covered):
+            return None
+        aligned = moved_back(field, self._reference.offset_xy)
+        fit = self._tracker.fit(aligned)
+        is_far = abs(match.offset_xy - self._reference.offset_xy).max() > CELL
+        if is_far and match.is_sure and match.score > max(1.5 * fit, _SURELY_ELSEWHERE):
+            return None
+        if self._tracker.fit_if_turned(aligned, *_TURNS) > max(1.2 * fit, FAINT_MATCH):
+            return None
+        if fit >= MIN_MATCH_IN_PLACE:
+            return view
+        if match.score < FAINT_MATCH and (light < 0 or is_covered):
+            return self._failed(_blind(clarity, "too faint or covered to be recognised"))
         return None
 
-    def _check_parts(self, aligned: Floats, whole_score: float) -> str | None:
-        """Says why the move is more than a shift, which puts every part back in its place."""
-        likely = [(np.zeros(2, np.float32), self._slip - 1)]
-        in_place = surely_in_place = astray = 0
-        for pattern, tile in zip(self._parts, self._tiles, strict=True):
-            part = pattern.find(aligned[tile], likely)
-            slip, is_clear = float(abs(part.offset_xy).max()), part.score >= MIN_TILE_MATCH
-            in_place += slip <= 1
-            surely_in_place += is_clear and slip <= 1
-            astray += is_clear and slip > self._slip - 0.5
-            if astray == 2:
-                return "the camera has turned or zoomed"
-            if surely_in_place == 2 and not astray:
-                return None  # Two parts far apart leave no room for a turn or a zoom.
-        # A full lot at dusk is only faintly like an empty one, but is so in parts far apart.
-        is_faint = whole_score < FAINT_MATCH and in_place < min(2, len(self._tiles))
-        return _ANOTHER_VIEW if is_faint else None
+    def _learn(self, aligned: Floats, clarity: Clarity, at: datetime) -> None:
+        self._reference.tried_at = at.timestamp()
+        # Learning a view that has begun to turn would make a slow turn look normal.
+        if not self.has_reference or self._is_square(aligned, 1):
+            self._reference.learn(aligned, clarity)
+            self._take_up_reference()
 
-    def _set_reference(self, reference: Floats) -> None:
-        self._reference = reference
-        self._whole = Pattern(reference)
-        self._parts = [Pattern(reference[tile]) for tile in self._tiles]
+    def _is_square(self, aligned: Floats, *degrees: float) -> bool:
+        return self._tracker.fit(aligned) > self._tracker.fit_if_turned(aligned, *degrees)
+
+    def _take_up_reference(self) -> None:
+        self._tracker = Tracker(self._reference.edge_field, self._boxes)
+        self._known_edges = self._reference.known_edges()
 
     def _set_offset(self, offset: Floats) -> None:
         dx, dy = (offset / THUMB_WH * self._layout.image_size).round(1).tolist()
-        self._offset, self._shift = offset, (dx, dy)
+        self._reference.offset_xy, self._shift = offset, (dx, dy)
         self._moved_layout = shifted(self._layout, self._shift)
         boxes = self._boxes + offset
         self._outside = (abs(boxes.mean(axis=1) / THUMB_WH - 0.5) > 0.5).any(axis=1)
-        self._blind_check = BlindCheck(boxes)
+        last = np.divide(THUMB_WH, CELL).astype(int) - 1
+        starts = (boxes[:, 0] / CELL).round().clip(0, last).astype(int)
+        ends = (boxes[:, 1] / CELL).round().clip(starts + 1, last + 1).astype(int)
+        (left, top), (right, bottom) = starts.T, ends.T
+        self._corners = np.array([bottom, top, top, bottom]), np.array([right, left, right, left])
+        self._weights = np.array([[1], [1], [-1], [-1]]) / (ends - starts).prod(axis=1)
 
-    def _result(self, fault: Fault | None, hidden: NDArray[np.bool_] | None = None) -> ViewCheck:
-        hidden = np.ones(len(self._boxes), np.bool_) if hidden is None else hidden
-        return ViewCheck(fault, self._shift, self._moved_layout, hidden)
+    def _view(self, clarity: Clarity, obscured: Cells) -> ViewCheck:
+        sums = cv2.integral(obscured.view(np.uint8))
+        hidden = (sums[self._corners] * self._weights).sum(axis=0) >= _HIDDEN_AREA
+        share, warning = np.count_nonzero(hidden) / len(hidden), None
+        if share >= OBSCURED_SHARE:
+            level = clarity.levels[obscured].mean()
+            if share == 1 or (share >= BLIND_SHARE and obscured.mean() >= BLIND_SHARE):
+                return self._failed(_blind(clarity, "covered, blurred or misted over"))
+            look = TOO_DARK if level < _DARK_LEVEL else "covered or misted over"
+            warning = Fault(code="obscured", detail=f"some of the spaces are {look}")
+        return ViewCheck(None, self._shift, self._moved_layout, self._outside | hidden, warning)
+
+    def _failed(self, fault: Fault) -> ViewCheck:
+        return ViewCheck(fault, self._shift, self._moved_layout, np.ones_like(self._outside))
 
 
-def _outer_tiles(centres: NDArray[np.float64]) -> list[tuple[slice, slice]]:
-    """Tiles that hold spaces, spread as widely as can be: a turn or a zoom shows most there."""
-    corners = np.unique(centres // TILE_WH, axis=0).astype(int) * TILE_WH
-    corners = corners.clip(0, np.subtract(THUMB_WH, TILE_WH))
-    chosen = [corners[0]]
-    for _ in range(min(_MAX_TILES, len(corners)) - 1):
-        distances = np.linalg.norm(corners[:, None] - np.array(chosen), axis=2).min(axis=1)
-        chosen.append(corners[distances.argmax()])
-    return [np.s_[y : y + TILE_WH[1], x : x + TILE_WH[0]] for x, y in chosen]
+def _blind(clarity: Clarity, otherwise: str) -> Fault:
+    level = np.median(clarity.levels)
+    if level < _DARK_LEVEL:
+        look = f"{TOO_DARK}, or the lens is covered"
+    else:
+        look = "blinded by light or covered" if level > 215 else otherwise
+    return Fault(code="blind", detail=f"the spaces are {look}")

@@ -13,6 +13,9 @@ MAX_CLOCK_AHEAD = timedelta(minutes=2)
 MAX_REPORTS_PER_REQUEST = 1000
 MAX_CSV_BYTES = 8 * 2**20
 
+# A fault's detail says this of darkness. Agents of the first release also say "black or covered".
+TOO_DARK = "too dark to read"
+
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -39,6 +42,12 @@ class VersionedLayout(Layout):
 class Fault(BaseModel):
     code: str = Field(pattern=r"^[a-z_]{1,32}$", examples=["moved"])
     detail: str = Field(max_length=500, pattern=r"^[^\x00]*$")
+
+    @property
+    def is_darkness(self) -> bool:
+        """True for an unlit lot, and for a black cover, which no picture tells from one."""
+        is_of_view = self.code in ("blind", "obscured")
+        return is_of_view and (TOO_DARK in self.detail or "black or covered" in self.detail)
 
 
 class AgentHealth(BaseModel):

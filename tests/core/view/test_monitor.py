@@ -64,9 +64,9 @@ def test_a_lot_whose_cars_come_and_go_at_random_never_seems_to_move():
 
 
 BLIND = {
-    "black": (with_noise(LOT * 0.0 + 12, 4), "black"),
+    "black": (with_noise(LOT * 0.0 + 12, 4), "too dark"),
     "dark": (with_noise(LOT * 0.05, 1), "too dark"),
-    "grey": (np.full_like(LOT, 128), "grey"),
+    "grey": (np.full_like(LOT, 128), "covered"),
     "white": (with_noise(LOT * 0.2 + 250, 1), "blinded"),
     "cloth": (with_noise(LOT * 0.0 + np.linspace(50, 150, 640)[:, None], 2), "covered"),
     "misted": (cv2.GaussianBlur(LOT, (0, 0), 14), "misted"),
