@@ -18,7 +18,7 @@ _VIEW_STEP_SECONDS = 300
 _VIEWS_TO_KNOW_EDGES = 6
 _ALWAYS = 0.8
 _SAME_LEVEL = 1.6
-_SAME_EDGES = 2.4
+_SAME_EDGES = 1.8
 
 # Format 1 ends with the edge field, and 3 adds `_EXTRA` and the edge rates. A pipeline saves as 2.
 _FORMAT = 3
