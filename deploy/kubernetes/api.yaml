@@ -46,7 +46,12 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: parkstill}
+metadata:
+  name: parkstill
+  # A frame may be 20 MB. Both NGINX controllers stop at 1 MB unless told otherwise.
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: 21m
+    nginx.org/client-max-body-size: 21m
 spec:
   tls: [{hosts: [parking.example.org], secretName: parkstill-tls}]
   rules:

@@ -16,6 +16,7 @@ from parkstill_server.learning.camera_overview import SERVER_FAULT, faults_of
 from parkstill_server.learning.tables import trainings, view_monitors
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.agents import loss_faults, twin_faults
 from parkstill_server.sites.phases import SERVES_RELEASE
 from parkstill_server.sites.tables import cameras, layouts
 
@@ -33,7 +34,7 @@ _STANDING_REFUSAL = (
 )
 _HEALTH = (
     select(
-        *cameras.c["id", "lot_id", "first_report_at", "agent_health"],
+        *cameras.c["id", "lot_id", "first_report_at", "agent_health", "agent_notes"],
         *reports.c["observed_at", "life_seconds"],
         layouts.c.created_at.label("set_up_at"),
         SERVER_FAULT,
@@ -81,6 +82,9 @@ def _problems(row: Row[*tuple[Any, ...]]) -> Iterator[tuple[str, str]]:
             yield "silent", detail
         else:
             yield "no_reports", f"{detail}, before it was set up: a replay, or a wrong clock"
+    if row.agent_notes:  # Before the agent's own faults, whose words then take their place.
+        for fault in (*twin_faults(row.agent_notes), *loss_faults(row.agent_notes)):
+            yield fault.code, fault.detail
     if row.agent_health or row.fault:
         for fault in faults_of(AgentHealth.model_validate(row.agent_health or {}), row.fault):
             yield fault.code, fault.detail

@@ -7,8 +7,10 @@ from fastapi import FastAPI
 
 from parkstill_server.api.bodies import BodyLimit
 from parkstill_server.api.dashboard.pages import add_pages
+from parkstill_server.api.layout_digests import LayoutDigests
 from parkstill_server.api.refusals import REFUSALS, add_refusals
 from parkstill_server.api.routes import (
+    agents,
     alerts,
     cameras,
     cds,
@@ -30,11 +32,13 @@ from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.backend import Backend
 from parkstill_server.base.batching import Batcher
 from parkstill_server.insights.live import LiveEvents
+from parkstill_server.occupancy.continuity import Continuity
 from parkstill_server.occupancy.intake import accept_submissions
 
 # Routes are tried in order, so the busiest come first.
 _ROUTES = (
     occupancy,
+    agents,
     cameras,
     onboarding,
     releases,
@@ -65,6 +69,8 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
     app.state.backend = backend
     app.state.authenticator = Authenticator(backend, admin_token)
     app.state.intake = Batcher(partial(accept_submissions, backend))
+    app.state.continuity = Batcher(Continuity(backend).need_whole)
+    app.state.layout_digests = LayoutDigests(backend)
     app.state.live = LiveEvents(backend)
     for module in _ROUTES:
         app.include_router(module.router)

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from parkstill_core.errors import InputError, ParkstillError, TooLargeError, describe_problem
+from parkstill_core.wire.protocol import REFUSED_HEADER
 from parkstill_server.base import errors
 
 _RETRY = {"Retry-After": "10"}
@@ -28,6 +29,8 @@ _STATUSES: dict[type[ParkstillError], tuple[int, Mapping[str, str]]] = {
     errors.BusyError: (429, _RETRY),
     errors.StorageError: (507, _RETRY),
 }
+# An agent gives up what was refused with these. A 400 may be a connection that was cut.
+_FOR_GOOD = (413, 415, 422)
 _DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 
@@ -52,6 +55,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
     if status == 401 and path.endswith("/frames"):
         headers = _CHALLENGE
+    if status in _FOR_GOOD:
+        headers = {**(headers or {}), REFUSED_HEADER: "for-good"}
     structlog.get_logger().info(
         "refused", method=request.method, path=path, status=status, detail=detail
     )

@@ -11,6 +11,7 @@ from parkstill_server.learning.tables import view_monitors
 from parkstill_server.learning.training_records import Training, last_training
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.agents import twin_faults
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.phases import Learning, Phase, Serving
 from parkstill_server.sites.tables import cameras
@@ -58,6 +59,7 @@ def faults_of(health: AgentHealth, server_fault: object) -> list[Fault]:
 def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
     row = connection.execute(
         SUMMARIES.add_columns(*cameras.c["retraining_from", "agent_health"], SERVER_FAULT)
+        .add_columns(cameras.c.agent_notes)
         .outerjoin_from(cameras, reports, IS_LATEST)
         .outerjoin(view_monitors, view_monitors.c.camera_pk == cameras.c.pk)
         .where(cameras.c.pk == camera.pk)
@@ -70,7 +72,7 @@ def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
         learning=phase.learning,
         progress=progress_of(connection, camera),
         last_training=last_training(connection, camera),
-        faults=faults_of(health, row.fault),
+        faults=[*faults_of(health, row.fault), *twin_faults(row.agent_notes)],
         set_aside=health.set_aside,
         dropped=health.dropped,
         failing_jobs=failures_of(connection, camera.pk),

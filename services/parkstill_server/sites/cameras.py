@@ -6,7 +6,6 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Update, bindparam, select, update
 
-from parkstill_core.wire.protocol import AgentHealth
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.sites.phases import Phase, Serving
@@ -25,6 +24,8 @@ class Camera(NamedTuple):
     onboarding_since: int
     timezone: str
     model_sha256: str | None
+    added_at: int | None
+    agent: str | None
     phase: Phase
 
     @classmethod
@@ -48,7 +49,7 @@ CAMERAS = (
         *cameras.c["pk", "id", "lot_id", "days", "layout_version", "release", "onboarding_since"],
         lots.c.timezone,
         releases.c.sha256,
-        *cameras.c["state", "retraining_from"],
+        *cameras.c["added_at", "agent", "state", "retraining_from"],
     )
     .join_from(cameras, lots)
     .outerjoin(
@@ -101,13 +102,6 @@ def schedule_review(connection: Connection, camera_pk: int, at: int | None) -> N
 def record_contact(connection: Connection, camera_pks: Sequence[int]) -> None:
     """Records that these cameras were heard from just now."""
     connection.execute(_CONTACT, {"pks": camera_pks, "now": clock.now()})
-
-
-def record_health(connection: Connection, camera_pk: int, health: AgentHealth) -> None:
-    """Records what the camera's agent says of itself, which counts as contact."""
-    connection.execute(
-        _update(camera_pk).values(agent_health=health.model_dump(), last_contact_at=clock.now())
-    )
 
 
 def record_first_report(connection: Connection, camera_pk: int, at: int) -> None:

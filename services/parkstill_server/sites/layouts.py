@@ -50,18 +50,14 @@ class LayoutCache:
 
     @cachedmethod(lambda self: self._layouts, _key, lambda self: self._lock)
     def layout(self, connection: Connection, camera_pk: int, version: int) -> Layout:
-        return Layout.model_validate_json(_read(connection, layouts.c.document, camera_pk, version))
+        return Layout.model_validate_json(read_document(connection, camera_pk, version))
 
 
 def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view: bool) -> int:
     """Stores a layout and returns its version, which is new only if the layout or the view is."""
     camera = lock_camera(connection, camera_pk)
     document, current = layout.model_dump_json(), camera.layout_version
-    if (
-        current
-        and not new_view
-        and _read(connection, layouts.c.document, camera_pk, current) == document
-    ):
+    if current and not new_view and read_document(connection, camera_pk, current) == document:
         return current
     version = (current or 0) + 1
     connection.execute(
@@ -76,6 +72,11 @@ def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view:
     )
     adopt_layout(connection, camera_pk, version)
     return version
+
+
+def read_document(connection: Connection, camera_pk: int, version: int) -> str:
+    """Returns one version of a camera's layout, as JSON."""
+    return str(_read(connection, layouts.c.document, camera_pk, version))
 
 
 def _positions(space_ids: Sequence[str]) -> dict[str, int]:

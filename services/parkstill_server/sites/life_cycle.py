@@ -29,6 +29,7 @@ def add_camera(connection: Connection, camera_id: str, lot_id: str, days: int) -
         days=days,
         state=NEEDS_LAYOUT.state,
         onboarding_since=clock.now(),
+        added_at=clock.now(),
     )
     camera_pk: int | None = connection.scalar(
         insert.on_conflict_do_nothing().returning(cameras.c.pk)

@@ -32,6 +32,11 @@ cameras = Table(
     Column("first_report_at", Instant),
     Column("last_contact_at", Instant),
     Column("agent_health", JSON(none_as_null=True)),
+    # With `pk`, which a restored backup reuses, this tells a camera from its namesakes.
+    Column("added_at", Instant),
+    # The run of an agent that polled last.
+    Column("agent", Text),
+    Column("agent_notes", JSON(none_as_null=True)),
 )
 
 layouts = Table(

@@ -1,10 +1,12 @@
 """The JSON that the agent and the server exchange, defined once for both."""
 
-from datetime import timedelta
+import hashlib
+import json
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from parkstill_core.layouts.layout import Layout
 
@@ -12,6 +14,22 @@ from parkstill_core.layouts.layout import Layout
 MAX_CLOCK_AHEAD = timedelta(minutes=2)
 MAX_REPORTS_PER_REQUEST = 1000
 MAX_CSV_BYTES = 8 * 2**20
+# How long a fault shows after a frame or report was set aside or dropped.
+LOSS_SHOWN = timedelta(days=1)
+
+AGENT_HEADER = "Parkstill-Agent"
+"""On a poll: `RUN@HOST`, by which the server tells two agents on one token apart."""
+LAYOUT_HEADER = "Parkstill-Layout"
+"""On reports: the digest of the polygons that they were made for."""
+SINCE_HEADER = "Parkstill-Since"
+"""On reports that leave spaces out: the time of the report that they build on.
+
+That is the first one's own time if it is whole. The answer is 409 if the server cannot follow.
+"""
+TIME_HEADER = "Parkstill-Time"
+"""On an assignment: the server's clock in Unix milliseconds. A proxy may rewrite `Date`."""
+REFUSED_HEADER = "Parkstill-Refused"
+"""On a refusal that is the server's own, and that sending the same again cannot change."""
 
 # A fault's detail says this of darkness. Agents of the first release also say "black or covered".
 TOO_DARK = "too dark to read"
@@ -33,10 +51,44 @@ class Assignment(BaseModel):
     timezone: str
     layout_version: int | None
     model_sha256: str | None
+    # The first release's server gives neither of these.
+    camera_key: str | None = Field(
+        default=None, description="Differs for a camera that was added again under the same id."
+    )
+    layout_digest: str | None = Field(
+        default=None, description="Names the polygons, since a version's number can be reused."
+    )
 
 
 class VersionedLayout(Layout):
     version: int
+
+
+def layout_digest(document: str) -> str:
+    """Digests a layout's JSON: its picture's size, and each space's id and corners, in order."""
+    layout = json.loads(document)
+    spaces = [[space["id"], space["points"]] for space in layout["spaces"]]
+    return hashlib.sha256(json.dumps([layout["image_size"], spaces]).encode()).hexdigest()[:16]
+
+
+class ClosedSpaces(BaseModel):
+    spaces: list[str]
+    start: AwareDatetime
+    end: AwareDatetime | None
+
+
+class Closures(BaseModel):
+    """When a camera's spaces are closed, for an agent that publishes statuses itself."""
+
+    closures: list[ClosedSpaces] = []
+
+    def closed_at(self, at: datetime) -> set[str]:
+        return {
+            space_id
+            for closure in self.closures
+            if closure.start <= at and (closure.end is None or at < closure.end)
+            for space_id in closure.spaces
+        }
 
 
 class Fault(BaseModel):

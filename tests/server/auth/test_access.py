@@ -10,6 +10,7 @@ CAMERA = "/v1/cameras/{camera_id}"
 OF_OWN_CAMERA = {
     f"GET {CAMERA}",
     f"GET {CAMERA}/assignment",
+    f"GET {CAMERA}/closures",
     f"GET {CAMERA}/layout",
     f"GET {CAMERA}/model",
     f"POST {CAMERA}/frames",

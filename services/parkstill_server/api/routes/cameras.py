@@ -1,15 +1,13 @@
-"""Routes for cameras, their layouts, and an agent's assignment and health."""
+"""Routes for cameras and their layouts."""
 
-import hashlib
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.protocol import AgentHealth, Assignment, VersionedLayout
+from parkstill_core.wire.protocol import VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
-from parkstill_server.api.caching import etag_response
 from parkstill_server.api.camera_removal import delete_camera
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
@@ -24,7 +22,7 @@ from parkstill_server.learning.camera_overview import (
     CameraSummary,
     overview_of,
 )
-from parkstill_server.sites.cameras import camera_by_pk, record_health, set_days
+from parkstill_server.sites.cameras import camera_by_pk, set_days
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.life_cycle import add_camera
 from parkstill_server.sites.lots import get_lot
@@ -119,26 +117,3 @@ def layout(backend: BackendDep, camera: OwnCamera) -> VersionedLayout:
     return VersionedLayout.model_construct(
         image_size=found.image_size, spaces=found.spaces, version=camera.layout_version
     )
-
-
-@router.get("/{camera_id}/assignment", response_model=Assignment)
-async def assignment(request: Request, camera: OwnCamera) -> Response:
-    """Tells an agent what to do. It answers 304 while nothing has changed."""
-    body = (
-        Assignment(
-            state=camera.phase.agent_state,
-            timezone=camera.timezone,
-            layout_version=camera.layout_version,
-            model_sha256=camera.model_sha256,
-        )
-        .model_dump_json()
-        .encode()
-    )
-    tag = hashlib.sha256(body).hexdigest()[:16]
-    return etag_response(request, tag, lambda: body, "application/json")
-
-
-@router.put("/{camera_id}/health", status_code=204)
-def put_health(backend: BackendDep, camera: OwnCamera, health: AgentHealth) -> None:
-    with backend.database.write() as connection:
-        record_health(connection, camera.pk, health)

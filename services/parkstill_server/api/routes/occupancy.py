@@ -13,6 +13,7 @@ from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OwnCamera
 from parkstill_server.api.parameters import When
 from parkstill_server.api.publishing import OPEN_LOT
+from parkstill_server.api.report_basis import checked_basis
 from parkstill_server.base.fields import Id
 from parkstill_server.occupancy.buckets import bucket_edges
 from parkstill_server.occupancy.history import Bucket, History, history_of
@@ -38,7 +39,8 @@ async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
         reports = read_reports(data, camera.zone)
     else:
         reports = await asyncio.to_thread(read_reports, data, camera.zone)
-    await submit(request.app.state.intake, Submission(camera, reports))
+    async with checked_basis(request, camera, reports):
+        await submit(request.app.state.intake, Submission(camera, reports))
     return Stored(reports=len(reports))
 
 
