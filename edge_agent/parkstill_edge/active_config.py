@@ -12,7 +12,13 @@ from parkstill_core.errors import ModelError
 from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.protocol import Assignment, CameraState, VersionedLayout
+from parkstill_core.wire.protocol import (
+    Assignment,
+    CameraState,
+    Closures,
+    VersionedLayout,
+    layout_digest,
+)
 from parkstill_edge.store import AgentStore
 
 log = logging.getLogger(__name__)
@@ -29,10 +35,15 @@ class ActiveConfig:
     zone: tzinfo | None = None
     layout: Layout | None = None
     model: bytes | None = None
+    closures: Closures | None = None
 
     @property
     def layout_version(self) -> int | None:
         return self.layout.version if isinstance(self.layout, VersionedLayout) else None
+
+    @cached_property
+    def layout_digest(self) -> str | None:
+        return layout_digest(self.layout.model_dump_json()) if self.layout else None
 
     @cached_property
     def model_sha256(self) -> str | None:
@@ -40,16 +51,20 @@ class ActiveConfig:
 
 
 def assigned_config(
-    assignment: Assignment, layout: Layout | None, model: bytes | None
+    assignment: Assignment,
+    layout: Layout | None,
+    model: bytes | None,
+    closures: Closures | None = None,
 ) -> ActiveConfig:
     live = assignment.state is CameraState.LIVE
-    return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model)
+    return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model, closures)
 
 
 def save_config(store: AgentStore, assignment: Assignment, config: ActiveConfig) -> None:
     store.put(
         assignment=assignment.model_dump_json().encode(),
         layout=config.layout.model_dump_json().encode() if config.layout else b"",
+        closures=config.closures.model_dump_json().encode() if config.closures else b"",
         model=config.model or b"",
         model_sha256=(config.model_sha256 or "").encode(),
     )
@@ -69,6 +84,7 @@ def saved_config(store: AgentStore) -> ActiveConfig:
         Assignment.model_validate_json(assignment),
         VersionedLayout.model_validate_json(layout) if layout else None,
         model or None,
+        Closures.model_validate_json(closures) if (closures := store.get("closures")) else None,
     )
 
 

@@ -54,6 +54,7 @@ class Agent:
         self._uplink: Uplink | None = None
         self._publisher: Publisher | None = None
         self._last_report: Report | None = None
+        self._last_layout: str | None = None
         self._last_upload: datetime | None = None
         self._saved: tuple[ActiveConfig | None, float] = None, 0.0
         self.stop = threading.Event()
@@ -70,7 +71,9 @@ class Agent:
             if settings.mqtt:
                 self._publisher = stack.enter_context(closing(self._open_publisher()))
             if settings.server:
-                self._uplink = Uplink(settings, store, self._clock, self._faults, self._wake)
+                self._uplink = Uplink(
+                    settings, store, self._clock, self._faults, self._wake, self._show_closures
+                )
                 stack.callback(self._uplink.close)
             observer = Observer(store)
             stack.callback(observer.save)
@@ -89,6 +92,14 @@ class Agent:
     @property
     def _config(self) -> ActiveConfig:
         return self._uplink.updater.active_config if self._uplink else self._local
+
+    def _closed_spaces(self) -> set[str]:
+        closures = self._config.closures
+        return closures.closed_at(self._clock.corrected_now()) if closures else set()
+
+    def _show_closures(self) -> None:
+        if self._publisher:
+            self._publisher.refresh()
 
     def _handle(self, event: Capture | Outage, observer: Observer) -> None:
         config = self._config
@@ -137,6 +148,7 @@ class Agent:
         last = self._last_report
         if (
             last
+            and self._last_layout == config.layout_digest
             and (last.statuses, last.layout_version) == (report.statuses, report.layout_version)
             and abs(report.observed_at - last.observed_at) < HEARTBEAT
         ):
@@ -144,16 +156,17 @@ class Agent:
         if config.live:
             if last is None or last.statuses != report.statuses:
                 log.info("%s", count_statuses(report.statuses.values()))
-            self._queue(REPORT, report.observed_at, pack_report(report))
-        self._last_report = report
+            self._queue(REPORT, report.observed_at, pack_report(report), config.layout_digest)
+        self._last_report, self._last_layout = report, config.layout_digest
 
-    def _queue(self, kind: str, at: datetime, body: bytes) -> None:
+    def _queue(self, kind: str, at: datetime, body: bytes, layout: str | None = None) -> None:
         if self._uplink is None:
             return
         outbox = self._uplink.outbox
         while not self._from_camera and not outbox.has_room(len(body)):
             self._pause()
-        outbox.add(kind, at, body, self._clock.run if self._from_camera else None)
+        own_time = self._from_camera or self._clock.gave_unset(at)
+        outbox.add(kind, at, body, self._clock.run if own_time else None, layout)
         self._faults.set("storage", None)
 
     def _pause(self) -> None:
@@ -173,4 +186,4 @@ class Agent:
             from parkstill_edge.mqtt import Publisher
         except ModuleNotFoundError as error:
             raise InputError("--mqtt needs an extra: pip install 'parkstill[mqtt]'") from error
-        return Publisher(self._settings, self._faults)
+        return Publisher(self._settings, self._faults, self._closed_spaces)

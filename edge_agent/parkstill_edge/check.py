@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 from parkstill_core.errors import ParkstillError
@@ -72,6 +73,9 @@ class SetupCheck:
             return
         yield reached
         yield CheckResult("token", True, f"camera {self._settings.camera} is {assignment.state}")
+        if client.time_is_in_doubt:  # A first-release server: asking it would change its health.
+            now = self._clock.now()
+            self._clock.compare(now + timedelta(seconds=client.date_ahead or 0), now)
         side = "ahead of" if self._clock.system_error > 0 else "behind"
         gap = f"{abs(self._clock.system_error):.0f} s {side} the server's"
         yield CheckResult(

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from collections import Counter
+from collections.abc import Callable, Set
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -18,6 +19,8 @@ from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.settings import Settings
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
+_CLOSED = "closed"
+_STATES = (*(status.value for status in Status), _CLOSED)
 
 
 class Publisher:
@@ -26,7 +29,10 @@ class Publisher:
     Nothing queues while the broker is away: everything is published afresh on each connection.
     """
 
-    def __init__(self, settings: Settings, faults: ActiveFaults) -> None:
+    def __init__(
+        self, settings: Settings, faults: ActiveFaults, closed: Callable[[], Set[str]]
+    ) -> None:
+        """`closed` gives the ids of the spaces that are closed now."""
         assert settings.mqtt is not None
         try:
             url = urlsplit(settings.mqtt.get_secret_value())
@@ -37,6 +43,10 @@ class Publisher:
             raise InputError("write --mqtt as mqtt://[user:password@]host[:port]") from None
         self._faults = faults
         self._name = settings.camera or settings.identity
+        # What the first release published under another name would show as a second device.
+        self._former_name = settings.camera or settings.former_identity
+        self._closed = closed
+        self._statuses: dict[str, Status] = {}
         self._node = f"parkstill_{_slug(self._name)}"
         self._topic = f"parkstill/{_slug(self._name)}"
         self._prefix = settings.mqtt_discovery_prefix
@@ -56,14 +66,27 @@ class Publisher:
         self._client.loop_start()
 
     def publish(self, statuses: dict[str, Status]) -> None:
-        counts = Counter(statuses.values())
         with self._lock:
-            if list(statuses) != self._space_ids:
-                self._space_ids = list(statuses)
+            self._statuses = statuses
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Publishes the latest statuses under the closures of this moment."""
+        with self._lock:
+            if not self._statuses:
+                return
+            if list(self._statuses) != self._space_ids:
+                self._space_ids = list(self._statuses)
                 self._discovery = self._describe()
+            closed = self._closed()
+            states = {
+                key: _CLOSED if key in closed else status.value
+                for key, status in self._statuses.items()
+            }
+            counts = Counter(states.values())
             self._states = {
-                **{self._space_topic(key): status.value for key, status in statuses.items()},
-                f"{self._topic}/counts": json.dumps({status: counts[status] for status in Status}),
+                **{self._space_topic(key): state for key, state in states.items()},
+                f"{self._topic}/counts": json.dumps({state: counts[state] for state in _STATES}),
                 # Last, so that a status left from an earlier run is never shown as current.
                 f"{self._topic}/availability": "online",
             }
@@ -83,7 +106,7 @@ class Publisher:
             self._sync()
 
     def _on_retained(self, _: Client, __: Any, message: MQTTMessage) -> None:
-        """Removes what is left of spaces that are no longer in the layout."""
+        """Removes what is left of spaces that are no longer in the layout, or of a former name."""
         with self._lock:
             if message.payload and message.topic not in self._published:
                 self._client.publish(message.topic, retain=True)
@@ -98,6 +121,9 @@ class Publisher:
         if wanted.keys() != self._published.keys():
             self._client.subscribe(f"{self._prefix}/binary_sensor/{self._node}/+/config")
             self._client.subscribe(f"{self._topic}/spaces/+")
+            if self._former_name != self._name:
+                self._client.subscribe(f"{self._prefix}/+/parkstill_{self._former_name}/+/config")
+                self._client.subscribe(f"parkstill/{self._former_name}/#")
         self._published = wanted
 
     def _space_topic(self, space_id: str) -> str:
@@ -119,13 +145,13 @@ class Publisher:
         counts = [
             self._entity(
                 "sensor",
-                status.value,
-                name=f"{status.capitalize()} spaces",
+                state,
+                name=f"{state.capitalize()} spaces",
                 state_topic=f"{self._topic}/counts",
                 state_class="measurement",
-                value_template=f"{{{{ value_json.{status} }}}}",
+                value_template=f"{{{{ value_json.{state} }}}}",
             )
-            for status in Status
+            for state in _STATES
         ]
         return dict(spaces + counts)
 

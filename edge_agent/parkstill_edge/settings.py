@@ -1,6 +1,5 @@
 """The agent's settings: `PARKSTILL_*` environment variables, which flags override."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -8,6 +7,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from parkstill_core.errors import InputError, first_problem
+from parkstill_edge.identity import lasting_identity, short_hash, store_file, without_password
 
 Seconds = Annotated[float, Field(ge=0, le=86400)]
 
@@ -87,11 +87,22 @@ class Settings(CameraSettings):
         """A short hash of the camera and its server, which names the agent's store.
 
         It differs between cameras and servers, so that one's reports never go out as another's.
+        With no server the camera's address takes its place, less any password.
         """
-        owner = f"{self.server} {self.camera}" if self.server else f"{self.camera} {self.address}"
-        return hashlib.sha256(owner.encode()).hexdigest()[:12]
+        if self.server:
+            return short_hash(f"{self.server} {self.camera}")
+        identity = short_hash(f"{self.camera} {without_password(self.address)}")
+        return lasting_identity(self._folder, identity, self.former_identity)
+
+    @property
+    def former_identity(self) -> str:
+        """The first release's `identity` for an agent with no server."""
+        return short_hash(f"{self.camera} {self.address}")
 
     @property
     def store_path(self) -> Path:
-        folder = self.data_dir or Path.home() / ".local" / "state" / "parkstill-edge"
-        return folder / f"agent-{self.identity}.sqlite"
+        return store_file(self._folder, self.identity)
+
+    @property
+    def _folder(self) -> Path:
+        return self.data_dir or Path.home() / ".local" / "state" / "parkstill-edge"

@@ -11,7 +11,10 @@ from parkstill_core.errors import ParkstillError
 
 log = logging.getLogger(__name__)
 
+# Tables and columns that an older agent can ignore need no new format.
 FORMAT = 1
+CAMERA_EPOCH = "camera_epoch"
+"""The key of a value that changes whenever the server's camera is replaced by a namesake."""
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value BLOB NOT NULL);
@@ -19,6 +22,8 @@ CREATE TABLE IF NOT EXISTS outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL, at REAL NOT NULL, run TEXT, body BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS clock_offsets (run TEXT PRIMARY KEY, seconds REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS clock_runs (
+    run TEXT PRIMARY KEY, boot TEXT NOT NULL, booted_at REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS set_aside (
     id INTEGER PRIMARY KEY, kind TEXT NOT NULL, at REAL NOT NULL, reason TEXT NOT NULL, body BLOB);
 CREATE TABLE IF NOT EXISTS taken (file BLOB PRIMARY KEY) WITHOUT ROWID;
@@ -86,6 +91,8 @@ class AgentStore:
             # Or a deleted frame stays readable in the file, with some builds of SQLite.
             db.execute("PRAGMA secure_delete = ON")
             db.executescript(_SCHEMA)
+            if "layout" not in (column[1] for column in db.execute("PRAGMA table_info(outbox)")):
+                db.execute("ALTER TABLE outbox ADD COLUMN layout TEXT")
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
         except BaseException as error:

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 from parkstill_core.text.times import parse_time
+from parkstill_core.wire.protocol import layout_digest
 from parkstill_core.wire.status_csv import read_reports
 from tests.core.scenes import LAYOUT, red_car_student
 
@@ -53,6 +54,7 @@ class StandInServer:
         self.layout, self.layout_version = LAYOUT, 1
         self.release(red_car_student())
         self.clock_ahead = 0
+        self.camera_key, self.closures = "first", []
         self.down = False
         self.interfere = lambda name, request: None
         self.calls, self.frames, self.reports = [], [], []
@@ -83,7 +85,8 @@ class StandInServer:
             return None
         status, headers, body = self.interfere(name, request) or self.answer(name, request)
         date = formatdate(time.time() + self.clock_ahead, usegmt=True)
-        return status, {"Date": date} | headers, body
+        own_time = round(1000 * (time.time() + self.clock_ahead))
+        return status, {"Date": date, "Parkstill-Time": own_time} | headers, body
 
     def answer(self, name, request):
         if request.headers["Authorization"] != f"Bearer {TOKEN}":
@@ -95,7 +98,11 @@ class StandInServer:
                     timezone="Europe/Rome",
                     layout_version=self.layout_version,
                     model_sha256=self.sha256,
+                    camera_key=self.camera_key,
+                    layout_digest=layout_digest(self.layout.model_dump_json()),
                 )
+            case "closures":
+                return _json(closures=self.closures)
             case "layout":
                 return _json(**self.layout.model_dump(), version=self.layout_version)
             case "model":
@@ -118,7 +125,8 @@ def reports_in(request):
 
 
 def refusal(status, detail, headers=None):
-    return status, headers or {}, json.dumps({"detail": detail}).encode()
+    mark = {"Parkstill-Refused": "for-good"} if status == 422 else {}
+    return status, mark | (headers or {}), json.dumps({"detail": detail}).encode()
 
 
 def _json(**fields):

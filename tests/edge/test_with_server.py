@@ -1,12 +1,19 @@
 """The agent against the real server."""
 
+import sqlite3
+import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
+from parkstill_core.errors import ParkstillError
 from parkstill_core.media.images import encode_jpeg
-from tests.core.scenes import LAYOUT, lot_jpeg, red_car_student
+from parkstill_core.wire.status_csv import Report
+from parkstill_edge.store import AgentStore
+from parkstill_edge.uplink.outbox import REPORT, Outbox, pack_report
+from tests.core.scenes import LAYOUT, lot_jpeg, red_car_student, statuses_with
 from tests.edge.releases import release
 from tests.servers import running_server, wait_until
 
@@ -76,3 +83,67 @@ def test_a_live_camera_is_seen_as_it_is_now(server, server_folder, running, came
         camera.picture = lambda _: b"{}"
         wait_until(lambda: server.counts("now") == (0, 0, 12))
         wait_until(lambda: server.camera("now")["faults"])
+
+
+def renumbered(layout):
+    pairs = zip(layout.spaces, reversed(layout.spaces), strict=True)
+    spaces = tuple(space.model_copy(update={"id": other.id}) for space, other in pairs)
+    return layout.model_copy(update={"spaces": spaces})
+
+
+def occupied(server, lot):
+    return [row["id"] for row in server.get(f"lots/{lot}/spaces") if row["status"] == "occupied"]
+
+
+def test_a_namesake_gets_the_files_and_is_judged_by_its_own_polygons(
+    server, server_folder, make_agent, folder
+):
+    login, now = add(server, "again"), datetime.now(UTC)
+    release(server_folder, "again", red_car_student())
+    put(folder, now - timedelta(minutes=3), lot_jpeg({1}))
+    make_agent(**login, once=True).run()
+    assert occupied(server, "again") == ["again:A1"]
+
+    server.call("DELETE", "cameras/again")
+    put(folder, now - timedelta(minutes=2), lot_jpeg({1}))
+    with pytest.raises(ParkstillError, match="401"):
+        make_agent(**login, once=True).run()
+    with closing(AgentStore(next(folder.parent.glob("*.sqlite")))) as store:
+        report = Report(now, statuses_with({1}), 1)  # As the first release queued it.
+        Outbox(store, 2**30, threading.Event()).add(REPORT, now, pack_report(report))
+
+    login["token"] = server.add_camera("again", renumbered(LAYOUT), lot="again")
+    make_agent(**login, once=True).run()
+    camera = server.camera("again")
+    assert (camera["progress"]["frames_waiting"], server.counts("again")) == (2, (0, 0, 12))
+    assert "set_aside" in [problem["code"] for problem in server.get("lots/again/problems")]
+
+    release(server_folder, "again", red_car_student())
+    put(folder, now - timedelta(minutes=1), lot_jpeg({1}))
+    make_agent(**login, once=True).run()
+    assert occupied(server, "again") == ["again:A10"]
+
+
+def test_the_first_report_after_a_restore_mends_every_space(server, server_folder, running, folder):
+    login, now = add(server, "restored"), datetime.now(UTC)
+    release(server_folder, "restored", red_car_student())
+    with running(**login):
+        for minutes in (3, 2):
+            put(folder, now - timedelta(minutes=minutes), lot_jpeg({1, 2}))
+        wait_until(lambda: server.counts("restored") == (2, 10, 0))
+        with closing(sqlite3.connect(server_folder / "parkstill.db")) as db, db:
+            db.execute("DELETE FROM reports")
+        put(folder, now, lot_jpeg({1, 2}))
+        last = f"{now:%H:%M:%S}"
+        wait_until(lambda: last in str(server.get("lots/restored/occupancy")["updated_at"]))
+        assert server.counts("restored") == (2, 10, 0)
+
+
+def test_a_twin_is_named(server, running, tmp_path):
+    def twin():
+        problems = server.get("lots/twins/problems")
+        return [problem["detail"] for problem in problems if problem["code"] == "twin"]
+
+    login = add(server, "twins")
+    with running(**login), running(**login, data_dir=tmp_path / "other"):
+        assert "two agents use this camera's token, on " in wait_until(twin)[0]

@@ -16,7 +16,7 @@ from parkstill_core.text.times import shared_orders
 from parkstill_core.wire.status import MAX_STATUS_LIFE
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import FAILURES_FOR_OUTAGE, Capture, Outage, Source
-from parkstill_edge.store import AgentStore
+from parkstill_edge.store import CAMERA_EPOCH, AgentStore
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,10 @@ def watch_folder(
     throttle = _Throttle(settings.interval or 0)
     failures, last_file_at = 0, time.monotonic()
     while not stop.is_set():
+        if (epoch := store.get(CAMERA_EPOCH)) and epoch != store.get("taken_epoch"):
+            _forget(store, taken, set(taken))  # A new camera has had none of them.
+            store.put(taken_epoch=epoch)
+            throttle = _Throttle(settings.interval or 0)
         started = time.thread_time()
         present, new = _scan(folder, taken)
         scan_seconds = time.thread_time() - started
@@ -79,7 +83,7 @@ def watch_folder(
 
 def replay_file(path: Path, interval: float, store: AgentStore, stop: threading.Event) -> Source:
     """Yields a video's frame for each `interval` of its own time, from where it last stopped."""
-    key = _key(str(path.resolve()), path.stat()) + b"#"
+    key = (store.get(CAMERA_EPOCH) or b"") + _key(str(path.resolve()), path.stat()) + b"#"
     saved = store.get("video") or b""
     done = float(saved.removeprefix(key)) if saved.startswith(key) else float("-inf")
     for shot in read_footage(path, interval):

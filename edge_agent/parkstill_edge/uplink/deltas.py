@@ -7,7 +7,7 @@ from itertools import islice
 from parkstill_core.wire.freshness import GAPS_KEPT, status_life
 from parkstill_core.wire.status_csv import Report
 
-# A whole report now and then mends a server that was restored from a backup.
+# A whole report now and then mends a first-release server, which cannot ask for one.
 WHOLE_EVERY = 100
 
 

@@ -5,6 +5,8 @@ import sqlite3
 import threading
 import time
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -12,8 +14,10 @@ from pydantic import BaseModel
 
 from parkstill_core.errors import InputError
 from parkstill_core.text.times import format_time
+from parkstill_core.wire.protocol import LOSS_SHOWN
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
+from parkstill_edge.clock import EARLIEST_FOOTAGE, EARLIEST_NOW
 from parkstill_edge.store import AgentStore
 
 FRAME, REPORT = "frame", "report"
@@ -21,7 +25,7 @@ _ROW_BYTES = 64  # What SQLite spends on a row besides its body.
 _SET_ASIDE_KEPT = 100
 _GAP_SHOWN_SECONDS = 7 * 86400
 _ITEMS = """
-SELECT id, kind, at + coalesce(seconds, 0), body
+SELECT id, kind, at + coalesce(seconds, 0), body, run IS NOT NULL, layout
 FROM outbox LEFT JOIN clock_offsets USING (run) ORDER BY id
 """
 
@@ -32,12 +36,17 @@ class OutboxItem:
     kind: str
     at: datetime
     body: bytes
+    is_timed_by_agent: bool
+    layout_digest: str | None
+    """Of the polygons that a report was made for. Empty if they are not known."""
+
+    @property
+    def has_unset_time(self) -> bool:
+        """Whether its time comes from a clock that was never set."""
+        return self.at < (EARLIEST_NOW if self.is_timed_by_agent else EARLIEST_FOOTAGE)
 
     def report(self) -> Report:
-        try:
-            version, statuses = json.loads(zlib.decompress(self.body))
-        except zlib.error as error:
-            raise InputError("it was damaged on disk") from error
+        version, statuses = _unpack(self.body)
         return Report(self.at, {key: Status(name) for key, name in statuses.items()}, version)
 
 
@@ -65,14 +74,11 @@ class Outbox:
         self._limit = limit_bytes
         self._added = added
         self._overflowing = False
+        self._last_set_aside = "", 0.0
         self.losses = Losses.model_validate_json(store.get("losses") or b"{}")
         with store.transaction() as db:
             query = "SELECT total(length(body) + ?) FROM outbox"
             self._bytes = int(db.execute(query, [_ROW_BYTES]).fetchone()[0])
-            db.execute(
-                "DELETE FROM clock_offsets"
-                " WHERE run NOT IN (SELECT run FROM outbox WHERE run IS NOT NULL)"
-            )
 
     def __len__(self) -> int:
         with self._store.transaction() as db:
@@ -82,10 +88,17 @@ class Outbox:
         """Whether that many bytes can be added with nothing dropped."""
         return not self._bytes or self._bytes + size + _ROW_BYTES <= self._limit
 
-    def add(self, kind: str, at: datetime, body: bytes, run: str | None = None) -> None:
+    def add(
+        self,
+        kind: str,
+        at: datetime,
+        body: bytes,
+        run: str | None = None,
+        layout: str | None = None,
+    ) -> None:
         """Queues an item, and drops the oldest to make room.
 
-        `run` names the `Clock` that gave `at`, if any.
+        `run` names the `Clock` that gave `at`, if any. `layout` is a report's layout's digest.
         """
         with self._store.transaction() as db:
             size, losses = self._bytes + len(body) + _ROW_BYTES, self.losses
@@ -100,8 +113,8 @@ class Outbox:
                     gap_noted_at=time.time(),
                 )
             db.execute(
-                "INSERT INTO outbox (kind, at, run, body) VALUES (?, ?, ?, ?)",
-                [kind, at.timestamp(), run, body],
+                "INSERT INTO outbox (kind, at, run, body, layout) VALUES (?, ?, ?, ?, ?)",
+                [kind, at.timestamp(), run, body, layout],
             )
             self._overflowing |= losses is not self.losses
             self._commit(db, size, losses)
@@ -123,33 +136,56 @@ class Outbox:
             self._overflowing = False
             self._commit(db, self._bytes - sum(_delete(db, item) for item in items), self.losses)
 
-    def replace_with_report(self, item: OutboxItem, report: Report) -> None:
+    def replace_with_report(self, item: OutboxItem, report: Report, layout: str | None) -> None:
         """Swaps a queued frame for its report, which keeps its time and place in the queue."""
         body = pack_report(report)
         with self._store.transaction() as db:
-            query = "UPDATE outbox SET kind = ?, body = ? WHERE id = ?"
-            found = db.execute(query, [REPORT, body, item.id]).rowcount
+            query = "UPDATE outbox SET kind = ?, body = ?, layout = ? WHERE id = ?"
+            found = db.execute(query, [REPORT, body, layout, item.id]).rowcount
             self._commit(db, self._bytes + found * (len(body) - len(item.body)), self.losses)
 
-    def set_aside(self, item: OutboxItem, reason: str) -> None:
-        """Takes a refused item out of the queue.
+    def set_aside(self, items: Iterable[OutboxItem], reason: str) -> None:
+        """Takes items out of the queue for good.
 
         The last few are kept for a later look, but never a picture.
         """
-        body = item.body if item.kind == REPORT else None
         with self._store.transaction() as db:
-            number = db.execute(
-                "INSERT INTO set_aside (kind, at, reason, body) VALUES (?, ?, ?, ?)",
-                [item.kind, item.at.timestamp(), reason, body],
-            ).lastrowid
-            db.execute("DELETE FROM set_aside WHERE id <= ? - ?", [number, _SET_ASIDE_KEPT])
-            losses = self.losses.model_copy(update={"set_aside": self.losses.set_aside + 1})
-            self._commit(db, self._bytes - _delete(db, item), losses)
+            size, count = self._bytes, self.losses.set_aside
+            for item in items:
+                body = item.body if item.kind == REPORT else None
+                number = db.execute(
+                    "INSERT INTO set_aside (kind, at, reason, body) VALUES (?, ?, ?, ?)",
+                    [item.kind, item.at.timestamp(), reason, body],
+                ).lastrowid
+                db.execute("DELETE FROM set_aside WHERE id <= ? - ?", [number, _SET_ASIDE_KEPT])
+                size, count = size - _delete(db, item), count + 1
+            self._commit(db, size, self.losses.model_copy(update={"set_aside": count}))
+        self._last_set_aside = reason, time.monotonic()
 
-    def correct_times(self, run: str, seconds: float) -> None:
-        """Shifts by `seconds` every item timed by that run's clock, queued or yet to come."""
+    def recent_set_aside(self) -> str | None:
+        """Says why something was last set aside, for a day after."""
+        reason, when = self._last_set_aside
+        is_recent = time.monotonic() - when < LOSS_SHOWN.total_seconds()
+        return f"a frame or report was set aside: {reason}" if reason and is_recent else None
+
+    def reports_for_other_layouts(self, digest: str | None, limit: int) -> list[OutboxItem]:
+        query = _ITEMS.replace("ORDER", "WHERE kind = ? AND layout IS NOT ? ORDER") + "LIMIT ?"
         with self._store.transaction() as db:
-            db.execute("REPLACE INTO clock_offsets VALUES (?, ?)", [run, seconds])
+            return [_item(row) for row in db.execute(query, [REPORT, digest, limit])]
+
+    def note_layout(self, version: int | None, digest: str | None) -> None:
+        """Gives the stored layout's digest to the first release's reports, which have none."""
+
+        def digest_of(body: bytes) -> str:
+            with suppress(InputError):
+                if digest and _unpack(body)[0] == version:
+                    return digest
+            return ""
+
+        with self._store.transaction() as db:
+            db.create_function("digest_of", 1, digest_of)
+            query = "UPDATE outbox SET layout = digest_of(body) WHERE kind = ? AND layout IS NULL"
+            db.execute(query, [REPORT])
 
     def _commit(self, db: sqlite3.Connection, size: int, losses: Losses) -> None:
         """Commits the transaction, and only then updates the counts in memory."""
@@ -163,9 +199,17 @@ def pack_report(report: Report) -> bytes:
     return zlib.compress(json.dumps([report.layout_version, report.statuses]).encode())
 
 
-def _item(row: tuple[int, str, float, bytes]) -> OutboxItem:
-    number, kind, at, body = row
-    return OutboxItem(number, kind, datetime.fromtimestamp(at, UTC), body)
+def _unpack(body: bytes) -> tuple[int | None, dict[str, str]]:
+    try:
+        version, statuses = json.loads(zlib.decompress(body))
+    except zlib.error as error:
+        raise InputError("it was damaged on disk") from error
+    return version, statuses
+
+
+def _item(row: tuple[int, str, float, bytes, int, str | None]) -> OutboxItem:
+    number, kind, at, body, has_run, layout = row
+    return OutboxItem(number, kind, datetime.fromtimestamp(at, UTC), body, bool(has_run), layout)
 
 
 def _delete(db: sqlite3.Connection, item: OutboxItem) -> int:

@@ -1,21 +1,24 @@
 """Empties the outbox, one request at a time."""
 
 import logging
+from dataclasses import replace
 
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import decode_image
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
+from parkstill_core.wire.status_csv import Report
 from parkstill_edge.active_config import ActiveConfig
 from parkstill_edge.observer import Observer
 from parkstill_edge.store import AgentStore
-from parkstill_edge.uplink.client import RefusedError, ServerClient
+from parkstill_edge.uplink.client import BlockedError, LinkError, RefusedError, ServerClient
 from parkstill_edge.uplink.deltas import DeltaEncoder
 from parkstill_edge.uplink.outbox import FRAME, Outbox, OutboxItem
 
 log = logging.getLogger(__name__)
 
 _MAX_ROWS = 20_000  # Keeps a request small in memory, and far under the server's limit.
+_UNSET_TIME = "its time comes from a clock that was never set, and cannot be worked out"
 
 
 class Sender:
@@ -25,6 +28,8 @@ class Sender:
         self._store = store
         self._encoder = DeltaEncoder()
         self._batch = MAX_REPORTS_PER_REQUEST
+        self._layout: str | None = None
+        self._send_whole = False
         self._backlog_observer: Observer | None = None
 
     def send_next(self, config: ActiveConfig) -> bool:
@@ -35,8 +40,10 @@ class Sender:
             return False
         # Whatever goes wrong from here on, nothing is assumed of what the server holds.
         encoder, self._encoder = self._encoder, DeltaEncoder()
-        if items[0].kind != FRAME:
-            self._send_reports(items, encoder)
+        if unset := [item for item in items if item.has_unset_time]:
+            self._set_aside(unset, _UNSET_TIME)
+        elif items[0].kind != FRAME:
+            self._send_reports(items, encoder, config)
         elif config.live:
             self._replace_with_report(items[0], config)
         else:
@@ -47,7 +54,7 @@ class Sender:
         try:
             self._client.send_frame(item.body, item.at)
         except RefusedError as error:
-            self._set_aside(item, error)
+            self._set_aside([item], error)
         else:
             self._outbox.remove([item])
 
@@ -62,35 +69,66 @@ class Sender:
             if report is None:
                 raise InputError("the camera is live but has no layout")
         except InputError as error:
-            self._set_aside(item, error)
+            self._set_aside([item], error)
         else:
-            self._outbox.replace_with_report(item, report)
+            self._outbox.replace_with_report(item, report, config.layout_digest)
 
-    def _send_reports(self, items: list[OutboxItem], encoder: DeltaEncoder) -> None:
-        reports, rows = [], 0
+    def _send_reports(
+        self, items: list[OutboxItem], encoder: DeltaEncoder, config: ActiveConfig
+    ) -> None:
+        reports: list[Report] = []
+        layout = items[0].layout_digest
+        if layout != self._layout:  # Other polygons may have come under the same number.
+            encoder, self._layout = DeltaEncoder(), layout
+        before, since, rows = encoder.last, None, 0
         for item in items:
+            if item.layout_digest != layout:
+                break
             try:
-                report, encoder = encoder.encode(item.report())
+                whole = _numbered(item, config)
             except InputError as error:
-                self._set_aside(item, error)
+                self._set_aside([item], error)
                 return
-            reports.append(report)
-            rows += len(report.statuses)
+            report, encoder = encoder.encode(whole)
+            reports.append(whole if self._send_whole else report)
+            if since is None and len(reports[-1].statuses) < len(whole.statuses):
+                since = (before if before and item is items[0] else reports[0]).observed_at
+            rows += len(reports[-1].statuses)
             # The server takes rows of one time for one report, so a repeat travels apart.
             if rows >= _MAX_ROWS or encoder.last is None:
                 break
         try:
-            self._client.send_reports(reports)
-        except RefusedError as error:
-            # Halving the batch finds the bad report, and lets the good ones through.
+            self._client.send_reports(reports, layout, since)
+        except LinkError as error:
+            if error.status == 409 and since:
+                self._send_whole = True
+                return
+            # Halving the batch finds a bad report, and passes a proxy's limit of size or time.
             self._batch = max(1, len(reports) // 2)
-            if len(reports) == 1:
-                self._set_aside(items[0], error)
+            if isinstance(error, RefusedError) and len(reports) == 1:
+                self._set_aside(items[:1], error)
+            elif len(reports) == 1 or not isinstance(error, RefusedError | BlockedError):
+                raise
         else:
             self._outbox.remove(items[: len(reports)])
-            self._encoder = encoder
-            self._batch = min(2 * self._batch, MAX_REPORTS_PER_REQUEST)
+            self._encoder, self._send_whole = encoder, False
+            # Slowly, or every other batch would be over a proxy's limit.
+            self._batch = min(self._batch * 5 // 4 + 1, MAX_REPORTS_PER_REQUEST)
 
-    def _set_aside(self, item: OutboxItem, error: Exception) -> None:
-        log.warning("set aside the %s of %s: %s", item.kind, format_time(item.at), error)
-        self._outbox.set_aside(item, str(error))
+    def _set_aside(self, items: list[OutboxItem], reason: object) -> None:
+        for item in items:
+            log.warning("set aside the %s of %s: %s", item.kind, format_time(item.at), reason)
+        self._outbox.set_aside(items, str(reason))
+
+
+def _numbered(item: OutboxItem, config: ActiveConfig) -> Report:
+    """Returns a report under the number that the server now has for its polygons.
+
+    Raises if the server has lost them, and its number for them is gone or means others.
+    """
+    report = item.report()
+    if item.layout_digest == config.layout_digest:
+        return replace(report, layout_version=config.layout_version)
+    if (report.layout_version or 0) >= (config.layout_version or 0):
+        raise InputError("it was made for polygons that the server no longer has")
+    return report

@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
 from parkstill_core.errors import ParkstillError
 from parkstill_core.wire.protocol import AgentHealth
@@ -10,10 +12,11 @@ from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.clock import Clock
 from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.settings import Settings
-from parkstill_edge.store import AgentStore
-from parkstill_edge.uplink.client import LinkError, RefusedError, ServerClient
+from parkstill_edge.store import AgentStore, StoreError
+from parkstill_edge.uplink.client import BlockedError, LinkError, RefusedError, ServerClient
 from parkstill_edge.uplink.outbox import Outbox
 from parkstill_edge.uplink.sender import Sender
+from parkstill_edge.uplink.timekeeping import Timekeeper
 from parkstill_edge.uplink.updates import Updater
 
 log = logging.getLogger(__name__)
@@ -32,18 +35,24 @@ class Uplink:
         clock: Clock,
         faults: ActiveFaults,
         wake: threading.Event,
+        on_poll: Callable[[], None],
     ) -> None:
-        """Starts the thread. `wake` is set whenever there is something new to send."""
+        """Starts the thread. `wake` is set whenever there is something new to send.
+
+        `on_poll` is called after each poll, whether or not the server answered.
+        """
+        self._on_poll = on_poll
         self._settings = settings
         self._clock = clock
         self._faults = faults
         self._wake = wake
-        self._client = ServerClient(settings, clock)
+        self._client = ServerClient(settings, clock, as_agent=True)
+        self._timekeeper = Timekeeper(clock, store, faults)
         self.outbox = Outbox(store, round(settings.outbox_mb * 2**20), wake)
-        self.updater = Updater(self._client, store, faults)
+        self.updater = Updater(settings, self._client, store, self.outbox, faults)
         self._sender = Sender(self._client, self.outbox, store)
         self._health_sent: AgentHealth | None = None
-        self._offset_saved = 0.0
+        self._had_trouble = False
         self._next_poll = 0.0
         self._stop = threading.Event()
         self._finishing = False
@@ -66,6 +75,7 @@ class Uplink:
         self._wake.set()
         self._thread.join(2)
         self._client.close()
+        self._correct_times_if_able()
 
     def _run(self) -> None:
         failures, last_problem = 0, ""
@@ -76,7 +86,9 @@ class Uplink:
                 busy = self._step()
             except Exception as error:  # Whatever it is, the link must be tried again.
                 self.polled_once.set()
-                if str(error) != last_problem and not self._stop.is_set():
+                if isinstance(error, BlockedError):
+                    self._faults.set("proxy", f"nothing is sent, because {error}")
+                elif str(error) != last_problem and not self._stop.is_set():
                     log.warning("%s", error, exc_info=not isinstance(error, ParkstillError))
                 failures, last_problem = failures + 1, str(error)
                 self._back_off(error, failures)
@@ -91,33 +103,59 @@ class Uplink:
 
     def _step(self) -> bool:
         if time.monotonic() >= self._next_poll:
-            self.updater.poll()
-            self._next_poll = time.monotonic() + self._settings.poll
-            self.polled_once.set()
-        self._correct_times()
-        self._faults.set("gap", self.outbox.losses.recent_gap())
+            self._poll()
+        if self._clock.offset:  # Nothing may leave with a time that is known to be wrong.
+            self._timekeeper.correct_times()
+        else:
+            self._correct_times_if_able()
+        self._send_health()
         losses = self.outbox.losses
-        health = AgentHealth(
+        busy = self._sender.send_next(self.updater.active_config)
+        if self.outbox.losses.set_aside != losses.set_aside:
+            self._had_trouble = True
+        self._faults.set("proxy", None)
+        return busy or self._health() != self._health_sent
+
+    def _poll(self) -> None:
+        self._correct_times_if_able()  # The server may stay away until the device restarts.
+        try:
+            changed = self.updater.poll(self._had_trouble)
+        finally:
+            self._on_poll()
+        if changed or self._had_trouble:
+            self._health_sent = None  # The server may have been restored, and have lost it.
+        self._had_trouble = False
+        self.polled_once.set()
+        if self._client.time_is_in_doubt:
+            self._client.ask_time(self._health())
+        self._timekeeper.note_date(self._client.date_ahead)
+        self._next_poll = time.monotonic() + self._settings.poll
+
+    def _correct_times_if_able(self) -> None:
+        with suppress(StoreError):
+            self._timekeeper.correct_times()
+
+    def _health(self) -> AgentHealth:
+        losses = self.outbox.losses
+        self._faults.set("gap", losses.recent_gap())
+        self._faults.set("set_aside", self.outbox.recent_set_aside())
+        return AgentHealth(
             faults=self._faults.current(), set_aside=losses.set_aside, dropped=losses.dropped
         )
-        if health != self._health_sent:
-            try:
-                self._client.send_health(health)
-            except RefusedError as error:  # Reports must not wait behind it.
-                log.warning("%s", error)
-            self._health_sent = health
-        return self._sender.send_next(self.updater.active_config)
 
-    def _correct_times(self) -> None:
-        if self._clock.offset != self._offset_saved:
-            self.outbox.correct_times(self._clock.run, self._clock.offset)
-            self._offset_saved = self._clock.offset
-        detail = "the device's clock is over a minute out, so the server's time is used"
-        self._faults.set("clock", detail if self._clock.is_wrong else None)
+    def _send_health(self) -> None:
+        if (health := self._health()) == self._health_sent:
+            return
+        try:
+            self._client.send_health(health)
+        except (RefusedError, BlockedError) as error:  # Reports must not wait behind it.
+            log.warning("%s", error)
+            self._had_trouble = True
+        self._health_sent = health
 
     def _back_off(self, error: Exception, failures: int) -> None:
         # Poll before sending again: the camera may have gone live in the meantime.
-        self._next_poll = 0.0
+        self._next_poll, self._had_trouble = 0.0, True
         link = error if isinstance(error, LinkError) else LinkError(str(error))
         permanent = link.status in (401, 403, 404) or failures >= _ONCE_GIVES_UP_AFTER
         if self._settings.once and permanent and not link.retry_after:

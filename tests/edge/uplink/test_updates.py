@@ -1,6 +1,7 @@
 import pytest
 
 from tests.core.scenes import ALL_UNKNOWN, LAYOUT, red_car_student, statuses_with
+from tests.edge.stand_ins import refusal
 from tests.servers import wait_until
 
 
@@ -60,3 +61,18 @@ def test_release_rollback_layout_and_reopening_reach_the_agent(server, running, 
         polled()
         drop(3)
         wait_until(lambda: server.frames)
+
+
+def test_new_polygons_under_an_old_number_never_get_the_old_reports(server, running, drop):
+    with running():
+        drop(0, {1})
+        wait_until(server.statuses)
+        server.interfere = lambda name, _: name == "statuses" and refusal(503, "restoring")
+        drop(1, {2})
+        wait_until(lambda: server.calls.count("statuses") > 1)
+        server.layout = LAYOUT.model_copy(update={"spaces": LAYOUT.spaces[:4]})
+        assert "no longer has" in wait_until(lambda: server.faults.get("set_aside"))
+        server.interfere = lambda *_: None
+        drop(2, {3})
+        wait_until(lambda: len(server.reports) == 2)
+    assert list(server.reports[1].statuses.values()) == ["empty", "empty", "empty", "occupied"]
