@@ -127,16 +127,18 @@ def test_a_namesake_gets_the_files_and_is_judged_by_its_own_polygons(
 def test_the_first_report_after_a_restore_mends_every_space(server, server_folder, running, folder):
     login, now = add(server, "restored"), datetime.now(UTC)
     release(server_folder, "restored", red_car_student())
+
+    def counts_after(minutes_ago):
+        at = now - timedelta(minutes=minutes_ago)
+        put(folder, at, lot_jpeg({1, 2}))
+        wait_until(lambda: f"{at:%H:%M:%S}" in str(server.get("lots/restored/occupancy")))
+        return server.counts("restored")
+
     with running(**login):
-        for minutes in (3, 2):
-            put(folder, now - timedelta(minutes=minutes), lot_jpeg({1, 2}))
-        wait_until(lambda: server.counts("restored") == (2, 10, 0))
+        assert counts_after(3) == counts_after(2) == (2, 10, 0)
         with closing(sqlite3.connect(server_folder / "parkstill.db")) as db, db:
             db.execute("DELETE FROM reports")
-        put(folder, now, lot_jpeg({1, 2}))
-        last = f"{now:%H:%M:%S}"
-        wait_until(lambda: last in str(server.get("lots/restored/occupancy")["updated_at"]))
-        assert server.counts("restored") == (2, 10, 0)
+        assert counts_after(0) == (2, 10, 0)
 
 
 def test_a_twin_is_named(server, running, tmp_path):
