@@ -21,7 +21,7 @@ OBSCURED_SHARE = 0.25
 _HIDDEN_AREA = 0.4  # Of a space's box.
 _DARK_LEVEL = 40
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
-_SURELY_ELSEWHERE = 0.075  # A match that chance does not give, even at night.
+_ELSEWHERE = 0.075  # A match that chance does not give, even at night.
 _TURNS = (2, 5)  # Degrees.
 
 
@@ -120,7 +120,7 @@ class ViewMonitor:
         aligned = moved_back(field, self._reference.offset_xy)
         fit = self._tracker.fit(aligned)
         is_far = abs(match.offset_xy - self._reference.offset_xy).max() > CELL
-        if is_far and match.is_sure and match.score > max(1.5 * fit, _SURELY_ELSEWHERE):
+        if is_far and match.score > max(1.5 * fit, _ELSEWHERE if match.is_sure else GOOD_MATCH):
             return None
         if self._tracker.fit_if_turned(aligned, *_TURNS) > max(1.2 * fit, FAINT_MATCH):
             return None
