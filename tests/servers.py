@@ -32,6 +32,11 @@ def command(name):
     return str(Path(sys.executable).with_name(name))
 
 
+def with_file_limit(arguments, files):
+    """The same command, unable to open more than that many files."""
+    return ["sh", "-c", f'ulimit -n {files} && exec "$@"', "sh", *arguments]
+
+
 class Process:
     """A command with its children, which can be killed and started again."""
 

@@ -12,7 +12,9 @@ import uvicorn
 from fastapi import FastAPI
 
 from parkstill_core.errors import ParkstillError
+from parkstill_server.api.addresses import BehindOneProxy
 from parkstill_server.api.app import create_app
+from parkstill_server.api.connections import LimitedConnection, raise_file_limit
 from parkstill_server.auth.admin_token import FILE_NAME, create_admin_token, read_admin_token
 from parkstill_server.backend import Backend
 from parkstill_server.base.logs import configure_logs
@@ -22,6 +24,7 @@ from parkstill_server.jobs.embedded import embedded_workers
 
 def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) -> None:
     _try_address(host, port)
+    raise_file_limit()
     configure_logs(settings)
     log = structlog.get_logger()
     backend = Backend.prepared(settings)
@@ -48,6 +51,9 @@ def serve(settings: Settings, host: str, port: int, processes: int, jobs: bool) 
             host=host,
             port=port,
             workers=processes,
+            http=LimitedConnection,
+            ws="none",
+            proxy_headers=not _trusts_any_proxy(),
             log_config=None,
             access_log=False,
             server_header=False,
@@ -71,12 +77,26 @@ def _try_address(host: str, port: int) -> None:
         ) from error
 
 
+def _trusts_any_proxy() -> bool:
+    return os.environ.get("FORWARDED_ALLOW_IPS") == "*"
+
+
+def create_served_app(backend: Backend, admin_token: str) -> FastAPI:
+    app = create_app(backend, admin_token)
+    if _trusts_any_proxy():
+        app.add_middleware(BehindOneProxy)
+    return app
+
+
 def app_from_environment() -> FastAPI:
     settings = Settings.load()
     configure_logs(settings)
     given = settings.admin_token
     token = given.get_secret_value() if given else read_admin_token(settings.data_dir)
     assert token, "`serve` makes the token before it starts a process"
-    app = create_app(Backend(settings), token)
+    app = create_served_app(Backend(settings), token)
+    # A report lets go of the interpreter lock dozens of times, and beside a long query waits this
+    # long to have it back each time. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
     gc.freeze()  # Spares each full collection a walk through every imported module.
     return app

@@ -8,6 +8,7 @@ import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import batched
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Request, Response
@@ -20,6 +21,8 @@ from parkstill_server.base.fields import Page, Rows
 ALSO_CSV: dict[int | str, dict[str, Any]] = {
     200: {"content": {"text/csv": {"schema": {"type": "string"}}}}
 }
+# No other thread runs during one call of a library, so a long table is converted in parts.
+_ROWS_AT_ONCE = 500
 
 
 def documented_response(
@@ -42,7 +45,9 @@ def as_csv(name: str, shape: type, rows: Rows, kind: str = "text/csv") -> Respon
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows(zip(*(_cells([row[name] for row in rows]) for name in columns), strict=True))
+    for part in batched(rows, _ROWS_AT_ONCE, strict=False):
+        cells = (_cells([row[name] for row in part]) for name in columns)
+        writer.writerows(zip(*cells, strict=True))
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(text.getvalue(), media_type=kind, headers=headers)
 

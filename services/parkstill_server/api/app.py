@@ -1,11 +1,16 @@
 """Puts the API together."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
 
 from parkstill_server.api.bodies import BodyLimit
+from parkstill_server.api.connections import share_of_files
 from parkstill_server.api.dashboard.pages import add_pages
 from parkstill_server.api.layout_digests import LayoutDigests
 from parkstill_server.api.refusals import REFUSALS, add_refusals
@@ -28,6 +33,7 @@ from parkstill_server.api.routes import (
     sign_in,
     spaces,
 )
+from parkstill_server.api.turns import Lanes, ReadTurns
 from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.backend import Backend
 from parkstill_server.base.batching import Batcher
@@ -57,11 +63,19 @@ _ROUTES = (
 )
 
 
+@asynccontextmanager
+async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
+    # Intake shares these threads with all that takes turns. On two cores there would be six.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))
+    yield
+
+
 def create_app(backend: Backend, admin_token: str) -> FastAPI:
     app = FastAPI(
         title="Parkstill",
         version=version("parkstill"),
         responses=REFUSALS,
+        lifespan=_lifespan,
         # The stock pages load their scripts from another site.
         docs_url=None,
         redoc_url=None,
@@ -71,10 +85,14 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
     app.state.intake = Batcher(partial(accept_submissions, backend))
     app.state.continuity = Batcher(Continuity(backend).need_whole)
     app.state.layout_digests = LayoutDigests(backend)
-    app.state.live = LiveEvents(backend)
+    app.state.live = LiveEvents(
+        backend, max_keyless=share_of_files(3 / 8), max_keyed=share_of_files(1 / 8)
+    )
+    app.state.lanes = Lanes()
     for module in _ROUTES:
         app.include_router(module.router)
     add_pages(app)
+    app.add_middleware(ReadTurns, app.state.lanes)
     app.add_middleware(BodyLimit)
     add_refusals(app)
     return app

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from sqlalchemy import select
 
+from parkstill_server.api.addresses import caller_address
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import Authenticate, require_reader
 from parkstill_server.backend import Backend
@@ -23,9 +24,7 @@ class _AuthenticateOrPublic(Authenticate):
             # A wrong key is refused, or its owner would take a part of the city for the whole.
             if "authorization" in request.headers:
                 raise
-            request.app.state.authenticator.count_call(
-                request.client.host if request.client else ""
-            )
+            request.app.state.authenticator.count_call(caller_address(request))
             return True
         return False
 

@@ -16,7 +16,7 @@ from parkstill_core.errors import InputError, ParkstillError, TooLargeError, des
 from parkstill_core.wire.protocol import REFUSED_HEADER
 from parkstill_server.base import errors
 
-_RETRY = {"Retry-After": "10"}
+RETRY = {"Retry-After": "10"}
 # Cameras that cannot send a Bearer header wait for this challenge before they send Basic.
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="Parkstill"'}
 _STATUSES: dict[type[ParkstillError], tuple[int, Mapping[str, str]]] = {
@@ -26,8 +26,8 @@ _STATUSES: dict[type[ParkstillError], tuple[int, Mapping[str, str]]] = {
     errors.ConflictError: (409, {}),
     TooLargeError: (413, {}),
     InputError: (422, {}),
-    errors.BusyError: (429, _RETRY),
-    errors.StorageError: (507, _RETRY),
+    errors.BusyError: (429, RETRY),
+    errors.StorageError: (507, RETRY),
 }
 # An agent gives up what was refused with these. A 400 may be a connection that was cut.
 _FOR_GOOD = (413, 415, 422)
@@ -47,10 +47,10 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 def add_refusals(app: FastAPI) -> None:
     others = (RequestValidationError, HTTPException, ClientDisconnect)
     for kind in (*_STATUSES, *_DATABASE_AWAY, *others):
-        app.add_exception_handler(kind, _refuse)
+        app.add_exception_handler(kind, refuse)
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def refuse(request: Request, error: Exception) -> Response:
     status, detail, headers = _describe(error)
     path = request.scope["path"]
     if status == 401 and path.endswith("/frames"):
@@ -75,7 +75,7 @@ def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
             return 422, f"the body is not valid JSON: {problem['ctx']['error']}", None
         return 422, describe_problem(problem["loc"][1:], problem["msg"]), None
     if isinstance(error, _DATABASE_AWAY):
-        return 503, "the database is out of reach or busy: send this again", _RETRY
+        return 503, "the database is out of reach or busy: send this again", RETRY
     for kind, (status, headers) in _STATUSES.items():
         if isinstance(error, kind):
             return status, str(error), headers

@@ -76,6 +76,7 @@ class Labeller:
                 continue
             moment = clock.moment(captured_at)
             seen = pipeline.observe(frame, moment)
+            del frame  # Up to 120 MB, which would be kept while the next is decoded.
             if not seen.view.fault:
                 results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(seen)
             reports.append(Report(moment, seen.statuses_by_id, version))

@@ -1,8 +1,10 @@
 """Taking in a frame. It is on disk and in the database before it is acknowledged."""
 
 import hashlib
+import io
 
-from sqlalchemy import delete, func, insert, select, update
+from PIL import Image
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from parkstill_core.media.images import decode_image
 from parkstill_server.backend import Backend
@@ -12,16 +14,34 @@ from parkstill_server.base.storage import camera_folder
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera, record_contact
 
+SMALL_PICTURE_PIXELS = 4_200_000
+
+
+def is_small_picture(data: bytes) -> bool:
+    """Tells from the header whether several such pictures may be decoded at once."""
+    try:
+        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP", "BMP")) as image:
+            return image.width * image.height <= SMALL_PICTURE_PIXELS
+    except Exception:  # The decoder will say what is wrong, or may read what Pillow cannot.
+        return False
+
 
 def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
     """Stores a frame. Returns False if this onboarding has that very frame already."""
     clock.refuse_future(captured_at)
-    decode_image(data)  # Only a full decode shows that the image is whole.
     local_day = clock.moment(captured_at).astimezone(camera.zone).date()
     digest = hashlib.sha256(data).hexdigest()[:32]
     key = f"{camera_folder(camera.pk)}/frames/{captured_at // clock.DAY}/{captured_at}-{digest}"
-    of_camera = frames.c.camera_pk == camera.pk
-    this = of_camera & (frames.c.captured_at == captured_at) & (frames.c.key == key)
+    this = (
+        (frames.c.camera_pk == camera.pk)
+        & (frames.c.captured_at == captured_at)
+        & (frames.c.key == key)
+    )
+
+    with backend.database.read() as connection:
+        if not connection.scalar(select(frames.c.id).where(this)):
+            _check_backlog(connection, backend, camera)  # Before the decoding, which is the cost.
+    decode_image(data)  # Only a full decode shows that the image is whole.
 
     with backend.database.write() as connection:
         since = lock_camera(connection, camera.pk).onboarding_since
@@ -29,10 +49,7 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
         stored = connection.execute(select(*frames.c["stage", "received_at"]).where(this)).first()
         if stored and stored.stage != Stage.RECEIVING and stored.received_at >= since:
             return False
-        backlog = select(func.count()).where(of_camera, frames.c.stage == Stage.WAITING)
-        if connection.execute(backlog).scalar_one() >= (limit := backend.settings.max_backlog):
-            awaited = "the teacher" if camera.layout_version else "a layout"
-            raise BusyError(f"{limit} frames of camera {camera.id} are waiting for {awaited}")
+        _check_backlog(connection, backend, camera)
         if stored:
             connection.execute(delete(frames).where(this))
         connection.execute(
@@ -55,3 +72,11 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
             .values(stage=Stage.WAITING)
         )
     return True
+
+
+def _check_backlog(connection: Connection, backend: Backend, camera: Camera) -> None:
+    waiting = (frames.c.camera_pk == camera.pk) & (frames.c.stage == Stage.WAITING)
+    backlog = connection.execute(select(func.count()).where(waiting)).scalar_one()
+    if backlog >= (limit := backend.settings.max_backlog):
+        awaited = "the teacher" if camera.layout_version else "a layout"
+        raise BusyError(f"{limit} frames of camera {camera.id} are waiting for {awaited}")

@@ -12,7 +12,7 @@ from parkstill_core.layouts.formats.coco import read_coco_drawing
 from parkstill_core.layouts.formats.drawing import clipped
 from parkstill_core.layouts.formats.pklot import read_pklot_xml
 from parkstill_core.layouts.formats.polygons import read_labelme, read_ultralytics
-from parkstill_core.layouts.layout import Layout
+from parkstill_core.layouts.layout import MAX_SPACES, Layout
 
 
 def parse_layout(
@@ -42,6 +42,8 @@ def parse_layout(
             drawing = read_slot_table(data)
         if not drawing.outlines:
             raise LayoutError("it holds no spaces")
+        if len(drawing.outlines) > MAX_SPACES:
+            raise LayoutError(f"it holds {len(drawing.outlines):,} spaces: at most {MAX_SPACES}")
         size = drawing.stated_wh or size_wh or drawing.usual_wh
         if size is None:
             raise PictureSizeError("it does not state the picture size that it was drawn on")

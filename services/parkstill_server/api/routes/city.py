@@ -13,6 +13,7 @@ from parkstill_server.api.guards import READER
 from parkstill_server.api.parameters import AFTER, Paged
 from parkstill_server.api.publishing import OnlyPublished, require_published
 from parkstill_server.auth.authenticator import Authenticator
+from parkstill_server.auth.sign_ins import COOKIE
 from parkstill_server.base.fields import Id, Latitude, Longitude, Page
 from parkstill_server.insights.city import (
     City,
@@ -23,7 +24,7 @@ from parkstill_server.insights.city import (
     lots_now,
     nearest_free,
 )
-from parkstill_server.insights.live import LiveEvents
+from parkstill_server.insights.live import Key, LiveEvents
 from parkstill_server.insights.overview import LotHealth, LotOverview, overview_of
 from parkstill_server.occupancy.space_settings import Kind
 from parkstill_server.occupancy.space_statuses import KindCounts
@@ -121,5 +122,7 @@ async def events(
         await asyncio.to_thread(find_lot, lot)
     authenticator: Authenticator = request.app.state.authenticator
     live: LiveEvents = request.app.state.live
-    check_key = None if only_published else partial(authenticator.reauthenticate, request)
-    return EventSourceResponse(live.stream(lot, check_key, seconds), send_timeout=30)
+    credentials = (request.headers.get("authorization"), request.cookies.get(COOKIE))
+    key = Key(credentials, partial(authenticator.reauthenticate, request))
+    stream = live.open(lot, None if only_published else key, seconds)
+    return EventSourceResponse(stream, send_timeout=30)

@@ -1,13 +1,15 @@
 """Routes for stored frames, their labels and an operator's corrections."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from parkstill_core.layouts.layout import SpaceId
 from parkstill_core.media.images import Pixels, encode_jpeg
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.turns import LanesDep
 from parkstill_server.learning.corrections import Correction, correct
 from parkstill_server.learning.stored_frames import (
     Frame,
@@ -27,6 +29,15 @@ FrameId = Annotated[int, Path(ge=1, lt=2**53)]
 _JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 
+async def _decoding_turn(lanes: LanesDep) -> AsyncIterator[None]:
+    """Waits as if the frame were large, since its size is not known until it is read."""
+    async with lanes.large_pictures.turn("the admin"):
+        yield
+
+
+_DECODES = [Depends(_decoding_turn, scope="function")]
+
+
 @router.get("/frames/latest")
 def latest(backend: BackendDep, camera: OwnCamera) -> Frame:
     with backend.database.read() as connection:
@@ -34,7 +45,9 @@ def latest(backend: BackendDep, camera: OwnCamera) -> Frame:
     return Frame(id=frame.id, captured_at=frame.captured_at)
 
 
-@router.get("/frames/{frame_id}/image", response_class=Response, responses=_JPEG)
+@router.get(
+    "/frames/{frame_id}/image", dependencies=_DECODES, response_class=Response, responses=_JPEG
+)
 def image(backend: BackendDep, camera: OwnCamera, frame_id: FrameId) -> Response:
     """Returns the frame as the models see it: upright, and without the file's metadata."""
     with backend.database.read() as connection:
@@ -42,7 +55,9 @@ def image(backend: BackendDep, camera: OwnCamera, frame_id: FrameId) -> Response
     return _picture(pixels_of(backend.store, frame))
 
 
-@router.get("/frames/{frame_id}/close-up", response_class=Response, responses=_JPEG)
+@router.get(
+    "/frames/{frame_id}/close-up", dependencies=_DECODES, response_class=Response, responses=_JPEG
+)
 def space_close_up(
     backend: BackendDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
 ) -> Response:

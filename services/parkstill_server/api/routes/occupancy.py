@@ -1,6 +1,6 @@
 """Routes that take status reports and give a lot's occupancy and history."""
 
-import asyncio
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from parkstill_core.wire.status_csv import read_reports
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
-from parkstill_server.api.bodies import documented_body, read_csv_body
+from parkstill_server.api.bodies import documented_body, parse_csv_body
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OwnCamera
 from parkstill_server.api.parameters import When
@@ -23,9 +23,6 @@ from parkstill_server.sites.lots import get_lot
 
 router = APIRouter(prefix="/v1", tags=["Occupancy"])
 
-# Smaller bodies are parsed in less time than it takes to hand them to a thread.
-_PARSE_IN_THREAD_BYTES = 32_000
-
 
 class Stored(BaseModel):
     reports: int
@@ -34,11 +31,7 @@ class Stored(BaseModel):
 @router.post("/cameras/{camera_id}/statuses", openapi_extra=documented_body("text/csv"))
 async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
     """Stores a CSV of `observed_at,space_id,status`, whole or not at all. Repeats are harmless."""
-    data = await read_csv_body(request)
-    if len(data) < _PARSE_IN_THREAD_BYTES:
-        reports = read_reports(data, camera.zone)
-    else:
-        reports = await asyncio.to_thread(read_reports, data, camera.zone)
+    reports = await parse_csv_body(request, camera.id, partial(read_reports, zone=camera.zone))
     async with checked_basis(request, camera, reports):
         await submit(request.app.state.intake, Submission(camera, reports))
     return Stored(reports=len(reports))

@@ -12,10 +12,11 @@ from parkstill_core.text.times import parse_time, to_utc
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.turns import LanesDep
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Moment
 from parkstill_server.learning.progress import request_retraining
-from parkstill_server.learning.uploads import store_frame
+from parkstill_server.learning.uploads import is_small_picture, store_frame
 from parkstill_server.sites.life_cycle import reopen
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Onboarding"])
@@ -32,12 +33,18 @@ class StoredFrame(BaseModel):
 
 @router.post("/frames", status_code=202, openapi_extra=documented_body("image/jpeg", "image/png"))
 async def post_frame(
-    backend: BackendDep, request: Request, camera: OwnCamera, captured_at: CapturedAt = None
+    backend: BackendDep,
+    lanes: LanesDep,
+    request: Request,
+    camera: OwnCamera,
+    captured_at: CapturedAt = None,
 ) -> StoredFrame:
     """Stores an image, sent as the body or as a form's one file, to be judged in the background."""
     at = clock.instant(to_utc(parse_time(captured_at), camera.zone)) if captured_at else clock.now()
     data = await _read_image(request)
-    is_new = await run_in_threadpool(store_frame, backend, camera, at, data)
+    is_small = await run_in_threadpool(is_small_picture, data)
+    async with (lanes.pictures if is_small else lanes.large_pictures).turn(camera.id):
+        is_new = await run_in_threadpool(store_frame, backend, camera, at, data)
     return StoredFrame(captured_at=at, repeat=not is_new)
 
 
