@@ -40,7 +40,7 @@ services:
     environment:
       <<: *environment
       PARKSTILL_ADMIN_TOKEN: ${PARKSTILL_ADMIN_TOKEN:?set it in .env}
-      # Only Caddy can reach this port, so what it says of the caller's scheme is believed.
+      # Only Caddy reaches this port from outside, so the address and scheme it adds are believed.
       FORWARDED_ALLOW_IPS: "*"
     healthcheck:
       test:

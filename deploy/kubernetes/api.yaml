@@ -28,6 +28,7 @@ spec:
           resources:
             requests: {cpu: "1", memory: 512Mi}
           env:
+            # Believes the last forwarded address alone, which the ingress wrote.
             - {name: FORWARDED_ALLOW_IPS, value: "*"}
           ports: [{name: http, containerPort: 8000}]
           readinessProbe:

@@ -39,6 +39,7 @@ class LimitedConnection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._head_bytes: int | None = 0  # None while a body arrives.
+        self._is_in_head = False
         self._open[self] = self.loop.time()
         self._timer = self.loop.call_later(HEAD_SECONDS, self._check)
         # The other files are for the database, the store and the logs.
@@ -59,11 +60,12 @@ class LimitedConnection(HttpToolsProtocol):
 
     # Bytes of a head are no progress, or one byte a second would hold a connection for ever.
     def on_message_begin(self) -> None:
+        self._is_in_head = True
         self._note_progress()
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = None
+        self._head_bytes, self._is_in_head = None, False
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
@@ -106,7 +108,8 @@ class LimitedConnection(HttpToolsProtocol):
         """Returns how many seconds the peer may go without progress."""
         if self.transport.get_write_buffer_size() or not self._is_between_requests():
             return STALL_SECONDS
-        return self.timeout_keep_alive if self.timeout_keep_alive_task else HEAD_SECONDS
+        is_kept_alive = self.timeout_keep_alive_task and not self._is_in_head
+        return self.timeout_keep_alive if is_kept_alive else HEAD_SECONDS
 
     def _check(self) -> None:
         if not self._waits_for_peer():
