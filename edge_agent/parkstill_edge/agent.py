@@ -106,8 +106,9 @@ class Agent:
         try:
             if isinstance(event, Outage):
                 self._faults.set("source", event.reason)
-                report = unknown_report(self._clock.now(), config)
-                if self._from_camera:
+                at = event.at or self._clock.now()
+                report = unknown_report(to_utc(at, config.zone) if config.zone else at, config)
+                if self._from_camera or event.at:
                     self._report(report, config)
                 elif report and self._publisher:
                     # The files' own time is not known, so the server is left to expire them.

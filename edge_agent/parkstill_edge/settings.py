@@ -20,8 +20,15 @@ class CameraSettings(BaseSettings):
     source: SecretStr | None = None
     source_timeout: float = Field(default=20, gt=0, le=3600)
     frozen_after: Seconds = 300
-    verify_source: bool = True
+    verify_source: bool | Path = Field(default=True, union_mode="left_to_right")
     stream_options: dict[str, str] = {}
+
+    @field_validator("verify_source")
+    @classmethod
+    def _names_a_file(cls, trust: bool | Path) -> bool | Path:
+        if isinstance(trust, Path) and not trust.is_file():
+            raise ValueError(f"give true, false or a certificate's file: {trust} is none of them")
+        return trust
 
     @property
     def address(self) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from parkstill_core.inference.judge import Judge
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.decoding import readable_frames
+from parkstill_core.media.footage import Shot, describe_times
 from parkstill_core.pipeline import Pipeline
 from parkstill_core.text.console import warn
 from parkstill_learning.labels.frames import LabelledFrame
@@ -21,6 +22,7 @@ def label_footage(
 ) -> Iterator[list[LabelledFrame]]:
     """Gives the labelled frames, which can be read until the context ends."""
     frames: list[LabelledFrame] = []
+    shots: list[Shot] = []
     seen: set[date] = set()
     pipeline = Pipeline(layout, judge)
     with tempfile.TemporaryDirectory(prefix="parkstill-") as folder:
@@ -39,8 +41,11 @@ def label_footage(
                 kept = Path(folder) / f"{len(frames)}.jpg"
                 kept.write_bytes(shot.data())
                 shot = replace(shot, content=kept)
+            shots.append(shot)
             moved, occupied = observation.view.layout, observation.occupied
             frames.append(LabelledFrame(moment, moved, occupied, shot.data, shot.name))
+        if note := describe_times(shots):
+            warn(note)
         if len(seen) < days:
             warn(f"{footage} covers {len(seen)} of the {days} days asked for.")
         yield frames

@@ -20,11 +20,11 @@ def print_statuses(
 ) -> None:
     """Prints each frame's statuses, and draws them into `annotated`: a picture, folder or video."""
     space_ids = [as_text(space_id) for space_id in layout.space_ids]
-    frames = readable_frames(footage, "Classifying", need_times=False)
-    pipeline = Pipeline(layout, judge)
+    frames = readable_frames(footage, "Classifying", need_times=False, keep_damaged=True)
+    pipeline, unjudged = Pipeline(layout, judge), Pipeline(layout, None)
     with annotating(annotated, footage, "spaces") if annotated else nullcontext() as annotate:
         for index, (shot, frame) in enumerate(frames):
-            observation = pipeline.observe_alone(frame)
+            observation = (unjudged if shot.is_damaged else pipeline).observe_alone(frame)
             if fault := observation.view.fault:
                 warn(f"{shot.name}: {fault.detail}")
             occupied, statuses = observation.occupied, observation.statuses

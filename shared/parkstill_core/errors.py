@@ -26,6 +26,13 @@ class ImageError(InputError):
     pass
 
 
+class DamagedPictureError(ImageError):
+    """A video's picture lost data, or is built on one that did. Later ones may be whole."""
+
+    def __init__(self) -> None:
+        super().__init__("the video is damaged: data was lost between the camera and here")
+
+
 class LayoutError(InputError):
     pass
 

@@ -14,6 +14,7 @@ from parkstill_core.wire.status import Status
 from parkstill_edge.cli import main
 from parkstill_edge.settings import Settings
 from tests.core.scenes import CORNERS, draw_lot, lot_jpeg, statuses_with, write_video
+from tests.core.videos import grainy_video, with_losses
 from tests.edge.stand_ins import TOKEN, serving
 from tests.servers import Process, command, wait_until
 
@@ -55,6 +56,18 @@ def test_classify_says_unknown_for_a_frame_that_shows_nothing(edge, drop):
     _, out, err = edge("classify", drop(0, image=encode_jpeg(draw_lot({2}) // 20)))
     assert {row["status"] for row in csv.DictReader(out.splitlines())} == {"unknown"}
     assert "too dark" in err
+
+
+def test_a_videos_damaged_frames_are_unknown_and_fail_the_check(edge, tmp_path):
+    video = with_losses(grainy_video(tmp_path / "whole.mp4", "h264", 8), tmp_path / "a.mp4", {0})
+    code, out, err = edge("classify", video)
+    rows = csv.DictReader(out.splitlines())
+    unknown = {(row["frame"], row["status"] == "unknown") for row in rows}
+    assert unknown == {(f"a.mp4#{index}", index < 4) for index in range(8)}
+    assert (code, err.count("the video is damaged")) == (0, 1)
+    code, out, _ = edge("check", "--source", video, "--out", tmp_path / "check.jpg")
+    assert code == 1
+    assert "FAILED source  the video is damaged" in out
 
 
 def test_a_full_disk_is_one_line(edge, drop, tmp_path):

@@ -4,11 +4,11 @@ import logging
 import threading
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Protocol
 
-from parkstill_core.errors import InputError
+from parkstill_core.errors import DamagedPictureError, InputError
 from parkstill_core.media.footage import Shot
 from parkstill_core.media.images import Pixels
 from parkstill_edge.backoff import backoff_seconds
@@ -56,6 +56,24 @@ class _FreezeCheck:
             raise SourceError("the camera keeps repeating one picture")
 
 
+class _Failures:
+    """Counts failures in a row, and makes an outage of enough of them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._cause: Exception | None = None
+
+    def add(self, error: Exception, action: str) -> Iterator[Outage]:
+        self.count += 1
+        is_outage = self.count >= FAILURES_FOR_OUTAGE
+        # An error page may differ each time, and each new reason would cost a request.
+        if not is_outage or type(error) is not type(self._cause):
+            self._cause = error
+            log.warning("%s: %s", action, error)
+        if is_outage:
+            yield Outage(str(self._cause))
+
+
 def watch_camera(
     open_camera: Callable[[], CameraConnection],
     settings: CameraSettings,
@@ -64,25 +82,24 @@ def watch_camera(
     stop: threading.Event,
 ) -> Source:
     freeze = _FreezeCheck(settings.frozen_after)
-    failures = 0
+    failures = _Failures()
     while not stop.is_set():
         try:
             with closing(open_camera()) as camera:
                 due = time.monotonic()
                 while not stop.wait(due - time.monotonic()):
-                    content = camera.grab()
-                    shot = Shot("camera", clock.now(), content)
-                    pixels = shot.pixels()
-                    freeze.check(content)
-                    failures = 0
-                    yield Capture(shot, pixels)
+                    try:
+                        content = camera.grab()
+                    except DamagedPictureError as damage:
+                        # Reopening would only put off the next keyframe, which may be whole.
+                        yield from failures.add(damage, "skipped a picture")
+                    else:
+                        shot = Shot("camera", clock.now(), content)
+                        pixels = shot.pixels()
+                        freeze.check(content)
+                        failures.count = 0
+                        yield Capture(shot, pixels)
                     due = max(due + interval, time.monotonic())
         except (SourceError, InputError) as error:
-            failures += 1
-            if failures < FAILURES_FOR_OUTAGE:
-                log.warning("reopening the source: %s", error)
-                reason = str(error)
-            else:
-                # An error page may differ each time, and each new reason would cost a request.
-                yield Outage(reason)
-            stop.wait(backoff_seconds(failures, min(max(interval, 0.05), 1), _LONGEST_WAIT))
+            yield from failures.add(error, "reopening the source")
+            stop.wait(backoff_seconds(failures.count, min(max(interval, 0.05), 1), _LONGEST_WAIT))

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from datetime import datetime
 
 from parkstill_core.errors import ParkstillError
 from parkstill_core.media.footage import Shot
@@ -20,6 +21,8 @@ class Capture:
 @dataclass(frozen=True)
 class Outage:
     reason: str
+    at: datetime | None = None
+    """When a recording has it. A camera's outage is now."""
 
 
 class SourceError(ParkstillError):

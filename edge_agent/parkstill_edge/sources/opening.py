@@ -11,6 +11,7 @@ from parkstill_edge.sources.camera import CameraConnection, watch_camera
 from parkstill_edge.sources.capture import Source
 from parkstill_edge.sources.recorded import replay_file, watch_folder
 from parkstill_edge.sources.snapshot import SnapshotCamera
+from parkstill_edge.sources.tls import rtsps_options
 from parkstill_edge.store import AgentStore
 
 DEFAULT_INTERVAL = 5.0
@@ -63,6 +64,8 @@ def open_camera(settings: CameraSettings, interval: float) -> CameraConnection:
     is_device = address.startswith(_DEVICES)
     # Over UDP a lost packet smears the picture.
     defaults = {} if is_device else {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+    if address.lower().startswith("rtsps://"):
+        defaults |= rtsps_options(address, settings.verify_source, settings.source_timeout)
     options = defaults | settings.stream_options
     container = "v4l2" if is_device else None
     return StreamCamera(address, container, options, interval, settings.source_timeout)

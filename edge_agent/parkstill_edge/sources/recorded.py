@@ -10,8 +10,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from parkstill_core.errors import AmbiguousDateError, InputError
-from parkstill_core.media.footage import Shot, capture_order, file_shot, image_files, read_footage
+from parkstill_core.errors import AmbiguousDateError, DamagedPictureError, InputError
+from parkstill_core.media.footage import (
+    Shot,
+    capture_order,
+    describe_times,
+    file_shot,
+    image_files,
+    read_footage,
+)
 from parkstill_core.text.times import shared_orders
 from parkstill_core.wire.status import MAX_STATUS_LIFE
 from parkstill_edge.settings import Settings
@@ -50,13 +57,8 @@ def watch_folder(
             _remember(store, taken, [key for key, _ in new[:-1]])
             new = new[-1:]
         # One such file is a camera's overwritten snapshot. Many are footage that loses its days.
-        if len(undated := [shot.name for _, shot in new if shot.is_undated]) > 2:
-            log.warning(
-                "%d files, like %s, have no time in their names, and are dated by when they were "
-                "written",
-                len(undated),
-                undated[0],
-            )
+        if len(new) > 2 and (note := describe_times(shot for _, shot in new)):
+            log.warning("%s", note)
         for key, found in new:
             if stop.is_set():
                 return
@@ -90,7 +92,10 @@ def replay_file(path: Path, interval: float, store: AgentStore, stop: threading.
         if stop.is_set():
             return
         if (moment := shot.captured_at.timestamp()) > done:
-            yield Capture(shot, shot.pixels())
+            try:
+                yield Capture(shot, shot.pixels())
+            except DamagedPictureError as damage:
+                yield Outage(str(damage), shot.captured_at)
             store.put(video=key + repr(moment).encode())
 
 

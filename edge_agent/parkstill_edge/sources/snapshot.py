@@ -1,15 +1,44 @@
 """Reads a camera that answers an HTTP request with a picture."""
 
+import re
 import time
+from collections.abc import Generator
+from contextlib import closing
+from urllib.request import parse_http_list
 
 import httpx
 
 from parkstill_core.media.images import MAX_IMAGE_BYTES
 from parkstill_edge.sources.capture import SourceError
+from parkstill_edge.sources.tls import Trust, tls_context, tls_failure
+
+_MAX_REQUESTS = 10  # For one picture: redirects, and the login.
+_NEW_CHALLENGE = re.compile(r"[\w-]+(\s+[^\s=].*)?")  # A scheme, where a parameter has `=` next.
+
+
+class _DigestAuth(httpx.DigestAuth):
+    """Finds its challenge among others in one header, where httpx wants a header to itself."""
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
+        flow = super().auth_flow(request)
+        response = yield next(flow)
+        if response.status_code == 401 and (challenge := _digest_challenge(response)):
+            response.headers["WWW-Authenticate"] = challenge
+            yield flow.send(response)
+
+
+def _digest_challenge(response: httpx.Response) -> str | None:
+    challenges: list[str] = []
+    for item in filter(None, parse_http_list(response.headers.get("WWW-Authenticate", ""))):
+        if _NEW_CHALLENGE.fullmatch(item) or not challenges:
+            challenges.append(item)
+        else:
+            challenges[-1] += f", {item}"
+    return next((one for one in challenges if one.lower().startswith("digest ")), None)
 
 
 class SnapshotCamera:
-    def __init__(self, address: str, timeout: float, verify: bool) -> None:
+    def __init__(self, address: str, timeout: float, verify: Trust) -> None:
         try:
             url = httpx.URL(address)
         except httpx.InvalidURL:
@@ -17,40 +46,67 @@ class SnapshotCamera:
         self._login = url.username, url.password
         # Left in the address, the password would go in clear to a camera that wants Digest.
         self._url = url.copy_with(userinfo=b"")
+        self._auth: httpx.Auth | None = None
         self._timeout = timeout
         self._http = httpx.Client(
-            timeout=timeout,
-            verify=verify,
-            follow_redirects=True,
+            verify=tls_context(verify),
             trust_env=False,  # The camera is on this side of any proxy.
             headers={"Cache-Control": "no-cache"},
         )
 
     def grab(self) -> bytes:
         try:
-            with self._http.stream("GET", self._url) as response:
-                if response.is_success:
-                    return self._picture(response)
+            return self._fetch(time.monotonic() + self._timeout)
         except httpx.HTTPError as error:
-            raise SourceError(f"no picture from the camera ({type(error).__name__})") from None
-        except KeyError, NotImplementedError:
+            cause = tls_failure(error) or f"no picture from the camera ({type(error).__name__})"
+            raise SourceError(cause) from None
+        except KeyError, NotImplementedError, ValueError:
             raise SourceError("the camera asks for a kind of Digest login not supported") from None
-        if response.status_code != 401:
-            raise SourceError(f"the camera answered {response.status_code}")
-        if self._http.auth or not any(self._login):
-            raise SourceError("the camera answered 401: check the user and password")
-        digest = "digest" in response.headers.get("WWW-Authenticate", "").lower()
-        self._http.auth = (httpx.DigestAuth if digest else httpx.BasicAuth)(*self._login)
-        return self.grab()
 
     def close(self) -> None:
         self._http.close()
 
-    def _picture(self, response: httpx.Response) -> bytes:
+    def _fetch(self, deadline: float) -> bytes:
+        """Follows redirects itself: a Digest login is made for one path, and httpx keeps it."""
+        url = self._url
+        for _ in range(_MAX_REQUESTS):
+            request = self._http.build_request("GET", url, timeout=self._time_left(deadline))
+            auth = self._auth if self._may_log_in(url) else None
+            with closing(self._http.send(request, auth=auth, stream=True)) as response:
+                if response.is_success:
+                    return self._picture(response, deadline)
+            if response.next_request:
+                url = response.next_request.url
+            elif response.status_code != 401:
+                raise SourceError(f"the camera answered {response.status_code}")
+            elif not self._may_log_in(url):
+                raise SourceError(
+                    f"the camera redirects to {url.scheme}://{url.netloc.decode()}, which asks "
+                    "for a login: if you trust it with the password, give it as the source"
+                )
+            elif auth or not any(self._login):
+                raise SourceError("the camera answered 401: check the user and password")
+            else:
+                scheme = _DigestAuth if _digest_challenge(response) else httpx.BasicAuth
+                self._auth = scheme(*self._login)
+        raise SourceError("the camera redirects without end")
+
+    def _may_log_in(self, url: httpx.URL) -> bool:
+        """Whether the address is the camera's own, or its move from HTTP up to HTTPS."""
+        own = self._url
+        is_upgrade = (own.scheme, url.scheme) == ("http", "https")
+        is_same = (url.scheme, url.port) == (own.scheme, own.port)
+        return url.host == own.host and (is_same or is_upgrade)
+
+    def _time_left(self, deadline: float) -> float:
+        if (left := deadline - time.monotonic()) <= 0:
+            raise SourceError(f"the camera took over {self._timeout:g} s to send a picture")
+        return left
+
+    def _picture(self, response: httpx.Response, deadline: float) -> bytes:
         """Reads the body or, of an endless MJPEG stream, its first part."""
         boundary = response.headers.get("Content-Type", "").partition("boundary=")[2]
         separator = b"--" + boundary.split(";")[0].strip('"- ').encode()
-        deadline = time.monotonic() + self._timeout
         body = bytearray()
         for chunk in response.iter_bytes():
             body += chunk
@@ -58,6 +114,5 @@ class SnapshotCamera:
                 return bytes(parts[1].partition(b"\r\n\r\n")[2])
             if len(body) > MAX_IMAGE_BYTES:
                 break  # Enough for the decoder to refuse it.
-            if time.monotonic() > deadline:
-                raise SourceError(f"the camera took over {self._timeout:g} s to send a picture")
+            self._time_left(deadline)
         return bytes(body)

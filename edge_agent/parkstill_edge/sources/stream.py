@@ -2,17 +2,18 @@
 
 import threading
 import time
-from collections.abc import Callable
 from typing import Any
 
 import av
 from av.container import InputContainer
 
-from parkstill_core.media.footage import upright_pixels
-from parkstill_core.media.images import MAX_PIXELS, Pixels
+from parkstill_core.errors import DamagedPictureError
+from parkstill_core.media.images import Pixels
+from parkstill_core.media.video import VideoDecoder, VideoPicture
 from parkstill_edge.sources.capture import SourceError
 
 _MAX_PENDING_BYTES = 32 * 2**20
+_LONGEST_KEYFRAME_GAP = 180.0  # Seconds. "Smart" codecs leave a minute or two on a still scene.
 # FFmpeg would otherwise study the stream for seconds before giving a frame.
 _QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0", "threads": "1"}
 
@@ -22,7 +23,8 @@ class StreamCamera:
 
     Where keyframes come at least once an interval, only the next keyframe is decoded. Otherwise the
     packets since the last keyframe are, to reach the newest picture. Nothing is decoded before the
-    first keyframe, when H.265 would give a grey picture.
+    first keyframe, when H.265 would give a grey picture. The timeout is for silence: a stream that
+    keeps sending is given longer to reach a keyframe.
     """
 
     def __init__(
@@ -33,6 +35,8 @@ class StreamCamera:
         interval: float,
         timeout: float,
     ) -> None:
+        # From before opening, which waits out the timeout on a stalled stream and then succeeds.
+        self._packet_at = self._keyframe_at = time.monotonic()
         try:
             container = av.open(
                 address, "r", container_format, _QUICK_START | options, timeout=timeout
@@ -42,9 +46,7 @@ class StreamCamera:
         if not container.streams.video:
             container.close()
             raise SourceError("the stream has no video")
-        self._decoder = container.streams.video[0].codec_context
-        self._decoder.thread_count = 1
-        self._decoder.options = {"max_pixels": str(MAX_PIXELS)}
+        self._decoder = VideoDecoder(container.streams.video[0])
         self._interval = interval
         self._timeout = timeout
         self._arrived = threading.Condition()
@@ -52,18 +54,26 @@ class StreamCamera:
         self._skipped = True
         self._packets = self._keyframes = 0
         self._keyframe_gap = float("inf")
+        self._stalled = f"the stream stalled: nothing came for {timeout:g} s"
         self._ended: str | None = None
         self.frames_decoded = 0
         self._reader = threading.Thread(target=self._read, args=[container], daemon=True)
         self._reader.start()
 
     def grab(self) -> Pixels:
-        deadline = time.monotonic() + self._timeout
+        """The newest picture. After a `DamagedPictureError` the stream can still be read."""
+        give_up_at = None
         try:
             while True:
-                frame = self._decode_next(deadline)
-                if frame is not None and not frame.is_corrupt:
-                    return upright_pixels(frame)
+                picture = self._decode_next()
+                if picture and not picture.is_damaged:
+                    return picture.pixels()
+                if self._decoder.is_damaged:
+                    self._check_keyframes()
+                    raise DamagedPictureError
+                give_up_at = give_up_at or time.monotonic() + self._timeout
+                if time.monotonic() > give_up_at:
+                    raise SourceError(f"the stream gave no picture for {self._timeout:g} s")
         except av.FFmpegError as error:
             raise SourceError(f"cannot decode the stream: {error.strerror}") from None
 
@@ -71,7 +81,7 @@ class StreamCamera:
         self._ended = "the stream is closed"
         self._reader.join(1)  # On a stalled stream it ends later, at its own timeout.
 
-    def _decode_next(self, deadline: float) -> av.VideoFrame | None:
+    def _decode_next(self) -> VideoPicture | None:
         with self._arrived:
             # Only what arrives from now on counts, or a stalled stream would give an old picture.
             keyframes, count = self._keyframes, self._packets
@@ -84,39 +94,58 @@ class StreamCamera:
                 packets: list[av.Packet[Any] | None] = [self._pending[0], None]
                 restart = self._skipped = True
             else:
-                self._wait(lambda: self._packets > count and bool(self._pending), deadline)
+                self._wait_for_packets(count)
                 packets, self._pending = [*self._pending], []
                 restart, self._skipped = self._skipped, False
-        if restart and self._decoder.is_open:
-            self._decoder.flush_buffers()
+        if restart:
+            self._decoder.restart()
         newest = None
         for packet in packets:
-            for frame in self._decoder.decode(packet):
-                newest = frame
+            for picture in self._decoder.decode(packet):
+                newest = picture
                 self.frames_decoded += 1
         return newest
 
-    def _wait(self, is_ready: Callable[[], bool], deadline: float) -> None:
-        left = deadline - time.monotonic()
-        if left <= 0 or not self._arrived.wait_for(lambda: self._ended or is_ready(), left):
-            raise SourceError(f"the stream gave no whole picture for {self._timeout:g} s")
-        if self._ended:
-            raise SourceError(self._ended)
+    def _wait_for_packets(self, count: int) -> None:
+        """Waits until more than `count` packets have come, and some can be decoded."""
+        while not self._ended:
+            if self._packets > count:
+                if self._pending:
+                    return
+                self._check_keyframes()
+            if (left := self._packet_at + self._timeout - time.monotonic()) <= 0:
+                raise SourceError(self._stalled)
+            self._arrived.wait(left)
+        raise SourceError(self._ended)
+
+    def _check_keyframes(self) -> None:
+        longest = max(_LONGEST_KEYFRAME_GAP, self._timeout)
+        if time.monotonic() - self._keyframe_at > longest:
+            raise SourceError(
+                f"the stream has sent no keyframe for {longest:g} s: "
+                "shorten the camera's keyframe interval"
+            )
 
     def _read(self, container: InputContainer) -> None:
         reason = "the stream ended"
-        keyframe_at, size = None, _MAX_PENDING_BYTES
+        size = _MAX_PENDING_BYTES
         try:
             for packet in container.demux(video=0):
                 if self._ended or not packet.size:
                     break
+                now = time.monotonic()
+                # When FFmpeg gives up waiting, it first hands over the old packet that it held.
+                if now - self._packet_at >= self._timeout:
+                    reason = self._stalled
+                    break
                 with self._arrived:
+                    self._packet_at = now
                     if packet.is_keyframe:
-                        now = time.monotonic()
-                        self._keyframe_gap = now - keyframe_at if keyframe_at else float("inf")
+                        if self._keyframes:
+                            self._keyframe_gap = now - self._keyframe_at
                         self._keyframes += 1
                         self._skipped |= bool(self._pending)
-                        keyframe_at, size, self._pending = now, 0, []
+                        self._keyframe_at, size, self._pending = now, 0, []
                     elif not self._pending and size < _MAX_PENDING_BYTES:
                         size = 0
                     if size < _MAX_PENDING_BYTES:
@@ -128,7 +157,7 @@ class StreamCamera:
                     self._arrived.notify()
         except av.FFmpegError as error:
             stalled = isinstance(error, av.ExitError)
-            reason = "the stream stalled" if stalled else f"the stream broke: {error.strerror}"
+            reason = self._stalled if stalled else f"the stream broke: {error.strerror}"
         finally:
             with self._arrived:
                 self._ended = reason

@@ -10,8 +10,9 @@ from parkstill_cli.demo.simulation import SimulatedLot
 from parkstill_core.errors import InputError
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.media.footage import Shot, read_footage
+from parkstill_core.media.footage import Shot, describe_times, read_footage
 from parkstill_core.media.images import encode_jpeg
+from parkstill_core.text.console import warn
 
 _SIMULATED_DAYS = 10
 _SIMULATED_TIMES = [time(7 + quarter // 4, quarter % 4 * 15) for quarter in range(0, 52, 5)]
@@ -52,10 +53,12 @@ def recorded_replay(frames: Path, layout: Path) -> Replay:
     if not frames.is_dir():
         raise InputError(f"{frames} is not a folder of frames")
     days = _by_day(read_footage(frames))
+    if note := describe_times(shot for day in days for shot in day):
+        warn(note)
     if len(days) < 3:
         raise InputError(
             f"the demo needs frames of 3 days or more, and {frames} has {len(days)}. "
-            "It reads their times from names like 2026-03-01_08_30_00.jpg"
+            "It reads their times from names like 2026-03-01_08_30_00.jpg, or else from EXIF"
         )
     # Moved by whole days, so that each frame keeps its hour.
     moved = datetime.now(UTC).date() - timedelta(days=1) - _day_of(days[-1][0])

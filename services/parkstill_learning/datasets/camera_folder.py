@@ -6,7 +6,7 @@ from pathlib import Path
 from parkstill_core.errors import TableError
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.media.footage import folder_shots
+from parkstill_core.media.footage import describe_times, folder_shots
 from parkstill_core.text.console import warn
 from parkstill_core.text.tables import read_table, without_decimals
 from parkstill_core.wire.status import Status
@@ -38,9 +38,12 @@ def _read_camera(table: Path, layout: Layout) -> LabelledCamera:
         truth = _read_truth(table, layout)
     except TableError as error:
         raise TableError(f"{table}: {error}") from error
+    shots = folder_shots(table.parent)
+    if note := describe_times(shots):
+        warn(f"{table.parent}: {note}")
     frames = [
         true_frame(shot, layout, truth[shot.content])
-        for shot in folder_shots(table.parent)
+        for shot in shots
         if isinstance(shot.content, Path) and shot.content in truth
     ]
     return LabelledCamera(camera_name(table.parent), frames)

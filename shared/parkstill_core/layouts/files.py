@@ -83,7 +83,7 @@ def read_layout(
         read_footage,  # Brings in OpenCV, which few callers need.
     )
 
-    height, width = next(read_footage(frames, need_times=False)).pixels().shape[:2]
+    height, width = next(read_footage(frames, need_times=False)).shown().shape[:2]
     return read_layout(path, size_wh=(width, height))
 
 

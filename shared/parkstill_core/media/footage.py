@@ -3,22 +3,25 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import numpy as np
 
-from parkstill_core.errors import AmbiguousDateError, ImageError, InputError
+from parkstill_core.errors import AmbiguousDateError, DamagedPictureError, ImageError, InputError
+from parkstill_core.media.exif import exif_time
 from parkstill_core.media.images import MAX_IMAGE_BYTES, SUFFIXES, Pixels, decode_image, encode_jpeg
 from parkstill_core.text.date_orders import ORDERS
 from parkstill_core.text.times import shared_orders, time_in_name
 
-if TYPE_CHECKING:
-    import av
+_DATED_BY = {
+    "exif": "their EXIF times",
+    "file": "when their files were written, which copying changes",
+}
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,18 @@ class Shot:
     captured_at: datetime
     """Naive where it is the camera's local time."""
     content: Path | bytes | Pixels
-    is_undated: bool = False
-    """Timed by when its file was last written, since its name does not say."""
+    timed_by: Literal["name", "exif", "file"] = "name"
+    """Where its time came from: its name, its EXIF tags, or when its file was last written."""
+    is_damaged: bool = False
+    """A video's frame that lost data. It can be shown, but not judged."""
 
     def pixels(self) -> Pixels:
+        if self.is_damaged:
+            raise DamagedPictureError
+        return self.shown()
+
+    def shown(self) -> Pixels:
+        """The pixels as a player would show them, with any damage."""
         return self.content if isinstance(self.content, np.ndarray) else decode_image(self.data())
 
     def data(self) -> bytes:
@@ -73,7 +84,7 @@ def folder_shots(folder: Path, need_times: bool = True) -> list[Shot]:
     orders = shared_orders(path.stem for path in paths)
     shots = [file_shot(path, orders, need_times) for path in paths]
     # Copying shuffles the times at which numbered frames were written.
-    by_name = not need_times and any(shot.is_undated for shot in shots)
+    by_name = not need_times and any(shot.timed_by != "name" for shot in shots)
     return sorted(shots, key=_name_order if by_name else capture_order)
 
 
@@ -94,7 +105,7 @@ def capture_order(shot: Shot) -> tuple[float, str]:
 
 
 def file_shot(path: Path, orders: Set[str] = ORDERS, need_time: bool = False) -> Shot:
-    """A file as a frame, timed by its name or else by when it was last written."""
+    """A file as a frame, timed by its name, else its EXIF tags, else when it was written."""
     written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     try:
         named = time_in_name(path.stem, orders, written)
@@ -102,16 +113,28 @@ def file_shot(path: Path, orders: Set[str] = ORDERS, need_time: bool = False) ->
         if need_time:
             raise
         named = None
-    return Shot(path.name, named or written, path, is_undated=named is None)
+    if named:
+        return Shot(path.name, named, path)
+    if is_image(path) and (taken := exif_time(path)):
+        return Shot(path.name, taken, path, "exif")
+    return Shot(path.name, written, path, "file")
+
+
+def describe_times(shots: Iterable[Shot]) -> str:
+    """Says how the frames with no time in their names were dated. Empty if there are none."""
+    names: dict[str, list[str]] = {}
+    for shot in shots:
+        names.setdefault(shot.timed_by, []).append(shot.name)
+    return " ".join(
+        f"Frames with no time in their names ({len(names[source])}, like {names[source][0]}) "
+        f"are dated by {wording}."
+        for source, wording in _DATED_BY.items()
+        if source in names
+    )
 
 
 def is_image(file: Path | os.DirEntry[str]) -> bool:
     return file.name.lower().endswith(SUFFIXES)
-
-
-def upright_pixels(frame: av.VideoFrame) -> Pixels:
-    pixels = np.asarray(frame.reformat(format="rgb24", threads=1).to_ndarray(), np.uint8)
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
 
 
 def _name_order(shot: Shot) -> str:
@@ -122,18 +145,22 @@ def _name_order(shot: Shot) -> str:
 def _video_shots(path: Path, file: Shot, interval: float) -> Iterator[Shot]:
     import av  # Slow to import, and most cameras give images.
 
+    from parkstill_core.media.video import VideoDecoder
+
     start = file.captured_at
     first = last_step = None
     try:
         with av.open(path) as container:
             if not container.streams.video:
                 raise InputError(f"{path} holds no video")
-            if file.is_undated:  # A file is last written when its video ends.
+            if file.timed_by == "file":  # A file is last written when its video ends.
                 start -= timedelta(seconds=(container.duration or 0) / av.time_base)
             # A bare H.264 file, as a Raspberry Pi camera writes, has no times of its own.
-            rate = container.streams.video[0].guessed_rate or 25
-            for index, frame in enumerate(container.decode(video=0)):
-                seconds = float(index / rate) if frame.time is None else frame.time
+            stream = container.streams.video[0]
+            rate, decoder = stream.guessed_rate or 25, VideoDecoder(stream)
+            pictures = (one for packet in container.demux(stream) for one in decoder.decode(packet))
+            for index, picture in enumerate(pictures):
+                seconds = float(index / rate) if picture.frame.time is None else picture.frame.time
                 # A recorder's clip carries on the count of the stream that it was cut from.
                 first = seconds if first is None else first
                 seconds -= first
@@ -141,6 +168,9 @@ def _video_shots(path: Path, file: Shot, interval: float) -> Iterator[Shot]:
                 if step != last_step:
                     last_step = step
                     moment = start + timedelta(seconds=seconds)
-                    yield Shot(f"{path.name}#{index}", moment, upright_pixels(frame))
+                    name = f"{path.name}#{index}"
+                    yield Shot(name, moment, picture.pixels(), file.timed_by, picture.is_damaged)
+        if first is None:
+            raise InputError(f"{path} is not a readable image or video: no picture decodes")
     except av.FFmpegError as error:
         raise InputError(f"{path} is not a readable image or video: {error.strerror}") from error

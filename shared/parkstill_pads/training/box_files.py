@@ -53,6 +53,7 @@ def read_unboxed(footage: Iterable[Path], video_interval: float = 0) -> Iterator
         )
         for path, shots in sources
         for shot in shots
+        if not shot.is_damaged
     )
 
 

@@ -2,9 +2,10 @@ import os
 from datetime import datetime
 
 import pytest
+from PIL import ExifTags, Image
 
 from parkstill_core.errors import InputError
-from parkstill_core.media.footage import read_footage
+from parkstill_core.media.footage import describe_times, read_footage
 from parkstill_core.text.times import parse_time, time_in_name
 from tests.core.scenes import draw_lot, write_video
 
@@ -48,6 +49,32 @@ def test_a_folder_is_read_in_order_of_capture(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert [shot.content for shot in read_footage(tmp_path)] == [tmp_path / n for n in wanted]
+
+
+@pytest.mark.parametrize(
+    ("name", "taken", "offset", "moment", "said"),
+    [
+        ("P18072806000510.jpg", "2018:07:28 06:00:05", "", "2018-07-28T06:00:05", "EXIF"),
+        ("a.png", "2018:07:28 06:00:05", "+02:00", "2018-07-28T04:00:05Z", "EXIF"),
+        ("a.webp", "2018-07-28 06:00:05", "   :  ", "2018-07-28T06:00:05", "EXIF"),
+        ("a.jpg", "0000:00:00 00:00:00", "", "2030-03-17T17:46:40Z", "were written"),
+        ("a.jpg", "1970:01:01 00:04:10", "", "2030-03-17T17:46:40Z", "were written"),
+        ("2026-03-01_0830.jpg", "2018:07:28 06:00:05", "", "2026-03-01T08:30", ""),
+    ],
+)
+def test_a_name_comes_before_exif_and_exif_before_the_files_time(
+    tmp_path, name, taken, offset, moment, said
+):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = {
+        ExifTags.Base.DateTimeOriginal: taken,
+        ExifTags.Base.OffsetTimeOriginal: offset,
+    }
+    Image.new("RGB", (16, 16)).save(tmp_path / name, exif=exif)
+    os.utime(tmp_path / name, (1.9e9, 1.9e9))
+    (shot,) = read_footage(tmp_path)
+    assert shot.captured_at == datetime.fromisoformat(moment)
+    assert said in describe_times([shot]) if said else not describe_times([shot])
 
 
 def touch(folder, *names):

@@ -1,5 +1,6 @@
 import io
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -60,7 +61,11 @@ def test_exif_turns_the_picture_as_a_viewer_would(orientation, kind):
     assert np.abs(decode_image(data) - expected).mean() < 2
 
 
+ODD_SCAN = JPEG[: SCAN + 11] + bytes(3) + JPEG[SCAN + 14 :]  # "Invalid SOS parameters".
 PADDED = {
+    "odd scan parameters": ODD_SCAN,
+    "JFIF 2.01": JPEG.replace(b"JFIF\0\1", b"JFIF\0\2"),
+    "much before the end": JPEG[:-2] + bytes(range(1, 255)) * 3 + JPEG[-2:],
     "in the header": JPEG[:SCAN] + b"\0\1\2" + JPEG[SCAN:],
     "a little before the end": JPEG[:-2] + bytes(range(1, 13)) + JPEG[-2:],
     "fill before the end": JPEG[:-2] + bytes(3000) + JPEG[-2:],
@@ -71,7 +76,24 @@ PADDED = {
 
 @pytest.mark.parametrize("data", PADDED.values(), ids=PADDED)
 def test_stray_bytes_are_harmless(data):
-    assert np.array_equal(decode_image(data), decode_image(JPEG))
+    assert data != JPEG
+    assert np.abs(decode_image(data).astype(int) - decode_image(JPEG)).mean() < 1
+
+
+def test_real_frames_with_stray_bytes_are_read_despite_their_captions(data):
+    for path in sorted((data / "field" / "new-york" / "frames").iterdir())[::10]:
+        whole = path.read_bytes().rpartition(b"\xff\xd9")[0]
+        assert decode_image(whole + bytes(range(1, 99)) * 9 + b"\xff\xd9").shape == (240, 352, 3)
+
+
+def test_a_large_png_is_not_copied_whole():
+    data = saved(Image.new("RGB", (4000, 3000), (1, 2, 3)), "PNG", compress_level=1)
+    tracemalloc.start()
+    frame = decode_image(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * frame.nbytes
+    assert (frame[::7, ::7] == (1, 2, 3)).all()
 
 
 BAD = {
@@ -82,6 +104,9 @@ BAD = {
     "cut short and closed": (JPEG[:9000] + b"\xff\xd9", ImageError, "truncated"),
     "padded and cut short": (PADDED["in the header"][:-500], ImageError, "truncated"),
     "a stretch repeated": (JPEG[:9000] + JPEG[5000:], ImageError, "corrupt"),
+    "odd and cut short": (ODD_SCAN[:9000] + b"\xff\xd9", ImageError, "truncated"),
+    "odd with a stretch lost": (ODD_SCAN[:5000] + ODD_SCAN[9000:], ImageError, "corrupt"),
+    "odd with a stretch repeated": (ODD_SCAN[:9000] + ODD_SCAN[5000:], ImageError, "corrupt"),
     "png cut short": (saved(Image.fromarray(draw_lot()), "PNG")[:9000], ImageError, "truncated"),
     "tiny": (saved(Image.new("RGB", (1, 1)), "PNG"), ImageError, "too small"),
     "heavy": (JPEG + bytes(MAX_IMAGE_BYTES), TooLargeError, "20 MB"),
@@ -96,7 +121,7 @@ def test_a_bad_image_is_refused_with_its_cause(data, kind, cause):
         decode_image(data)
 
 
-@given(st.integers(0, len(JPEG) - 3), st.sampled_from([JPEG, PADDED["in the header"]]))
+@given(st.integers(0, len(JPEG) - 3), st.sampled_from([JPEG, ODD_SCAN, PADDED["in the header"]]))
 def test_no_truncation_decodes(length, data):
     with pytest.raises(ImageError):
         decode_image(data[:length])

@@ -59,6 +59,36 @@ def test_a_snapshot_logs_in_as_the_camera_asks(respond):
             grab(respond, login)
 
 
+@pytest.mark.parametrize(
+    "offer", ['Basic realm="a, digest b", {}', '{}, Basic realm="other"', "Negotiate, {}"]
+)
+def test_digest_is_found_beside_other_schemes_and_after_a_redirect(offer):
+    def respond(request):
+        status, headers, body = digest_camera(request)
+        if status == 200 and request.path != "/moved":
+            return 302, {"Location": "/moved"}, b""
+        return status, {name: offer.format(value) for name, value in headers.items()}, body
+
+    assert grab(respond, "admin:p%40ss@") == PICTURE
+
+
+@pytest.mark.parametrize("respond", [basic_camera, digest_camera])
+def test_a_redirect_takes_no_login_to_another_server(respond):
+    logins = []
+
+    def elsewhere(request):
+        logins.append(request.headers["Authorization"])
+        return respond(request)
+
+    def camera(request):
+        answer = respond(request)
+        return (302, {"Location": other}, b"") if answer[0] == 200 else answer
+
+    with serving(elsewhere) as other, pytest.raises(SourceError, match="redirects to http://127"):
+        grab(camera, "admin:p%40ss@")
+    assert logins == [None]
+
+
 def test_an_mjpeg_address_gives_its_first_picture():
     part = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + PICTURE + b"\r\n"
     headers = {"Content-Type": "multipart/x-mixed-replace; boundary=--frame"}

@@ -1,14 +1,17 @@
 import logging
 import os
 import threading
+import time
 from contextlib import closing, suppress
 
 import numpy as np
 import pytest
 
+from parkstill_edge.sources import stream
 from parkstill_edge.sources.capture import SourceError
 from parkstill_edge.sources.stream import StreamCamera
 from tests.core.scenes import draw_lot, statuses_with, write_video
+from tests.core.videos import grainy_video, with_losses
 from tests.edge.sources.rtsp import PASSWORD, Player, rtsp_server
 from tests.servers import wait_until
 
@@ -66,9 +69,49 @@ def test_a_stalled_stream_gives_no_old_picture(tmp_path, address):
     with Player(counting(tmp_path, 5), address) as player, opened(address, 0, timeout=2) as camera:
         camera.grab()
         player.paused = True
-        with pytest.raises(SourceError, match=r"stalled|no whole picture"):
+        with pytest.raises(SourceError, match="stalled"):
             for _ in range(50):  # A few may still be on their way.
                 camera.grab()
+
+
+def test_a_stream_that_is_stalled_when_opened_is_not_waited_for_again(tmp_path, address):
+    with Player(counting(tmp_path, 5), address) as player:
+        player.paused = True
+        time.sleep(0.2)
+        with opened(address, 0, timeout=1) as camera:
+            camera._arrived.wait = lambda _: pytest.fail("a second wait")
+            with pytest.raises(SourceError, match="stalled"):
+                camera.grab()
+
+
+def test_keyframes_may_be_further_apart_than_the_timeout(tmp_path, address, monkeypatch):
+    with Player(counting(tmp_path, 100), address) as player:
+        wait_until(lambda: player.sent > 5)
+        with opened(address, 0.1, timeout=1.5) as camera:
+            assert number_in(camera.grab()) >= 100
+        monkeypatch.setattr(stream, "_LONGEST_KEYFRAME_GAP", 0)
+        with opened(address, 0.1, 1.5) as camera, pytest.raises(SourceError, match="no keyframe"):
+            camera.grab()
+
+
+@pytest.mark.parametrize("codec", ["h264", "hevc"])
+def test_a_damaged_stream_is_a_fault_until_it_mends(tmp_path, address, server, running, codec):
+    whole = grainy_video(tmp_path / "whole.mp4", codec, 4)
+    with running(source=address, interval=0.05):
+        with Player(with_losses(whole, tmp_path / "lost.mp4", {0}), address):
+            wait_until(lambda: "damaged" in server.faults.get("source", "") and server.reports)
+            assert {one for seen in server.history() for one in seen.values()} == {"unknown"}
+        with Player(whole, address):
+            wait_until(lambda: server.statuses() == statuses_with({3}) and not server.faults)
+
+
+def test_a_video_files_damage_is_reported_at_its_own_time(tmp_path, server, make_agent):
+    whole = grainy_video(tmp_path / "whole.mp4", "h264", 8)
+    video = with_losses(whole, tmp_path / "20260301T080000Z.mp4", {4})
+    make_agent(source=str(video), interval=0.16, once=True).run()
+    assert server.history() == [statuses_with({3}), dict.fromkeys(statuses_with({3}), "unknown")]
+    assert server.reports[1].observed_at.year == 2026
+    assert "damaged" in server.faults["source"]
 
 
 def test_the_agent_reopens_a_stream_and_logs_no_password(
