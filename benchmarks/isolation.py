@@ -88,9 +88,11 @@ def unread(server, count, path, end="\r\n"):
     """Opens connections that send a request, and gives a way to count the statuses so far."""
 
     def status(connection):
-        with suppress(OSError):
-            return connection.recv(12, socket.MSG_DONTWAIT)[9:].decode() or "closed"
-        return "no answer"
+        try:
+            start = connection.recv(12, socket.MSG_DONTWAIT | socket.MSG_PEEK)
+        except OSError as error:
+            return "no answer" if isinstance(error, BlockingIOError) else "closed"
+        return start[9:].decode() or "closed"
 
     with ExitStack() as stack:
         connections = [stack.enter_context(socket.socket()) for _ in range(count)]
@@ -118,10 +120,11 @@ def long_queries(server, measure):
     return measure(lambda: at_once(server, [("GET", path, {}) for path in paths * 2]))
 
 
-def holding(count, path, end="\r\n", settle=0):
+def holding(count, path, end="\r\n", once_open=False):
     def load(server, measure):
         with unread(server, count, path, end) as statuses:
-            time.sleep(settle)
+            if once_open:
+                wait_until(lambda: "no answer" not in statuses())
             return measure(lambda: time.sleep(SECONDS) or statuses())
 
     return load
@@ -168,7 +171,7 @@ STREAM = "/v1/events?lot=busy"
 LOADS = {
     (8192, False): {
         "idle": idle,
-        "streams": holding(900, STREAM, settle=6),
+        "streams": holding(900, STREAM, once_open=True),
         "many-times": many_times,
         "long-queries": long_queries,
         "downloads": downloads,
@@ -272,11 +275,12 @@ def main():
                 continue
             with serving(given.code.resolve(), folder, database_url, files, jobs) as server:
                 if token is None:
-                    add_month(server)
+                    if chosen != ["pictures"]:
+                        add_month(server)
                     token = server.add_camera("other", grid_layout(100), lot="other")
                 for name in chosen:
                     rows.append([name, *loads[name](server, partial(measured, server, token))])
-                    print(rows[-1], file=sys.stderr)
+                    print(*rows[-1], sep=" | ", file=sys.stderr)
     header = ["Load", "Its answers", "Seconds", "Reports stored", "Median, ms", "p99"]
     print_table([*header, "Peak MB", "CPU, s", "Load average"], rows)
 
