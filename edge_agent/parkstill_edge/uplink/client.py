@@ -70,11 +70,8 @@ class ServerClient:
         self._camera = f"{self._server}/v1/cameras/{quote(settings.camera, safe='')}"
         self._http = httpx.Client(
             base_url=f"{self._camera}/",
+            headers={"Authorization": f"Bearer {settings.token.get_secret_value()}"},
             timeout=httpx.Timeout(60, connect=10),
-        )
-        # In place of the default headers, which would outweigh most reports.
-        self._http.headers = httpx.Headers(
-            {"Authorization": f"Bearer {settings.token.get_secret_value()}"}
         )
 
     def assignment(self) -> Assignment:

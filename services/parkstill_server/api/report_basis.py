@@ -15,6 +15,7 @@ from parkstill_server.occupancy.continuity import Changes
 from parkstill_server.sites.cameras import Camera
 
 _SEND_WHOLE = "these changes do not follow from the server's newest report: send every space"
+_FIRST_RELEASE_AGENT = "python-httpx/"
 
 
 @asynccontextmanager
@@ -33,7 +34,7 @@ async def checked_basis(
         since = clock.instant(to_utc(parse_time(text), camera.zone))
         if await state.continuity.submit(Changes(camera.pk, reports[0], since)):
             raise ConflictError(_SEND_WHOLE)
-    elif not digest and "user-agent" not in headers:  # The first release's agents send neither.
+    elif not digest and headers.get("user-agent", "").startswith(_FIRST_RELEASE_AGENT):
         ask_afterwards = await state.continuity.submit(Changes(camera.pk, reports[0], None))
     yield
     if ask_afterwards:

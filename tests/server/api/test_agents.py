@@ -10,7 +10,7 @@ WHOLE = dict.fromkeys("ABC", "empty")
 
 
 def post(api, at, statuses, **headers):
-    """Posts as an agent does, with no User-Agent. The first release's sends no other header."""
+    """Posts as an agent does. The first release's sends no header of Parkstill's."""
     rows = "".join(f"{at},{space},{status},1\n" for space, status in statuses.items())
     request = api.http.build_request(
         "POST",
@@ -18,7 +18,7 @@ def post(api, at, statuses, **headers):
         content=f"observed_at,space_id,status,layout_version\n{rows}",
         headers={f"Parkstill-{name}": value for name, value in headers.items()},
     )
-    del request.headers["User-Agent"]
+    request.headers["User-Agent"] = "python-httpx/0.28.1"
     return api.http.send(request)
 
 
