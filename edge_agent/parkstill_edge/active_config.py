@@ -16,6 +16,7 @@ from parkstill_core.wire.protocol import (
     Assignment,
     CameraState,
     Closures,
+    LayoutView,
     VersionedLayout,
     layout_digest,
 )
@@ -36,6 +37,7 @@ class ActiveConfig:
     layout: Layout | None = None
     model: bytes | None = None
     closures: Closures | None = None
+    view: LayoutView | None = None
 
     @property
     def layout_version(self) -> int | None:
@@ -55,9 +57,10 @@ def assigned_config(
     layout: Layout | None,
     model: bytes | None,
     closures: Closures | None = None,
+    view: LayoutView | None = None,
 ) -> ActiveConfig:
     live = assignment.state is CameraState.LIVE
-    return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model, closures)
+    return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model, closures, view)
 
 
 def save_config(store: AgentStore, assignment: Assignment, config: ActiveConfig) -> None:
@@ -65,6 +68,7 @@ def save_config(store: AgentStore, assignment: Assignment, config: ActiveConfig)
         assignment=assignment.model_dump_json().encode(),
         layout=config.layout.model_dump_json().encode() if config.layout else b"",
         closures=config.closures.model_dump_json().encode() if config.closures else b"",
+        view=config.view.model_dump_json().encode() if config.view else b"",
         model=config.model or b"",
         model_sha256=(config.model_sha256 or "").encode(),
     )
@@ -85,6 +89,7 @@ def saved_config(store: AgentStore) -> ActiveConfig:
         VersionedLayout.model_validate_json(layout) if layout else None,
         model or None,
         Closures.model_validate_json(closures) if (closures := store.get("closures")) else None,
+        LayoutView.model_validate_json(view) if (view := store.get("view")) else None,
     )
 
 

@@ -1,12 +1,15 @@
 """Turns frames into reports: the pipeline, kept across restarts, and the drift monitor."""
 
 import hashlib
+import json
 from datetime import datetime
 
 from parkstill_core.inference.student import Student
+from parkstill_core.layouts.changes import is_redrawn
+from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
-from parkstill_core.pipeline import Pipeline
-from parkstill_core.wire.protocol import Fault
+from parkstill_core.pipeline import Pipeline, view_state
+from parkstill_core.wire.protocol import Fault, LayoutView, VersionedLayout
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.active_config import ActiveConfig
@@ -39,32 +42,58 @@ class Observer:
             return None
         self._pipeline.judge = self._student.judge if self._student else None
         observation = self._pipeline.observe(frame, at)
-        self.view_fault = observation.view.fault
+        self.view_fault = observation.view.problem
         self.drift.add(observation.occupied, at)
         return Report(at, observation.statuses_by_id, config.layout_version)
 
     def save(self) -> None:
         if self._pipeline:
-            self._store.put(
-                lookout=self._digests["lookout"] + self._pipeline.save(),
-                drift=self._digests["drift"] + self.drift.save(),
-            )
+            self._store.put(**self._state(self._pipeline))
+
+    def _state(self, pipeline: Pipeline) -> dict[str, bytes]:
+        assert self._config.layout is not None
+        return {
+            "lookout": self._digests["lookout"] + pipeline.save(),
+            "lookout_layout": self._config.layout.model_dump_json().encode(),
+            "drift": self._digests["drift"] + self.drift.save(),
+        }
 
     def _apply(self, config: ActiveConfig) -> None:
         if config.layout is not self._config.layout:
+            state = self._state(self._pipeline) if self._pipeline else None
             self._pipeline, self.view_fault = None, None
             if config.layout:
                 saved = self._saved("lookout", config.layout.model_dump_json().encode())
+                if saved is None or state:
+                    saved = self._view_for(config.layout, config.view, state)
                 self._pipeline = Pipeline(config.layout, None, smooth=True, saved=saved)
         if config.model is not self._config.model:
             self._student = Student(config.model) if config.model else None
             self.drift = DriftMonitor(self._saved("drift", config.model or b""))
         self._config = config
 
+    def _view_for(
+        self, layout: Layout, view: LayoutView | None, state: dict[str, bytes] | None
+    ) -> bytes | None:
+        """A new layout starts from the last one's view, or else the picture it was drawn on."""
+        get = state.get if state else self._store.get
+        document, saved = get("lookout_layout"), get("lookout")
+        if document and saved and _keeps_view(document, layout, view):
+            return view_state(saved[hashlib.sha256().digest_size :])
+        return view.reference if view else None
+
     def _saved(self, key: str, belongs_to: bytes) -> bytes | None:
         digest = self._digests[key] = hashlib.sha256(belongs_to).digest()
         saved = self._store.get(key) or b""
         return saved.removeprefix(digest) if saved.startswith(digest) else None
+
+
+def _keeps_view(last_document: bytes, layout: Layout, view: LayoutView | None) -> bool:
+    if view and isinstance(layout, VersionedLayout):
+        return bool(view.since <= json.loads(last_document).get("version", 0) < layout.version)
+    # With no word from a server, the same spaces under a new number can only mean a new view.
+    last = Layout.model_validate_json(last_document)
+    return last.spaces != layout.spaces and not is_redrawn(last, layout)
 
 
 def unknown_report(at: datetime, config: ActiveConfig) -> Report | None:

@@ -54,8 +54,8 @@ class Pipeline:
     ) -> None:
         """With no `judge` every space is unknown. `saved` is what `save` gave for this layout."""
         self.judge = judge
-        smoother_state, view_state = _split(saved or b"")
-        self._monitor = ViewMonitor(layout, view_state)
+        smoother_state, monitor_state = _split(saved or b"")
+        self._monitor = ViewMonitor(layout, monitor_state)
         self._smoother = Smoother(saved=smoother_state) if smooth else None
 
     def observe(self, frame: Pixels, at: datetime) -> Observation:
@@ -81,6 +81,11 @@ class Pipeline:
         if view.fault or self.judge is None:
             return unknown
         return np.where(view.hidden, unknown, self.judge(frame, view.layout))
+
+
+def view_state(saved: bytes) -> bytes:
+    """The part of a saved pipeline that holds for another layout on the same view."""
+    return _split(saved)[1]
 
 
 def _split(saved: bytes) -> tuple[bytes, bytes]:

@@ -158,3 +158,18 @@ def test_a_drag_draws_again_only_the_spaces_that_it_changes(admin, server, camer
     drag(admin, (0.64, 7.5), (100, 100))
     assert admin.locator(".drawn:not([data-old])").count() in (1, 2)
     assert shapes.count() == 1000
+
+
+def test_saving_after_a_move_adopts_the_view_only_when_the_spaces_are_said_to_fit(
+    admin, server, camera
+):
+    server.set_layout(camera, LAYOUT)
+    faults = [{"code": "moved", "detail": "turned"}]
+    server.call("PUT", f"cameras/{camera}/health", json={"faults": faults})
+    for version in (1, 2):
+        admin.goto(f"/#/cameras/{camera}/spaces")
+        admin.get_by_label("They fit").set_checked(version == 2)
+        press(admin, "Save")
+        admin.wait_for_url(f"**/cameras/{camera}")
+        view = server.get(f"cameras/{camera}/layout/view")
+        assert (view["since"], bool(view["reference"])) == (version, True)

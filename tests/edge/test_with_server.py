@@ -13,7 +13,7 @@ from parkstill_core.media.images import encode_jpeg
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.store import AgentStore
 from parkstill_edge.uplink.outbox import REPORT, Outbox, pack_report
-from tests.core.scenes import LAYOUT, lot_jpeg, red_car_student, statuses_with
+from tests.core.scenes import LAYOUT, draw_lot, lot_jpeg, red_car_student, statuses_with
 from tests.edge.releases import release
 from tests.servers import running_server, wait_until
 
@@ -149,3 +149,12 @@ def test_a_twin_is_named(server, running, tmp_path):
     login = add(server, "twins")
     with running(**login), running(**login, data_dir=tmp_path / "other"):
         assert "two agents use this camera's token, on " in wait_until(twin)[0]
+
+
+def test_an_agent_checks_its_view_against_the_frame_that_was_drawn_on(server, make_agent, folder):
+    token = server.add_camera("drawn", lot="drawn")
+    server.post_frame("drawn", lot_jpeg({1}))
+    server.set_layout("drawn", LAYOUT)
+    put(folder, datetime.now(UTC), encode_jpeg(np.roll(draw_lot({1}), 45, axis=0)))
+    make_agent(camera="drawn", token=token, once=True).run()
+    assert [fault["code"] for fault in server.camera("drawn")["faults"]] == ["moved"]

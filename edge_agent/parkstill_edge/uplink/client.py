@@ -23,6 +23,7 @@ from parkstill_core.wire.protocol import (
     AgentHealth,
     Assignment,
     Closures,
+    LayoutView,
     VersionedLayout,
 )
 from parkstill_core.wire.status_csv import Report, write_reports
@@ -115,6 +116,16 @@ class ServerClient:
 
     def layout(self) -> VersionedLayout:
         return _parse(VersionedLayout, self._call("GET", "layout", {200}))
+
+    def layout_view(self, version: int) -> LayoutView | None:
+        """None from a first-release server."""
+        try:
+            response = self._call("GET", "layout/view", {200}, params={"version": version})
+        except LinkError as error:
+            if error.status == 404:
+                return None
+            raise
+        return _parse(LayoutView, response)
 
     def model(self) -> bytes:
         return self._call("GET", "model", {200}).content

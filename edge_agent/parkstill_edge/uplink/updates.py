@@ -7,7 +7,13 @@ from contextlib import suppress
 
 from parkstill_core.errors import ModelError
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.protocol import Assignment, CameraState, Closures
+from parkstill_core.wire.protocol import (
+    Assignment,
+    CameraState,
+    Closures,
+    LayoutView,
+    VersionedLayout,
+)
 from parkstill_edge.active_config import (
     ActiveConfig,
     assigned_config,
@@ -61,7 +67,7 @@ class Updater:
             self._failures = self._polls_to_skip = 0
         layout = self._layout(assignment, in_doubt=is_new or after_trouble)
         model = self._model(assignment.model_sha256)
-        config = assigned_config(assignment, layout, model, self._closures())
+        config = assigned_config(assignment, layout, model, self._closures(), self._view(layout))
         if config != self.active_config:
             self._activate(config)
         try:
@@ -88,6 +94,13 @@ class Updater:
             return config.layout
         layout = self._client.layout()
         return config.layout if layout == config.layout else layout
+
+    def _view(self, layout: Layout | None) -> LayoutView | None:
+        if layout is self.active_config.layout:
+            return self.active_config.view
+        if isinstance(layout, VersionedLayout):
+            return self._client.layout_view(layout.version)
+        return None
 
     def _closures(self) -> Closures | None:
         if not self._wants_closures:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from pydantic import Field
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from parkstill_server.alerts.problems import SETTING_UP, problems_of
+from parkstill_server.alerts.problems import NO_ALERT, problems_of
 from parkstill_server.alerts.tables import alerts
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
@@ -74,7 +74,7 @@ def log_alerts(database: Database, to_webhook: bool) -> None:
             (lot, problem["camera"], problem["code"]): problem["detail"]
             for lot, found in problems_of(connection).items()
             for problem in found
-            if problem["code"] not in SETTING_UP
+            if problem["code"] not in NO_ALERT
         }
         rows = connection.execute(select(alerts).where(alerts.c.standing).order_by(alerts.c.id))
         standing = {(row.lot, row.camera, row.code): row.id for row in rows}

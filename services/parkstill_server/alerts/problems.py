@@ -7,7 +7,8 @@ from typing import Any, TypedDict
 from sqlalchemy import Connection, Row, exists, select
 
 from parkstill_core.text.times import format_time
-from parkstill_core.wire.protocol import AgentHealth
+from parkstill_core.wire.protocol import AgentHealth, Fault
+from parkstill_server.alerts.darkness import in_usual_night
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.base.leases import STOPPED
@@ -20,8 +21,9 @@ from parkstill_server.sites.agents import loss_faults, twin_faults
 from parkstill_server.sites.phases import SERVES_RELEASE
 from parkstill_server.sites.tables import cameras, layouts
 
-# Steps of setting a camera up, which nobody needs to be woken for.
-SETTING_UP = ("needs_layout", "no_reports")
+DARK = "dark"
+# Steps of setting a camera up, and its usual night. Nobody needs to be woken for these.
+NO_ALERT = ("needs_layout", "no_reports", DARK)
 
 _later = trainings.alias()
 # A refusal is a problem only while it keeps the camera from going live.
@@ -63,13 +65,24 @@ def problems_of(
     """Returns the problems by lot, for those lots or for all. A lot with none is left out."""
     query = _HEALTH if lot_ids is None else _HEALTH.where(cameras.c.lot_id.in_(lot_ids))
     found: dict[str, list[Problem]] = defaultdict(list)
-    for row in connection.execute(query):
-        for code, detail in dict(_problems(row)).items():
+    rows = [(row, _faults(row)) for row in connection.execute(query)]
+    dark = [row.id for row, faults in rows if any(fault.is_darkness for fault in faults)]
+    at_night = in_usual_night(connection, dark) if dark else set()
+    for row, faults in rows:
+        for code, detail in dict(_problems(row, faults, row.id in at_night)).items():
             found[row.lot_id].append({"camera": row.id, "code": code, "detail": detail})
     return dict(found)
 
 
-def _problems(row: Row[*tuple[Any, ...]]) -> Iterator[tuple[str, str]]:
+def _faults(row: Row[*tuple[Any, ...]]) -> list[Fault]:
+    if not (row.agent_health or row.fault):
+        return []
+    return faults_of(AgentHealth.model_validate(row.agent_health or {}), row.fault)
+
+
+def _problems(
+    row: Row[*tuple[Any, ...]], faults: list[Fault], is_night: bool
+) -> Iterator[tuple[str, str]]:
     if row.set_up_at is None:
         yield "needs_layout", "it has no layout yet"
     elif row.first_report_at is None:
@@ -85,8 +98,12 @@ def _problems(row: Row[*tuple[Any, ...]]) -> Iterator[tuple[str, str]]:
     if row.agent_notes:  # Before the agent's own faults, whose words then take their place.
         for fault in (*twin_faults(row.agent_notes), *loss_faults(row.agent_notes)):
             yield fault.code, fault.detail
-    if row.agent_health or row.fault:
-        for fault in faults_of(AgentHealth.model_validate(row.agent_health or {}), row.fault):
+    for fault in faults:
+        if fault.is_darkness and fault.code == "obscured":
+            yield DARK, fault.detail  # A lens is not covered by the unlit part of a lit lot.
+        elif fault.is_darkness and is_night:
+            yield DARK, "the spaces are too dark to read, as is usual at this hour"
+        else:
             yield fault.code, fault.detail
     if row.refusal is not None:
         yield "refused", row.refusal

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import BigInteger, Connection, bindparam, literal_column, select, true, union_all
 
-from parkstill_server.alerts.problems import Problem, problems_of
+from parkstill_server.alerts.problems import DARK, Problem, problems_of
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Page, example
 from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
@@ -87,7 +87,8 @@ def overview_of(
     wanted = search.strip().casefold()
     lots = [lot for lot in lots if wanted in lot.name.casefold() or wanted in lot.id.casefold()]
     problems = problems_of(connection, [lot.id for lot in lots])
-    lots = [lot for lot in lots if lot.id in problems or not troubled][: page.limit]
+    faulty = {id_ for id_, found in problems.items() if any(p["code"] != DARK for p in found)}
+    lots = [lot for lot in lots if lot.id in faulty or not troubled][: page.limit]
     snapshots = snapshots_of(connection, layouts, [lot.id for lot in lots])
     trends = _trends(connection, snapshots) if with_trends else {}
     return [

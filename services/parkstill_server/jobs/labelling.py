@@ -6,13 +6,13 @@ from typing import Any
 
 import structlog
 from cachetools import LRUCache
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Row, select, update
 
 from parkstill_core.errors import ImageError
 from parkstill_core.inference.judge import Judge
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import Pixels, decode_image
-from parkstill_core.pipeline import Observation, Pipeline
+from parkstill_core.pipeline import Observation, Pipeline, view_state
 from parkstill_core.wire.status_csv import Report
 from parkstill_learning.labels.frames import is_confident
 from parkstill_learning.teacher import Teacher, load_teacher
@@ -21,6 +21,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.database import replacing
 from parkstill_server.base.leases import Lease
 from parkstill_server.learning.frame_files import read_frame
+from parkstill_server.learning.layout_views import view_of
 from parkstill_server.learning.progress import review
 from parkstill_server.learning.releases import read_model
 from parkstill_server.learning.stored_frames import unpack_labels
@@ -61,7 +62,11 @@ class Labeller:
         judge = self._judge(camera, live)
         with self._backend.database.read() as connection:
             layout = self._backend.layouts.layout(connection, camera.pk, version)
-            saved = _saved_pipeline(connection, camera.pk, version)
+            last = connection.execute(
+                select(view_monitors).where(view_monitors.c.camera_pk == camera.pk)
+            ).first()
+            saved = _saved_pipeline(connection, camera.pk, version, last)
+        finding = {"seen_at": last and last.seen_at, "fault": last and last.fault}
         pipeline = Pipeline(layout, judge, smooth=live, saved=saved)
         deadline = time.monotonic() + _TURN_SECONDS
         seen: Observation | None = None
@@ -79,6 +84,10 @@ class Labeller:
             del frame  # Up to 120 MB, which would be kept while the next is decoded.
             if not seen.view.fault:
                 results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(seen)
+            # A late frame says nothing of the present.
+            if finding["seen_at"] is None or captured_at >= finding["seen_at"]:
+                problem = seen.view.problem
+                finding = {"seen_at": captured_at, "fault": problem and problem.model_dump()}
             reports.append(Report(moment, seen.statuses_by_id, version))
 
         # The labels, their reports and the pipeline's memory are stored together or not at all.
@@ -100,7 +109,7 @@ class Labeller:
                     "camera_pk": camera.pk,
                     "layout_version": version,
                     "memory": pipeline.save(),
-                    "fault": seen.view.fault.model_dump() if seen.view.fault else None,
+                    **finding,
                 }
                 connection.execute(replacing(connection, view_monitors), memory)
 
@@ -127,12 +136,13 @@ class Labeller:
         return load_teacher(settings.teacher, backbone_dir=settings.backbone_dir)
 
 
-def _saved_pipeline(connection: Connection, camera_pk: int, version: int) -> bytes | None:
-    memory = select(view_monitors.c.memory).where(
-        view_monitors.c.camera_pk == camera_pk, view_monitors.c.layout_version == version
-    )
-    saved: bytes | None = connection.scalar(memory)
-    return saved
+def _saved_pipeline(
+    connection: Connection, camera_pk: int, version: int, last: Row[*tuple[Any, ...]] | None
+) -> bytes | None:
+    if last and last.layout_version == version:
+        return bytes(last.memory)
+    view = view_of(connection, camera_pk, version)
+    return view_state(last.memory) if last and last.layout_version >= view.since else view.reference
 
 
 def _labels(seen: Observation) -> dict[str, Any]:

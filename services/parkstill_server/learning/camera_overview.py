@@ -43,11 +43,10 @@ SUMMARIES = select(
     *cameras.c["id", "state", "days", "layout_version", "release", "last_contact_at"],
 ).where(cameras.c.deleted_at.is_(None))
 
-# The server stops seeing frames when an agent goes live, so its last finding stands only for as
-# long as the newest report knows nothing.
-SERVER_FAULT = case((reports.c.occupied + reports.c.empty == 0, view_monitors.c.fault)).label(
-    "fault"
-)
+# The server stops seeing frames when an agent goes live, so its last finding stands only until a
+# report is newer than the frame.
+_IS_NEWEST = view_monitors.c.seen_at >= reports.c.observed_at
+SERVER_FAULT = case((_IS_NEWEST, view_monitors.c.fault)).label("fault")
 
 
 def faults_of(health: AgentHealth, server_fault: object) -> list[Fault]:

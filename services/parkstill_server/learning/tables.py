@@ -62,6 +62,8 @@ view_monitors = Table(
     Column("layout_version", Integer, nullable=False),
     Column("memory", LargeBinary, nullable=False),
     Column("fault", JSON(none_as_null=True)),
+    # When the frame that `fault` speaks of was taken.
+    Column("seen_at", Instant),
 )
 
 trainings = Table(

@@ -2,7 +2,18 @@
 
 from uuid import uuid4
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Table, Text, Uuid
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    Uuid,
+)
 
 from parkstill_server.base.database import Instant, metadata
 
@@ -48,6 +59,10 @@ layouts = Table(
     Column("capacity", Integer, nullable=False),
     Column("space_ids", JSON, nullable=False),
     Column("document", Text, nullable=False),
+    # The earlier version whose view this one keeps. Null if it has a view of its own.
+    Column("view_since", Integer),
+    # That view as a view monitor saves it, if the server had the picture.
+    Column("view", LargeBinary),
 )
 
 

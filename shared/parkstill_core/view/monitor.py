@@ -1,6 +1,6 @@
 """Whether a frame can be trusted: the camera sees its spaces, and they are where they were."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import cv2
@@ -19,6 +19,7 @@ from parkstill_core.wire.protocol import TOO_DARK, Fault
 BLIND_SHARE = 0.9
 OBSCURED_SHARE = 0.25
 _HIDDEN_AREA = 0.4  # Of a space's box.
+_LASTING_SECONDS = 600  # A passing lorry or a flare of headlights is no news.
 _DARK_LEVEL = 40
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 _ELSEWHERE = 0.075  # A match that chance does not give, even at night.
@@ -38,7 +39,7 @@ class ViewCheck:
     hidden: NDArray[np.bool_]
     """The spaces that are unknown even with no fault: covered, or shifted out of the frame."""
     warning: Fault | None = None
-    """Set where many spaces are hidden, and the rest are still judged."""
+    """Set where many spaces stay hidden, and the rest are still judged."""
 
     @property
     def problem(self) -> Fault | None:
@@ -63,7 +64,15 @@ class ViewMonitor:
         return self._reference.views > 0
 
     def inspect(self, frame: Pixels, at: datetime) -> ViewCheck:
-        thumb = thumbnail(frame)
+        view, reference = self._inspect(thumbnail(frame), at), self._reference
+        if not view.warning:
+            reference.obscured_since = 0
+            return view
+        reference.obscured_since = reference.obscured_since or at.timestamp()
+        is_lasting = abs(at.timestamp() - reference.obscured_since) >= _LASTING_SECONDS
+        return view if is_lasting else replace(view, warning=None)
+
+    def _inspect(self, thumb: Floats, at: datetime) -> ViewCheck:
         clarity = clarity_of(thumb)
         view = self._view(clarity, clarity.obscured)
         if view.fault:
@@ -162,7 +171,7 @@ class ViewMonitor:
         hidden = (sums[self._corners] * self._weights).sum(axis=0) >= _HIDDEN_AREA
         share, warning = np.count_nonzero(hidden) / len(hidden), None
         if share >= OBSCURED_SHARE:
-            level = clarity.levels[obscured].mean()
+            level = max(clarity.levels[obscured].mean(), clarity.levels.mean())
             if share == 1 or (share >= BLIND_SHARE and obscured.mean() >= BLIND_SHARE):
                 return self._failed(_blind(clarity, "covered, blurred or misted over"))
             look = TOO_DARK if level < _DARK_LEVEL else "covered or misted over"
@@ -176,7 +185,7 @@ class ViewMonitor:
 def _blind(clarity: Clarity, otherwise: str) -> Fault:
     level = np.median(clarity.levels)
     if level < _DARK_LEVEL:
-        look = f"{TOO_DARK}, or the lens is covered"
+        look = f"{TOO_DARK}, black or covered"
     else:
         look = "blinded by light or covered" if level > 215 else otherwise
     return Fault(code="blind", detail=f"the spaces are {look}")

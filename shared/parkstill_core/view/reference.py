@@ -23,7 +23,7 @@ _SAME_EDGES = 1.8
 # Format 1 ends with the edge field, and 3 adds `_EXTRA` and the edge rates. A pipeline saves as 2.
 _FORMAT = 3
 _HEADER = struct.Struct("<BHdff")
-_EXTRA = struct.Struct("<ff?")
+_EXTRA = struct.Struct("<ff?d")
 _FIELD_SHAPE = (THUMB_WH[1], THUMB_WH[0], 2)
 _CELLS_SHAPE = CELLS_WH[::-1]
 
@@ -43,6 +43,8 @@ class Reference:
     offset_xy: Floats = field(default_factory=lambda: np.zeros(2, np.float32))
     is_lost: bool = False
     """The camera was found to have moved, and has not been found in its place since."""
+    obscured_since: float = 0
+    """When many spaces began to be hidden, or 0 if they are not."""
 
     def wants_view(self, at: float) -> bool:
         return self.views < _VIEWS and abs(at - self.tried_at) >= self.views * _VIEW_STEP_SECONDS
@@ -70,7 +72,7 @@ class Reference:
         values = np.concatenate([self.edge_field.ravel(), self.edge_rates.ravel()])
         return (
             _HEADER.pack(_FORMAT, self.views, self.tried_at, *self.offset_xy)
-            + _EXTRA.pack(self.level, self.edge_share, self.is_lost)
+            + _EXTRA.pack(self.level, self.edge_share, self.is_lost, self.obscured_since)
             + zlib.compress((values * 127).round().astype(np.int8).tobytes(), 1)
         )
 
@@ -90,7 +92,8 @@ class Reference:
         found = cls(views=views, tried_at=tried_at, offset_xy=np.array(offset, np.float32))
         rest = saved[_HEADER.size :]
         if version == _FORMAT:
-            found.level, found.edge_share, found.is_lost = _EXTRA.unpack_from(rest)
+            extra = _EXTRA.unpack_from(rest)
+            found.level, found.edge_share, found.is_lost, found.obscured_since = extra
             rest = rest[_EXTRA.size :]
         values = (np.frombuffer(zlib.decompress(rest), np.int8) / 127).astype(np.float32)
         directions, rates = np.split(values, [found.edge_field.size])

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from parkstill_core.layouts.layout import Layout
 
@@ -31,7 +31,7 @@ TIME_HEADER = "Parkstill-Time"
 REFUSED_HEADER = "Parkstill-Refused"
 """On a refusal that is the server's own, and that sending the same again cannot change."""
 
-# A fault's detail says this of darkness. Agents of the first release also say "black or covered".
+# A fault's detail says this of darkness. Agents of the first release may say "black or covered".
 TOO_DARK = "too dark to read"
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -62,6 +62,17 @@ class Assignment(BaseModel):
 
 class VersionedLayout(Layout):
     version: int
+
+
+class LayoutView(BaseModel):
+    """The view of the camera that a layout belongs to."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    since: int = Field(description="The first layout version that was drawn on this view.")
+    reference: bytes | None = Field(
+        description="Its edges at thumbnail size. Null if the next clear frame is to give them."
+    )
 
 
 def layout_digest(document: str) -> str:
@@ -97,7 +108,7 @@ class Fault(BaseModel):
 
     @property
     def is_darkness(self) -> bool:
-        """True for an unlit lot, and for a black cover, which no picture tells from one."""
+        """True for an unlit lot, and for a black cover, which looks the same."""
         is_of_view = self.code in ("blind", "obscured")
         return is_of_view and (TOO_DARK in self.detail or "black or covered" in self.detail)
 

@@ -11,7 +11,7 @@ from parkstill_core.errors import InputError
 from parkstill_server.alerts import webhook
 from parkstill_server.base import clock
 from parkstill_server.base.settings import Settings
-from parkstill_server.learning.tables import trainings, view_monitors
+from parkstill_server.learning.tables import trainings
 from tests.server.conftest import ago, layout_of, on_one_database, report
 from tests.server.learning.test_onboarding import release
 
@@ -85,19 +85,6 @@ def test_each_problem_is_sent_once_and_again_on_recovery(api, backend, receiver,
     assert signature == f"sha256={hmac.new(b'secret', body, 'sha256').hexdigest()}"
     assert [alert["delivery"] for alert in api.get("alerts")] == ["delivered"] * 8
     assert [alert["id"] for alert in api.get("alerts", after=3)] == [2, 1]
-
-
-def test_a_fault_that_the_server_found_ends_when_statuses_return(api, backend):
-    api.add_camera("cam", layout_of("A"))
-    with backend.database.write() as connection:
-        row = {"camera_pk": 1, "layout_version": 1, "memory": b""}
-        connection.execute(
-            insert(view_monitors).values(fault={"code": "blind", "detail": "dark"}, **row)
-        )
-    report(api, "cam", ago(minutes=2), A="unknown")
-    assert api.get("lots/lot/problems") == [{"camera": "cam", "code": "blind", "detail": "dark"}]
-    report(api, "cam", ago(minutes=1), A="empty")
-    assert api.get("lots/lot/problems") == []
 
 
 @on_one_database

@@ -12,6 +12,7 @@ OF_OWN_CAMERA = {
     f"GET {CAMERA}/assignment",
     f"GET {CAMERA}/closures",
     f"GET {CAMERA}/layout",
+    f"GET {CAMERA}/layout/view",
     f"GET {CAMERA}/model",
     f"POST {CAMERA}/frames",
     f"POST {CAMERA}/statuses",

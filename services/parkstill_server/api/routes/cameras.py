@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.protocol import VersionedLayout
+from parkstill_core.wire.protocol import LayoutView, VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.camera_removal import delete_camera
 from parkstill_server.api.dependencies import BackendDep
@@ -22,8 +22,8 @@ from parkstill_server.learning.camera_overview import (
     CameraSummary,
     overview_of,
 )
+from parkstill_server.learning.layout_views import save_layout, view_of
 from parkstill_server.sites.cameras import camera_by_pk, set_days
-from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.life_cycle import add_camera
 from parkstill_server.sites.lots import get_lot
 from parkstill_server.sites.tables import cameras as table
@@ -97,15 +97,30 @@ def retry(backend: BackendDep, camera: OwnCamera) -> None:
 
 @router.put("/{camera_id}/layout", dependencies=[ADMIN])
 def put_layout(
-    backend: BackendDep, camera: OwnCamera, layout: Layout, new_view: bool = False
+    backend: BackendDep,
+    camera: OwnCamera,
+    layout: Layout,
+    new_view: bool = False,
+    frame: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
 ) -> LayoutVersion:
     """Sets the camera's layout.
 
-    A live camera stays live. `new_view` says that an unchanged layout fits today's picture.
+    A live camera stays live. `frame` is the stored frame that the layout was drawn on. `new_view`
+    says that the layout fits a moved camera, although most of its spaces are where they were.
     """
-    with backend.database.write() as connection:
-        version = set_layout(connection, camera.pk, layout, new_view)
+    version = save_layout(backend, camera, layout, new_view, frame)
     return LayoutVersion(version=version, spaces=len(layout.spaces))
+
+
+@router.get("/{camera_id}/layout/view")
+def layout_view(
+    backend: BackendDep,
+    camera: OwnCamera,
+    version: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
+) -> LayoutView:
+    """Tells an agent which view a layout belongs to. The default is the current layout."""
+    with backend.database.read() as connection:
+        return view_of(connection, camera.pk, version or camera.layout_version or 1)
 
 
 @router.get("/{camera_id}/layout")

@@ -40,15 +40,18 @@ export default async function editorPage({ id, signal }) {
     followKeyboard(canvas);
     page.hasUnsavedWork = () => drawing.isUnsaved;
     const detail = el("span", note);
+    // The server takes the picture that was on show as the view of redrawn spaces.
+    const view = { frame: picture && backdrop === picture ? frame.id : null, new_view: false };
     function usePicture({ href }) {
+      view.frame = null;
       setAttributes(canvas.picture, { href });
       detail.textContent = ON_OWN_PICTURE;
     }
-    const actions = [pictureButton(usePicture), fileActions(camera, drawing, signal)];
+    const actions = [pictureButton(usePicture), fileActions(camera, drawing, view, signal)];
     fill(
       page.content,
       top(id, detail, actions),
-      hasMoved(camera) && movedNotice(),
+      hasMoved(camera) && movedNotice(view),
       workspace(canvas),
     );
   }
@@ -67,11 +70,13 @@ function top(id, detail, actions) {
   return heading({ title: "Draw the spaces", trail, detail, actions });
 }
 
-function movedNotice() {
+function movedNotice(view) {
   const advice =
-    "Saving says that the spaces fit its new view. If this frame is from before the move, " +
-    "choose a new one with Picture.";
-  return notice("warning", "The camera has moved.", advice);
+    "Move the spaces to fit its new view, or say that they fit already. If this frame is from " +
+    "before the move, choose a new one with Picture.";
+  const box = el("input", { type: "checkbox" });
+  box.addEventListener("change", () => (view.new_view = box.checked));
+  return notice("warning", "The camera has moved.", advice, el("label.tick", box, "They fit"));
 }
 
 function nothingToDrawOn(open) {
@@ -87,7 +92,7 @@ function nothingToDrawOn(open) {
   );
 }
 
-function fileActions(camera, drawing, signal) {
+function fileActions(camera, drawing, view, signal) {
   function replace(layout) {
     drawing.replace(layout);
     toast(`Imported ${plural(layout.spaces.length, "space")}. Undo brings back the old ones.`);
@@ -97,7 +102,7 @@ function fileActions(camera, drawing, signal) {
     button("Export", () => exportLayout(drawing.layout, `${camera.id}-layout.json`), {
       symbol: "download",
     }),
-    button("Save", () => save(camera, drawing, signal), { kind: "primary" }),
+    button("Save", () => save(camera, drawing, view, signal), { kind: "primary" }),
   ];
 }
 
@@ -114,15 +119,14 @@ function importButton(size, use) {
   });
 }
 
-async function save(camera, drawing, signal) {
+async function save(camera, drawing, view, signal) {
   drawing.finish();
   if (drawing.spaces.length === 0) throw new Error("draw at least one space first");
   const path = `cameras/${camera.id}`;
   const { spaces, layout } = drawing;
   const { layout_version: stored } = await get(path);
   if (stored !== camera.layout_version && !(await mayOverwrite())) return;
-  // Saving says that the spaces fit the picture as it is now, even if none was changed.
-  const saved = await call("PUT", `${path}/layout`, layout, { new_view: hasMoved(camera) });
+  const saved = await call("PUT", `${path}/layout`, layout, view);
   [camera.layout_version, drawing.saved] = [saved.version, spaces];
   toast(`Saved ${plural(spaces.length, "space")}.`);
   if (!signal.aborted) location.hash = `#/${path}`;

@@ -10,7 +10,7 @@ import { input } from "../parts/forms.js";
 import { addLot } from "../parts/lot_form.js";
 import { pagedPanel } from "../parts/paging.js";
 import { panel } from "../parts/panel.js";
-import { problemTitle } from "../parts/problems.js";
+import { problemTitle, problemTone } from "../parts/problems.js";
 
 const TYPING_PAUSE_MS = 200;
 const COLUMNS = {
@@ -73,7 +73,7 @@ function health(lot) {
     return lot.cameras > 0 ? badge("good", "Working") : badge("info", "No camera");
   }
   const codes = [...new Set(lot.problems.map((problem) => problem.code))];
-  const badges = codes.map((code) => badge("warning", problemTitle(code)));
+  const badges = codes.map((code) => badge(problemTone(code), problemTitle(code)));
   return el("span.actions", badges);
 }
 

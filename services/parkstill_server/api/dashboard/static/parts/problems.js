@@ -5,11 +5,13 @@ import { notice, sentence } from "./feedback.js";
 
 const TITLES = {
   blind: "View blocked",
+  dark: "Dark",
   drift: "Accuracy drifting",
   job_stopped: "Job stopped",
   moved: "Camera moved",
   needs_layout: "No spaces drawn",
   no_reports: "No reports yet",
+  obscured: "View partly blocked",
   refused: "Model refused",
   silent: "Camera silent",
   source: "No picture",
@@ -17,6 +19,11 @@ const TITLES = {
 
 export function problemTitle(code) {
   return Object.hasOwn(TITLES, code) ? TITLES[code] : words(code);
+}
+
+/** A lot's usual night is nothing to mend. */
+export function problemTone(code) {
+  return code === "dark" ? "info" : "warning";
 }
 
 /** The API writes times in UTC, for programs. */
@@ -27,5 +34,5 @@ export function problemDetail(detail, timeZone) {
 
 export function problemNotice({ camera, code, detail }, action, timeZone) {
   const title = `${problemTitle(code)}${camera ? ` (${camera})` : ""}.`;
-  return notice("warning", title, problemDetail(detail, timeZone), action);
+  return notice(problemTone(code), title, problemDetail(detail, timeZone), action);
 }

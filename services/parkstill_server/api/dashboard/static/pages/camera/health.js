@@ -3,7 +3,7 @@ import { ago, number, plural } from "../../format.js";
 import { button, linkButton } from "../../parts/buttons.js";
 import { card, facts } from "../../parts/cards.js";
 import { notice, sentence } from "../../parts/feedback.js";
-import { problemNotice } from "../../parts/problems.js";
+import { problemNotice, problemTone } from "../../parts/problems.js";
 
 export function healthNotices(camera, problems, lot, refresh) {
   const draw = () => linkButton("Draw the spaces", `#/cameras/${camera.id}/spaces`);
@@ -26,7 +26,8 @@ export function healthNotices(camera, problems, lot, refresh) {
   ];
 }
 
-export function healthCard(camera, problems) {
+export function healthCard(camera, found) {
+  const problems = found.filter(({ code }) => problemTone(code) === "warning");
   return card(
     { title: "Health" },
     facts(

@@ -1,0 +1,75 @@
+"""Which view of the camera each layout belongs to.
+
+Saving a layout must not vouch for a view that nobody saw. So a layout keeps the view of the one
+before it, unless it was drawn again or is said to fit a new one.
+"""
+
+from sqlalchemy import Connection, select, update
+
+from parkstill_core.layouts.changes import is_redrawn
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.wire.protocol import LayoutView
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.errors import NotFoundError
+from parkstill_server.learning.camera_overview import overview_of
+from parkstill_server.learning.stored_frames import get_frame, latest_frame, pixels_of
+from parkstill_server.sites.cameras import Camera, lock_camera
+from parkstill_server.sites.layouts import set_layout
+from parkstill_server.sites.tables import layouts
+
+
+def save_layout(
+    backend: Backend, camera: Camera, layout: Layout, new_view: bool, frame_id: int | None
+) -> int:
+    """Stores a layout that was drawn on the frame `frame_id`, if any, and returns its version."""
+    with backend.database.read() as connection:
+        shown = _shown(backend, connection, camera, layout, frame_id)
+        faults = overview_of(connection, camera).faults
+    can_see = shown.has_reference if shown else all(fault.code != "blind" for fault in faults)
+    with backend.database.write() as connection:
+        before = lock_camera(connection, camera.pk).layout_version
+        version = set_layout(connection, camera.pk, layout, new_view)
+        if version == before:
+            return version
+        row = update(layouts).where(layouts.c.camera_pk == camera.pk, layouts.c.version == version)
+        if before:
+            old = backend.layouts.layout(connection, camera.pk, before)
+            if not (can_see and (new_view or is_redrawn(old, layout))):
+                since = view_of(connection, camera.pk, before).since
+                connection.execute(row.values(view_since=since))
+                return version
+        if shown and can_see:
+            connection.execute(row.values(view=shown.save()))
+    return version
+
+
+def view_of(connection: Connection, camera_pk: int, version: int) -> LayoutView:
+    own = layouts.c.camera_pk == camera_pk
+    row = connection.execute(select(layouts.c.view_since).where(own, layouts.c.version == version))
+    if (found := row.first()) is None:
+        raise NotFoundError(f"the camera has no layout version {version}")
+    since = found.view_since or version
+    reference = connection.scalar(select(layouts.c.view).where(own, layouts.c.version == since))
+    return LayoutView(since=since, reference=reference)
+
+
+def _shown(
+    backend: Backend, connection: Connection, camera: Camera, layout: Layout, frame_id: int | None
+) -> ViewMonitor | None:
+    """A monitor that has seen the frame, or else the newest. None if there is no such picture."""
+    try:
+        if frame_id is not None:
+            frame = get_frame(connection, camera, frame_id)
+        elif camera.runs_student:
+            return None  # Its stored frames may be weeks old.
+        else:
+            frame = latest_frame(connection, camera)
+        pixels = pixels_of(backend.store, frame)
+    except NotFoundError:
+        # A named frame that has expired was still what the operator saw, and not today's view.
+        return None if frame_id is None else ViewMonitor(layout)
+    monitor = ViewMonitor(layout)
+    monitor.inspect(pixels, clock.moment(frame.captured_at))
+    return monitor
