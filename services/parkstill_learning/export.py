@@ -37,7 +37,7 @@ def export_student(weights: Weights, backbone_dir: Path | None = None) -> bytes:
 def export_teacher(weights: Weights, backbone_dir: Path | None = None) -> bytes:
     model = trace(network_of(weights, backbone_dir))
     int8 = system_of("teacher", weights.card.architecture).int8_teacher
-    return _quantise(model) if int8 else bytes(model.SerializeToString())
+    return quantise(model) if int8 else bytes(model.SerializeToString())
 
 
 def trace(network: Network) -> onnx.ModelProto:
@@ -61,7 +61,7 @@ def trace(network: Network) -> onnx.ModelProto:
     return onnx.load_from_string(file.getvalue())
 
 
-def _quantise(model: onnx.ModelProto) -> bytes:
+def quantise(model: onnx.ModelProto) -> bytes:
     """Puts the transformer's dense layers in int8, which more than halves its time."""
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.quantization.quant_utils import add_pre_process_metadata

@@ -25,7 +25,7 @@ type Kind = Literal["teacher", "student"]
 
 class WeightsCard(BaseModel):
     format: Literal[1] = 1
-    kind: Kind
+    kind: Kind | Literal["finder"]
     architecture: str
     crop: CropRule
     members: int = Field(default=1, ge=1, le=64)
