@@ -18,8 +18,9 @@ from parkstill_server.learning.tables import trainings, view_monitors
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.agents import loss_faults, twin_faults
+from parkstill_server.sites.cameras import Origin
 from parkstill_server.sites.phases import SERVES_RELEASE
-from parkstill_server.sites.tables import cameras, layouts
+from parkstill_server.sites.tables import cameras, layouts, lots
 
 DARK = "dark"
 # Steps of setting a camera up, and its usual night. Nobody needs to be woken for these.
@@ -42,7 +43,9 @@ _HEALTH = (
         SERVER_FAULT,
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
+        (lots.c.published & (cameras.c.layout_origin == Origin.FOUND)).label("shows_unchecked"),
     )
+    .join_from(cameras, lots)
     .outerjoin_from(cameras, reports, IS_LATEST)
     .outerjoin(layouts, (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == 1))
     .outerjoin(view_monitors, view_monitors.c.camera_pk == cameras.c.pk)
@@ -105,6 +108,8 @@ def _problems(
             yield DARK, "the spaces are too dark to read, as is usual at this hour"
         else:
             yield fault.code, fault.detail
+    if row.shows_unchecked:
+        yield "unchecked", "its lot is published with spaces that were found, and not checked"
     if row.refusal is not None:
         yield "refused", row.refusal
     if row.job_stopped:

@@ -6,6 +6,7 @@ from parkstill_server.auth.tables import tokens
 from parkstill_server.backend import Backend
 from parkstill_server.base.storage import camera_folder
 from parkstill_server.base.tables import jobs
+from parkstill_server.finding.tables import looks, proposals, searches
 from parkstill_server.learning.tables import view_monitors
 from parkstill_server.sites.life_cycle import mark_deleted
 
@@ -13,7 +14,7 @@ from parkstill_server.sites.life_cycle import mark_deleted
 def delete_camera(backend: Backend, camera_pk: int) -> None:
     with backend.database.write() as connection:
         mark_deleted(connection, camera_pk)
-        for table in (tokens, view_monitors, jobs):
+        for table in (tokens, view_monitors, jobs, looks, proposals, searches):
             connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
     # The frames' rows stay until upkeep has deleted their files again, which covers a crash
     # here and an upload that was under way.

@@ -12,7 +12,7 @@ from parkstill_server.learning.training_records import Training, last_training
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.agents import twin_faults
-from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.cameras import Camera, Origin
 from parkstill_server.sites.phases import Learning, Phase, Serving
 from parkstill_server.sites.tables import cameras
 
@@ -25,6 +25,7 @@ class CameraSummary(BaseModel):
     layout_version: int | None
     release: int | None
     last_contact_at: Moment | None
+    layout_origin: Origin | None = Field(description="`found` means that nobody has checked it.")
 
 
 class CameraOverview(CameraSummary):
@@ -41,6 +42,7 @@ class CameraOverview(CameraSummary):
 SUMMARIES = select(
     cameras.c.lot_id.label("lot"),
     *cameras.c["id", "state", "days", "layout_version", "release", "last_contact_at"],
+    cameras.c.layout_origin,
 ).where(cameras.c.deleted_at.is_(None))
 
 # The server stops seeing frames when an agent goes live, so its last finding stands only until a

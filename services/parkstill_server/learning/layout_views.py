@@ -15,13 +15,18 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.learning.camera_overview import overview_of
 from parkstill_server.learning.stored_frames import get_frame, latest_frame, pixels_of
-from parkstill_server.sites.cameras import Camera, lock_camera
+from parkstill_server.sites.cameras import Camera, Origin, lock_camera
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.tables import layouts
 
 
 def save_layout(
-    backend: Backend, camera: Camera, layout: Layout, new_view: bool, frame_id: int | None
+    backend: Backend,
+    camera: Camera,
+    layout: Layout,
+    new_view: bool,
+    frame_id: int | None,
+    origin: Origin = Origin.DRAWN,
 ) -> int:
     """Stores a layout that was drawn on the frame `frame_id`, if any, and returns its version."""
     with backend.database.read() as connection:
@@ -30,13 +35,15 @@ def save_layout(
     can_see = shown.has_reference if shown else all(fault.code != "blind" for fault in faults)
     with backend.database.write() as connection:
         before = lock_camera(connection, camera.pk).layout_version
-        version = set_layout(connection, camera.pk, layout, new_view)
+        version = set_layout(connection, camera.pk, layout, new_view, origin)
         if version == before:
             return version
         row = update(layouts).where(layouts.c.camera_pk == camera.pk, layouts.c.version == version)
         if before:
             old = backend.layouts.layout(connection, camera.pk, before)
-            if not (can_see and (new_view or is_redrawn(old, layout))):
+            # Better outlines for found spaces come from the same view.
+            is_new = origin is Origin.DRAWN and (new_view or is_redrawn(old, layout))
+            if not (can_see and is_new):
                 since = view_of(connection, camera.pk, before).since
                 connection.execute(row.values(view_since=since))
                 return version

@@ -12,7 +12,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import BusyError
 from parkstill_server.base.storage import camera_folder
 from parkstill_server.learning.tables import Stage, frames
-from parkstill_server.sites.cameras import Camera, lock_camera, record_contact
+from parkstill_server.sites.cameras import Camera, lock_camera, record_contact, schedule_finding
 
 SMALL_PICTURE_PIXELS = 4_200_000
 
@@ -65,7 +65,8 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
 
     backend.store.put(key, data)
     with backend.database.write() as connection:
-        lock_camera(connection, camera.pk)
+        if not lock_camera(connection, camera.pk).has_checked_layout:
+            schedule_finding(connection, camera.pk, clock.now())
         connection.execute(
             update(frames)
             .where(this, frames.c.stage == Stage.RECEIVING)

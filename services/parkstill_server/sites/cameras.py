@@ -1,6 +1,7 @@
 """Finding and locking cameras, and the changes that are no step of their life cycle."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
@@ -10,6 +11,17 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.sites.phases import Phase, Serving
 from parkstill_server.sites.tables import cameras, lots, releases
+
+
+class Origin(StrEnum):
+    """Where a camera's layout came from."""
+
+    DRAWN = "drawn"
+    """An operator drew, edited or imported it."""
+    ACCEPTED = "accepted"
+    """It was found, and an operator accepted it."""
+    FOUND = "found"
+    """It was found and adopted, and nobody has checked it."""
 
 
 class Camera(NamedTuple):
@@ -26,6 +38,7 @@ class Camera(NamedTuple):
     model_sha256: str | None
     added_at: int | None
     agent: str | None
+    layout_origin: str | None
     phase: Phase
 
     @classmethod
@@ -40,6 +53,11 @@ class Camera(NamedTuple):
         return self.phase.serving is Serving.RELEASE
 
     @property
+    def has_checked_layout(self) -> bool:
+        """Whether an operator has drawn or accepted its spaces. Found ones never replace those."""
+        return self.layout_origin in (Origin.DRAWN, Origin.ACCEPTED)
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
@@ -49,7 +67,7 @@ CAMERAS = (
         *cameras.c["pk", "id", "lot_id", "days", "layout_version", "release", "onboarding_since"],
         lots.c.timezone,
         releases.c.sha256,
-        *cameras.c["added_at", "agent", "state", "retraining_from"],
+        *cameras.c["added_at", "agent", "layout_origin", "state", "retraining_from"],
     )
     .join_from(cameras, lots)
     .outerjoin(
@@ -97,6 +115,21 @@ def set_days(connection: Connection, camera_pk: int, days: int) -> None:
 def schedule_review(connection: Connection, camera_pk: int, at: int | None) -> None:
     """Sets when to review the camera's progress if no frame comes first. None means never."""
     connection.execute(_update(camera_pk).values(review_at=at))
+
+
+def schedule_finding(connection: Connection, camera_pk: int, at: int | None) -> None:
+    """Sets when to go on finding the camera's spaces if no frame comes first. None means never."""
+    connection.execute(_update(camera_pk).values(find_at=at))
+
+
+def unchecked_cameras(connection: Connection, lot_id: str) -> list[str]:
+    """Returns the ids of the lot's cameras whose spaces were found, and not checked."""
+    query = select(cameras.c.id).where(
+        cameras.c.lot_id == lot_id,
+        cameras.c.layout_origin == Origin.FOUND,
+        cameras.c.deleted_at.is_(None),
+    )
+    return list(connection.scalars(query.order_by(cameras.c.id)))
 
 
 def record_contact(connection: Connection, camera_pks: Sequence[int]) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import Column, Connection, bindparam, insert, select
 from parkstill_core.errors import InputError
 from parkstill_core.layouts.layout import Layout
 from parkstill_server.base import clock
-from parkstill_server.sites.cameras import lock_camera
+from parkstill_server.sites.cameras import Origin, lock_camera
 from parkstill_server.sites.life_cycle import adopt_layout
 from parkstill_server.sites.tables import cameras, layouts
 
@@ -53,11 +53,18 @@ class LayoutCache:
         return Layout.model_validate_json(read_document(connection, camera_pk, version))
 
 
-def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view: bool) -> int:
+def set_layout(
+    connection: Connection,
+    camera_pk: int,
+    layout: Layout,
+    new_view: bool,
+    origin: Origin = Origin.DRAWN,
+) -> int:
     """Stores a layout and returns its version, which is new only if the layout or the view is."""
     camera = lock_camera(connection, camera_pk)
     document, current = layout.model_dump_json(), camera.layout_version
     if current and not new_view and read_document(connection, camera_pk, current) == document:
+        adopt_layout(connection, camera_pk, current, origin)  # Saving it unchanged checks it.
         return current
     version = (current or 0) + 1
     connection.execute(
@@ -70,7 +77,7 @@ def set_layout(connection: Connection, camera_pk: int, layout: Layout, new_view:
             document=document,
         )
     )
-    adopt_layout(connection, camera_pk, version)
+    adopt_layout(connection, camera_pk, version, origin)
     return version
 
 

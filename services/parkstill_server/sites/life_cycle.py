@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Update, select, update
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
 from parkstill_server.base.errors import ConflictError, NotFoundError
-from parkstill_server.sites.cameras import lock_camera
+from parkstill_server.sites.cameras import Origin, lock_camera
 from parkstill_server.sites.phases import (
     LIVE,
     NEEDS_LAYOUT,
@@ -39,11 +39,16 @@ def add_camera(connection: Connection, camera_id: str, lot_id: str, days: int) -
     return camera_pk
 
 
-def adopt_layout(connection: Connection, camera_pk: int, version: int) -> None:
+def adopt_layout(connection: Connection, camera_pk: int, version: int, origin: Origin) -> None:
     """Makes a stored layout the current one. Only a camera's first layout starts its onboarding."""
     camera = lock_camera(connection, camera_pk)
+    if camera.has_checked_layout and origin is not Origin.DRAWN:
+        raise ConflictError(
+            f"camera {camera.id} has spaces that an operator saved, and found ones replace none"
+        )
     phase = camera.phase if camera.layout_version else ONBOARDING
-    connection.execute(_enter(camera_pk, phase).values(layout_version=version))
+    change = _enter(camera_pk, phase).values(layout_version=version, layout_origin=origin)
+    connection.execute(change if origin is Origin.FOUND else change.values(find_at=None))
 
 
 def set_training_due(connection: Connection, camera_pk: int, due: bool) -> None:

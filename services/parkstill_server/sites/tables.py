@@ -32,6 +32,10 @@ cameras = Table(
     Column("state", Text, nullable=False, index=True),
     Column("days", Integer, nullable=False),
     Column("layout_version", Integer),
+    # An `Origin`. Null with no layout.
+    Column("layout_origin", Text),
+    # When the job that finds its spaces next has something to do.
+    Column("find_at", Instant, index=True),
     Column("release", Integer),
     # Frames received before this belong to an earlier onboarding.
     Column("onboarding_since", Instant, nullable=False),

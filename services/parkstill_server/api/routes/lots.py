@@ -1,14 +1,16 @@
 """Routes for lots and their publication."""
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN
 from parkstill_server.api.parameters import Paged
 from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
+from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.fields import Id
+from parkstill_server.sites.cameras import unchecked_cameras
 from parkstill_server.sites.lots import Lot, LotDetails, get_lot, list_lots, publish_lot, save_lot
 
 router = APIRouter(prefix="/v1/lots", tags=["Lots"])
@@ -16,6 +18,9 @@ router = APIRouter(prefix="/v1/lots", tags=["Lots"])
 
 class Publication(BaseModel):
     published: bool
+    allow_unchecked: bool = Field(
+        default=False, description="Publish although a camera's spaces were found and not checked."
+    )
 
 
 @router.get("", response_model=list[Lot], responses=ALSO_CSV)
@@ -45,4 +50,11 @@ def publish(backend: BackendDep, lot_id: Id, publication: Publication) -> Lot:
     Anyone may read a published lot's occupancy, history and feeds, with no key.
     """
     with backend.database.write() as connection:
+        is_opening = publication.published and not get_lot(connection, lot_id).published
+        unchecked = unchecked_cameras(connection, lot_id)
+        if is_opening and unchecked and not publication.allow_unchecked:
+            raise ConflictError(
+                f"the spaces of camera {', '.join(unchecked)} were found, and nobody has checked "
+                "them: accept them first, or allow unchecked spaces to be published"
+            )
         return publish_lot(connection, lot_id, publication.published)
