@@ -64,7 +64,7 @@ class ApiClient:
         return decode(History, history)
 
     def export_table(
-        self, lot: str, table: str, start: str | None, end: str | None, step: str
+        self, lot: str, table: str, start: str | None, end: str | None, step: str | None
     ) -> bytes:
         """Fetches one of a lot's tables as CSV."""
         return self._http.csv("lots", lot, table, start=start, end=end, step=step)

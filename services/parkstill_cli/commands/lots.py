@@ -94,7 +94,7 @@ def export(
     table: Table,
     start: When = None,
     end: When = None,
-    step: Step = "1h",
+    step: Annotated[str | None, typer.Option(help="For history.", show_default="1h")] = None,
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from parkstill_server.api.bodies import BodyLimit
 from parkstill_server.api.connections import share_of_files
@@ -34,6 +34,7 @@ from parkstill_server.api.routes import (
     spaces,
 )
 from parkstill_server.api.turns import Lanes, ReadTurns
+from parkstill_server.api.unknown_input import refuse_unknown_input
 from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.backend import Backend
 from parkstill_server.base.batching import Batcher
@@ -76,6 +77,7 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
         version=version("parkstill"),
         responses=REFUSALS,
         lifespan=_lifespan,
+        dependencies=[Depends(refuse_unknown_input)],
         # The stock pages load their scripts from another site.
         docs_url=None,
         redoc_url=None,

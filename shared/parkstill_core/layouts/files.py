@@ -12,7 +12,7 @@ from parkstill_core.layouts.formats.coco import read_coco_drawing
 from parkstill_core.layouts.formats.drawing import clipped
 from parkstill_core.layouts.formats.pklot import read_pklot_xml
 from parkstill_core.layouts.formats.polygons import read_labelme, read_ultralytics
-from parkstill_core.layouts.layout import MAX_SPACES, Layout
+from parkstill_core.layouts.layout import MAX_SPACES, GivenLayout, Layout
 
 
 def parse_layout(
@@ -35,7 +35,7 @@ def parse_layout(
             elif "spaces" not in document and "annotations" in document:
                 drawing = read_coco_drawing(document, image_name)
             else:
-                return Layout.model_validate(document)
+                return GivenLayout.model_validate(document, extra="forbid").plain()
         elif text.startswith("<"):
             drawing = read_pklot_xml(text)
         else:

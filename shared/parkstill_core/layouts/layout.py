@@ -91,6 +91,17 @@ class Layout(BaseModel):
         return [space.polygon * scale for space in self.spaces]
 
 
+class GivenLayout(Layout):
+    """A layout from a file or a request, which may be one that a server gave out."""
+
+    version: int | None = Field(
+        default=None, exclude=True, description="As fetched. The server numbers versions itself."
+    )
+
+    def plain(self) -> Layout:
+        return Layout.model_construct(image_size=self.image_size, spaces=self.spaces)
+
+
 def shifted(layout: Layout, shift: tuple[float, float]) -> Layout:
     """Moves every space by `shift`, unvalidated, since one may have left the frame."""
     dx, dy = shift

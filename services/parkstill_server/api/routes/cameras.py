@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from parkstill_core.layouts.layout import Layout
+from parkstill_core.layouts.layout import GivenLayout
 from parkstill_core.wire.protocol import LayoutView, VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.camera_removal import delete_camera
@@ -99,7 +99,7 @@ def retry(backend: BackendDep, camera: OwnCamera) -> None:
 def put_layout(
     backend: BackendDep,
     camera: OwnCamera,
-    layout: Layout,
+    layout: GivenLayout,
     new_view: bool = False,
     frame: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
 ) -> LayoutVersion:
@@ -108,7 +108,7 @@ def put_layout(
     A live camera stays live. `frame` is the stored frame that the layout was drawn on. `new_view`
     says that the layout fits a moved camera, although most of its spaces are where they were.
     """
-    version = save_layout(backend, camera, layout, new_view, frame)
+    version = save_layout(backend, camera, layout.plain(), new_view, frame)
     return LayoutVersion(version=version, spaces=len(layout.spaces))
 
 

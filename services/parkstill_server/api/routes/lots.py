@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from parkstill_core.errors import InputError
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN
@@ -23,6 +24,13 @@ class Publication(BaseModel):
     )
 
 
+class GivenLot(LotDetails):
+    """A lot's details, which may be sent back as they were fetched."""
+
+    id: Id | None = Field(default=None, exclude=True, description="It cannot be changed.")
+    published: bool | None = Field(default=None, exclude=True, description="It has its own call.")
+
+
 @router.get("", response_model=list[Lot], responses=ALSO_CSV)
 def lots(backend: BackendDep, only_published: OnlyPublished, reply: Reply, page: Paged) -> Response:
     with backend.database.read() as connection:
@@ -37,10 +45,15 @@ def lot(backend: BackendDep, lot_id: Id) -> Lot:
 
 
 @router.put("/{lot_id}", dependencies=[ADMIN])
-def put_lot(backend: BackendDep, lot_id: Id, details: LotDetails) -> Lot:
+def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
     """Adds the lot, or changes it."""
     with backend.database.write() as connection:
-        return save_lot(connection, lot_id, details)
+        saved = save_lot(connection, lot_id, details)
+        if details.id not in (None, saved.id):
+            raise InputError(f"id: {details.id!r} is not the id in the address")
+        if details.published not in (None, saved.published):
+            raise InputError(f"published: change it with PUT /v1/lots/{lot_id}/published")
+    return saved
 
 
 @router.put("/{lot_id}/published", dependencies=[ADMIN])

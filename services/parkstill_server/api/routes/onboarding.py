@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 
-from parkstill_core.errors import ImageError
+from parkstill_core.errors import ImageError, InputError
 from parkstill_core.text.times import parse_time, to_utc
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
@@ -69,6 +69,9 @@ async def _read_image(request: Request) -> bytes:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         return await request.body()
     async with request.form(max_files=1, max_fields=50) as form:
+        # Cameras add fields of their own, but this one would date the frame wrongly if dropped.
+        if "captured_at" in form:
+            raise InputError("give captured_at in the address, not as a field of the form")
         for _, part in form.multi_items():
             if isinstance(part, UploadFile):
                 return await part.read()
