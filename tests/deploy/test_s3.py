@@ -1,3 +1,12 @@
+import json
+from unittest.mock import AsyncMock
+
+import pytest
+from s3fs import S3FileSystem
+
+from parkstill_server.base.errors import StorageError
+from parkstill_server.base.settings import Settings
+from parkstill_server.base.storage import FileStore
 from tests.deploy.conftest import parkstill
 from tests.servers import running_server, wait_until
 from tests.services import running_s3
@@ -35,3 +44,32 @@ def test_frames_go_to_s3_are_labelled_from_it_and_leave_with_their_camera(
             server.call("DELETE", "cameras/cam")
             assert keys() == []
             assert not (tmp_path / "api" / "store").exists()
+
+
+def test_a_denied_deletion_raises(tmp_path, monkeypatch):
+    with running_s3(tmp_path) as (s3, variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        S3FileSystem.clear_instance_cache()
+        store = FileStore(Settings(storage_url="s3://parkstill/city"))
+        wait_until(lambda: s3.put_object(Bucket="parkstill", Key="city/cameras/1/a", Body=b"x"))
+        denial = {
+            "Effect": "Deny",
+            "Principal": "*",
+            "Action": "s3:DeleteObject",
+            "Resource": "arn:aws:s3:::parkstill/*",
+        }
+        policy = {"Version": "2012-10-17", "Statement": [denial]}
+        s3.put_bucket_policy(Bucket="parkstill", Policy=json.dumps(policy))
+        with pytest.raises(StorageError, match="cannot delete"):
+            store.delete(["cameras/1/a"])
+        with monkeypatch.context() as patch, pytest.raises(StorageError, match="cannot delete"):
+            # As s3fs takes AWS's denial of a bulk deletion, which SeaweedFS would carry out.
+            patch.setattr(S3FileSystem, "_bulk_delete", AsyncMock(return_value=[]))
+            store.delete_folder("cameras/1")
+        assert store.get("cameras/1/a") == b"x"
+        s3.delete_bucket_policy(Bucket="parkstill")
+        for _again in range(2):
+            store.delete_folder("cameras/1")
+            assert store.get("cameras/1/a") is None
+        store.delete(["cameras/1/a"])

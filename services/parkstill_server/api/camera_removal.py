@@ -4,9 +4,10 @@ from sqlalchemy import delete
 
 from parkstill_server.auth.tables import tokens
 from parkstill_server.backend import Backend
-from parkstill_server.base.storage import camera_folder
+from parkstill_server.base.errors import StorageError
 from parkstill_server.base.tables import jobs
 from parkstill_server.finding.tables import looks, proposals, searches
+from parkstill_server.learning.deleted_cameras import erase_camera
 from parkstill_server.learning.tables import view_monitors
 from parkstill_server.sites.life_cycle import mark_deleted
 
@@ -16,6 +17,11 @@ def delete_camera(backend: Backend, camera_pk: int) -> None:
         mark_deleted(connection, camera_pk)
         for table in (tokens, view_monitors, jobs, looks, proposals, searches):
             connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
-    # The frames' rows stay until upkeep has deleted their files again, which covers a crash
-    # here and an upload that was under way.
-    backend.store.delete([camera_folder(camera_pk)])
+    try:
+        erase_camera(backend, camera_pk)
+    except StorageError as error:
+        raise StorageError(
+            f"the camera is deleted, and its files will follow once the store allows it: {error}"
+        ) from error
+    finally:
+        backend.database.empty_log()

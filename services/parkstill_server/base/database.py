@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -87,6 +87,15 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def empty_log(self) -> None:
+        """Empties SQLite's write-ahead log, which still holds the rows that were deleted.
+
+        Waiting for a reader would keep writers out, so it then leaves the log to the next call.
+        """
+        if self._embedded:
+            with closing(sqlite3.connect(self.engine.url.database or "", timeout=0)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def migrate(self, revision: str = "head") -> None:
         """Brings the schema up to date. Processes that start together take turns."""
         from alembic import command, config, util
@@ -128,5 +137,6 @@ def _replacing(dialect: str, table: Table) -> Insert:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    # Without the last, deleted rows stay readable in the file with some builds of SQLite.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -13,10 +13,12 @@ from fsspec.implementations.local import LocalFileSystem
 from parkstill_server.base.errors import StorageError
 from parkstill_server.base.settings import Settings
 
+_CAMERAS = "cameras"
+
 
 def camera_folder(camera_pk: int) -> str:
     """Returns the folder that holds every file of one camera."""
-    return f"cameras/{camera_pk}"
+    return f"{_CAMERAS}/{camera_pk}"
 
 
 class FileStore:
@@ -46,10 +48,29 @@ class FileStore:
             return bool(self._files.exists(self._path(key)))
 
     def delete(self, keys: Sequence[str]) -> None:
-        """Deletes files or whole folders. What is already gone is no error."""
+        """Deletes files, or raises. What is already gone is no error."""
+        # S3 answers alike whether or not the key was there, so to it "not found" is the bucket.
+        gone = (FileNotFoundError,) if self._local else ()
         for key in keys:
-            with _reporting("delete"), suppress(FileNotFoundError):
+            with _reporting("delete"), suppress(*gone):
+                self._files.rm_file(self._path(key))
+
+    def delete_folder(self, key: str) -> None:
+        """Deletes a folder with all that it holds, or raises."""
+        with _reporting("delete"):
+            with suppress(FileNotFoundError):
                 self._files.rm(self._path(key), recursive=True)
+            # s3fs passes over what a bulk deletion was denied. One by one, it raises.
+            for left in self._files.find(self._path(key)):
+                self._files.rm_file(left)
+
+    def require_mounted(self) -> None:
+        """Raises if the store's folder has never held a camera's file.
+
+        In a folder that was left unmounted, every file would pass for deleted.
+        """
+        if self._local and not self.exists(_CAMERAS):
+            raise StorageError("the store's folder is empty: is it mounted, and is it the API's?")
 
     def _path(self, key: str) -> str:
         return f"{self._root}/{key}"

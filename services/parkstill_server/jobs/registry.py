@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select, union
 
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.jobs.erasing import run_erasing
 from parkstill_server.jobs.kinds import JobKind, Runner
 from parkstill_server.jobs.upkeep import run_upkeep
 from parkstill_server.learning.tables import Stage, frames
@@ -18,6 +19,10 @@ from parkstill_server.sites.tables import cameras
 
 def _upkeep(backend: Backend) -> Runner:
     return lambda _lease: run_upkeep(backend)
+
+
+def _eraser(backend: Backend) -> Runner:
+    return lambda _lease: run_erasing(backend)
 
 
 def _labeller(backend: Backend) -> Runner:
@@ -42,6 +47,7 @@ def _needs_labelling() -> ColumnElement[bool]:
 # must not hold up the labels that feed live occupancy.
 JOB_KINDS = (
     JobKind("upkeep", "labelling", _upkeep),
+    JobKind("erase", "labelling", _eraser),
     JobKind("label", "labelling", _labeller, has_work=_needs_labelling),
     JobKind("train", "training", _trainer, has_work=lambda: IS_TRAINING),
 )

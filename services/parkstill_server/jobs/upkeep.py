@@ -1,4 +1,4 @@
-"""The job that raises alerts, sums closed days and deletes what is past its time."""
+"""The job that raises alerts, sums closed days and deletes reports past their time."""
 
 import time
 from functools import partial
@@ -7,7 +7,6 @@ from parkstill_server.alerts.log import log_alerts
 from parkstill_server.alerts.webhook import deliver_an_alert
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
-from parkstill_server.learning.frame_files import delete_expired_frames
 from parkstill_server.occupancy.late_reports import settle_a_camera
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
 
@@ -21,7 +20,6 @@ def run_upkeep(backend: Backend) -> int:
     log_alerts(backend.database, to_webhook=backend.settings.webhook_url is not None)
     for step in (
         partial(deliver_an_alert, backend.database, backend.settings),
-        partial(delete_expired_frames, backend),
         partial(settle_a_camera, backend),
         partial(sum_a_day, backend.database),
         partial(seal_a_day, backend.database, summed_before),

@@ -31,6 +31,7 @@ def delete_expired_frames(backend: Backend) -> bool:
                 select(frames.c.id, frames.c.key).join(cameras).where(expired).limit(_BATCH)
             ).all()
         if rows:
+            backend.store.require_mounted()
             # Files first: a row without its file is found again, and a file without its row never.
             backend.store.delete([row.key for row in rows])
             with backend.database.write() as connection:
@@ -55,5 +56,4 @@ def _expiries(backend: Backend) -> list[ColumnElement[bool]]:
         & (received <= cameras.c.live_since),
         # Nothing learns from these.
         frames.c.stage.in_([Stage.RECEIVING, Stage.JUDGED, Stage.UNUSABLE]) & (received < ago(1)),
-        cameras.c.deleted_at.is_not(None),
     ]
