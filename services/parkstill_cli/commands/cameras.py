@@ -1,5 +1,6 @@
 """The `parkstill camera` commands: add cameras, and follow their onboarding."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -94,8 +95,19 @@ def days(camera: str, days: int, server: Server = DEFAULT_SERVER, data_dir: Data
 
 
 @app.command()
-def reopen(camera: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
-    """Collect new days for a new student."""
+def reopen(
+    camera: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Collect new days for a new student, and set the teacher's labels so far aside."""
+    warn(
+        "This sets the teacher's labels so far aside. Your corrections still count, and "
+        "`parkstill camera rollback` brings a release's labels back while they are stored."
+    )
+    if sys.stdin.isatty() and not yes:
+        typer.confirm(f"Have camera {camera} learn afresh?", abort=True, err=True)
     connect_to(server, data_dir).reopen_onboarding(camera)
     warn(f"Camera {camera} sends frames again from its next poll.")
 

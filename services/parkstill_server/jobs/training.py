@@ -11,7 +11,7 @@ from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.leases import Lease
-from parkstill_server.learning.corrections import corrected_labels
+from parkstill_server.learning.corrections import corrected_labels, earlier_corrections
 from parkstill_server.learning.frame_files import read_frame
 from parkstill_server.learning.progress import review
 from parkstill_server.learning.releases import add_release, read_model, store_model
@@ -31,6 +31,7 @@ def train_camera(backend: Backend, lease: Lease) -> None:
         return
     with backend.database.read() as connection:
         labelled = _labelled_frames(backend, connection, camera, days)
+        labelled += earlier_corrections(backend, connection, camera, days[0])
 
     from parkstill_learning.distill import distill  # Brings in torch, which only this job needs.
 

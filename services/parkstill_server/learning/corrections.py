@@ -1,15 +1,22 @@
 """An operator's corrections. The teacher's labels stay beside them, so each can be taken back."""
 
 from collections.abc import Mapping
+from datetime import date, datetime
+from functools import partial
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, select, update
 
-from parkstill_core.layouts.layout import Layout, SpaceId
+from parkstill_core.layouts.layout import Layout, SpaceId, shifted
 from parkstill_core.wire.status import Probabilities, Status
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.learning.frame_files import read_frame
 from parkstill_server.learning.stored_frames import get_frame, layout_of, place_of, unpack_labels
-from parkstill_server.learning.tables import frames
+from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera
 from parkstill_server.sites.layouts import LayoutCache
 
@@ -45,5 +52,38 @@ def corrected_labels(
     """
     occupied = unpack_labels(labels)
     for space_id, status in (corrections or {}).items():
-        occupied[place_of(layout, space_id)] = status == Status.OCCUPIED
+        if space_id in layout.space_ids:  # A frame that was sent again may have a newer layout.
+            occupied[place_of(layout, space_id)] = status == Status.OCCUPIED
     return occupied
+
+
+def earlier_corrections(
+    backend: Backend, connection: Connection, camera: Camera, day: date
+) -> list[LabelledFrame]:
+    """Returns the corrected spaces of frames from before the camera began to learn afresh.
+
+    They are dated `day`, since days of a few labels would upset the choice of validation days.
+    """
+    found = []
+    for row in connection.execute(
+        select(frames).where(
+            frames.c.camera_pk == camera.pk,
+            frames.c.stage == Stage.LABELLED,
+            frames.c.received_at < camera.onboarding_since,
+            frames.c.corrections.is_not(None),
+        )
+    ).all():
+        layout = shifted(layout_of(connection, backend.layouts, row), row.shift)
+        if spaces := tuple(space for space in layout.spaces if space.id in row.corrections):
+            time = clock.moment(row.captured_at).astimezone(camera.zone).time()
+            occupied = [row.corrections[space.id] == Status.OCCUPIED for space in spaces]
+            found.append(
+                LabelledFrame(
+                    local_time=datetime.combine(day, time),
+                    layout=Layout.model_construct(image_size=layout.image_size, spaces=spaces),
+                    occupied=np.array(occupied, np.float32),
+                    read=partial(read_frame, backend.store, camera.pk, row.key),
+                    corrected=tuple(space.id for space in spaces),
+                )
+            )
+    return found

@@ -8,7 +8,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError, StorageError
 from parkstill_server.base.storage import FileStore, camera_folder
 from parkstill_server.sites.cameras import Camera
-from parkstill_server.sites.tables import releases
+from parkstill_server.sites.tables import cameras, releases
 
 
 def store_model(store: FileStore, camera_pk: int, model: bytes) -> str:
@@ -36,9 +36,15 @@ def read_model(store: FileStore, camera: Camera) -> bytes:
 def add_release(connection: Connection, camera_pk: int, sha256: str, size: int) -> int:
     latest = select(func.max(releases.c.number)).where(releases.c.camera_pk == camera_pk)
     number: int = (connection.scalar(latest) or 0) + 1
+    since = select(cameras.c.onboarding_since).where(cameras.c.pk == camera_pk).scalar_subquery()
     connection.execute(
         insert(releases).values(
-            camera_pk=camera_pk, number=number, sha256=sha256, size=size, created_at=clock.now()
+            camera_pk=camera_pk,
+            number=number,
+            sha256=sha256,
+            size=size,
+            onboarding_since=since,
+            created_at=clock.now(),
         )
     )
     return number

@@ -46,12 +46,16 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
     with backend.database.write() as connection:
         since = lock_camera(connection, camera.pk).onboarding_since
         record_contact(connection, [camera.pk])
-        stored = connection.execute(select(*frames.c["stage", "received_at"]).where(this)).first()
+        stored = connection.execute(select(frames).where(this)).first()
         if stored and stored.stage != Stage.RECEIVING and stored.received_at >= since:
             return False
         _check_backlog(connection, backend, camera)
+        corrections = None
         if stored:
             connection.execute(delete(frames).where(this))
+            # The same picture under the same outlines: what an operator said of it still holds.
+            if stored.layout_version in (None, camera.layout_version):
+                corrections = stored.corrections
         connection.execute(
             insert(frames).values(
                 camera_pk=camera.pk,
@@ -60,6 +64,7 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
                 received_at=clock.now(),
                 local_day=local_day,
                 stage=Stage.RECEIVING,
+                corrections=corrections,
             )
         )
 

@@ -1,11 +1,11 @@
 """Declaring that spaces of different cameras are one physical space."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from parkstill_core.errors import InputError
 from parkstill_server.base.database import replacing
@@ -14,7 +14,7 @@ from parkstill_server.base.fields import Id, example
 from parkstill_server.occupancy.lot_spaces import LotSpaces
 from parkstill_server.occupancy.rollups import invalidate_totals
 from parkstill_server.occupancy.space_rules import space_name, split_name
-from parkstill_server.occupancy.tables import shares, space_settings
+from parkstill_server.occupancy.tables import closures, shares, space_settings
 
 
 class Sharing(BaseModel):
@@ -73,17 +73,23 @@ def share(connection: Connection, lot_spaces: LotSpaces, sharing: Sharing) -> li
         if times > 1:
             raise InputError(f"that would make two spaces of camera {camera} one: {group['id']}")
     _carry_settings(
-        connection, lot_spaces.lot_id, dict(same_as.items() - lot_spaces.rules.same_as.items())
+        connection, lot_spaces.lot_id, same_as.items() - lot_spaces.rules.same_as.items()
     )
     _save(connection, lot_spaces, same_as)
     return groups
 
 
 def unshare(connection: Connection, lot_spaces: LotSpaces, name: str) -> None:
-    """Gives each camera its own space again. The caller holds `lock_lot`."""
+    """Gives each camera its own space again, with the shared one's settings and closures.
+
+    The caller holds `lock_lot`.
+    """
     before, place = lot_spaces.rules.same_as, lot_spaces.rules.physical(name)
     if place not in before.values():
         raise NotFoundError(f"space {name[:130]!r} is not shared")
+    names = lot_spaces.rules.names_of([place])
+    _carry_settings(connection, lot_spaces.lot_id, [(place, each) for each in names[1:]])
+    _carry_closures(connection, lot_spaces.lot_id, names)
     _save(connection, lot_spaces, {each: other for each, other in before.items() if other != place})
 
 
@@ -100,18 +106,29 @@ def _same_id_groups(lot_spaces: LotSpaces, camera_ids: Sequence[str]) -> list[li
     raise InputError("those cameras have no space id in common")
 
 
-def _carry_settings(connection: Connection, lot_id: str, joined: Mapping[str, str]) -> None:
-    """Moves the settings of shared spaces to their physical space.
+def _carry_settings(connection: Connection, lot_id: str, moves: Iterable[tuple[str, str]]) -> None:
+    """Gives the second space of each pair those settings of the first that it lacks.
 
     An accessible space stays so, whichever camera's name it was marked under.
     """
     query = select(space_settings).where(space_settings.c.lot_id == lot_id)
     rows = {row.space: row._asdict() for row in connection.execute(query)}
-    for name in sorted(joined.keys() & rows.keys()):
-        place = joined[name]
-        own = {key: value for key, value in rows.get(place, {}).items() if value is not None}
-        rows[place] = rows[name] | own | {"space": place}
-        connection.execute(replacing(connection, space_settings), rows[place])
+    for source, target in sorted(moves):
+        if source in rows:
+            own = {key: value for key, value in rows.get(target, {}).items() if value is not None}
+            rows[target] = rows[source] | own | {"space": target}
+            connection.execute(replacing(connection, space_settings), rows[target])
+
+
+def _carry_closures(connection: Connection, lot_id: str, names: Sequence[str]) -> None:
+    """Makes each closure of one of `names` a closure of them all."""
+    query = select(*closures.c["id", "spaces"]).where(closures.c.lot_id == lot_id)
+    for closure_id, closed in connection.execute(query).all():
+        if not set(names).isdisjoint(closed or ()):
+            spaces = list(dict.fromkeys([*closed, *names]))
+            connection.execute(
+                update(closures).where(closures.c.id == closure_id).values(spaces=spaces)
+            )
 
 
 def _save(connection: Connection, lot_spaces: LotSpaces, same_as: Mapping[str, str]) -> None:

@@ -1,7 +1,7 @@
 """The rules that turn cameras' statuses into a lot's: shared spaces and closures."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +41,10 @@ class SpaceRules:
 
     def physical(self, name: str) -> str:
         return self.same_as.get(name, name)
+
+    def names_of(self, places: Collection[str]) -> list[str]:
+        """Returns every name of some physical spaces: their own, and those shared with them."""
+        return [*places, *(name for name, place in self.same_as.items() if place in places)]
 
     def closed_in(self, start: int, end: int) -> list[Closed]:
         return [each for each in self.closures if each.start < end and start < each.end]

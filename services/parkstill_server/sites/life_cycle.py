@@ -75,12 +75,17 @@ def end_retraining(connection: Connection, camera_pk: int) -> None:
 
 
 def go_live(connection: Connection, camera_pk: int, release: int) -> None:
-    """Has one of the camera's releases serve it, and ends any onboarding or training."""
+    """Has one of the camera's releases serve it, and ends any onboarding or training.
+
+    The labels and corrections that the release learnt from count again.
+    """
     camera = lock_camera(connection, camera_pk)
     known = select(releases).where(releases.c.camera_pk == camera_pk, releases.c.number == release)
-    if connection.execute(known).first() is None:
+    if (chosen := connection.execute(known).first()) is None:
         raise NotFoundError(f"camera {camera.id} has no release {release}")
-    change = _enter(camera_pk, LIVE).values(release=release)
+    change = _enter(camera_pk, LIVE).values(
+        release=release, onboarding_since=chosen.onboarding_since
+    )
     if camera.phase.serving is not Serving.RELEASE:
         # Frames expire by this date, which a change of release must not put off.
         change = change.values(live_since=clock.now())

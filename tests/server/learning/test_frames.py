@@ -7,6 +7,7 @@ import pytest
 
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.media.images import decode_image
+from parkstill_learning.gate import GateReport
 from parkstill_learning.labels.sampling import sample
 from parkstill_learning.labels.table import LabelTable
 from parkstill_server.jobs import labelling
@@ -154,3 +155,36 @@ def test_a_bad_correction_is_refused_with_its_cause(api, label):
     ):
         answer = correct(api, *arguments)
         assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)
+
+
+def test_learning_afresh_keeps_corrections_and_going_back_restores_the_labels(
+    api, backend, label, work, skip_ahead, monkeypatch
+):
+    correct(api, label(3, A1=0.6), "A1", "empty")
+    correct(api, label(4, A2=0.6), "A2", "occupied")
+    release(backend, b"model")
+    before = doubts(api, 2)
+    skip_ahead(minutes=1)
+    api.call("POST", "cameras/cam/reopen")
+    assert doubts(api, 2) == []
+    api.call("PUT", "cameras/cam/release", json={"number": 1})
+    assert (doubts(api, 2), api.camera("cam")["progress"]["days_labelled"]) == (before, 2)
+
+    taught = []
+
+    def distill(frames, **_):
+        taught.extend(frames)
+        return SimpleNamespace(model=None, gate=GateReport(passed=False, reason="Only looked."))
+
+    monkeypatch.setattr("parkstill_learning.distill.distill", distill)
+    api.call("POST", "cameras/cam/reopen")
+    label(4)  # The same frame, sent again.
+    label(5)
+    api.call("POST", "cameras/cam/retrain")
+    work("training")
+    assert [(f.local_time.day, f.corrected) for f in taught] == [
+        (4, ("A2",)),
+        (5, ()),
+        (4, ("A1",)),
+    ]
+    assert (taught[2].layout.space_ids, taught[2].occupied.tolist()) == (("A1",), [0])

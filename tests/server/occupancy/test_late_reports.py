@@ -3,17 +3,22 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from sqlalchemy import select, update
 
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_server.base import clock
+from parkstill_server.base.migrations.versions import v2_late_reports
 from parkstill_server.occupancy import late_reports
 from parkstill_server.occupancy.intake import Submission, accept_submissions
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
 from parkstill_server.occupancy.tables import reports, rollups, unsettled
 from parkstill_server.sites.cameras import get_camera
+from parkstill_server.sites.tables import releases
 from tests.server.conftest import ago, layout_of, report
+from tests.server.learning.test_onboarding import release
 
 MAY = datetime(2025, 5, 1, tzinfo=UTC)
 FULL = dict.fromkeys("ABC", Status.OCCUPIED)
@@ -138,3 +143,25 @@ def test_a_turn_is_short_and_upkeep_finishes_what_a_dead_server_left(
     assert api.counts() == (2, 0, 1)
     work()
     assert (api.counts(), rows(backend, unsettled)) == ((2, 1, 0), [])
+
+
+def test_an_upgrade_finds_the_replays_and_sums_their_days_again(api, backend, work):
+    send(api, changes_only(MAY, 2, minutes=60))
+    report(api, "cam", "1970-01-01T00:00Z", A="empty")
+    release(backend, b"model")
+    work()
+    before = days(api, "capacity", "occupied")
+    with backend.database.write() as connection:
+        for statement in (
+            "DROP TABLE replays",
+            "DROP TABLE unsettled",
+            "ALTER TABLE cameras DROP COLUMN erased_at",
+            "ALTER TABLE releases DROP COLUMN onboarding_since",
+        ):
+            connection.exec_driver_sql(statement)
+        with Operations.context(MigrationContext.configure(connection)):
+            v2_late_reports.upgrade()
+        assert set(connection.scalars(select(rollups.c.summed_at))) == {None}
+        since = connection.scalar(select(releases.c.onboarding_since))
+        assert since == get_camera(connection, "cam").onboarding_since > 0
+    assert days(api, "capacity", "occupied") == before == [(3, 0.3125), (0.125, 0), (0, 0), (0, 0)]

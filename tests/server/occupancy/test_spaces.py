@@ -129,3 +129,21 @@ def test_two_shared_spaces_can_be_joined(api):
     assert api.get("lots/lot/shared") == [
         {"id": "three:B", "spaces": ["three:B", "four:B", "one:B", "two:B"]}
     ]
+
+
+def test_spaces_counted_apart_stay_closed_and_keep_their_kind(api):
+    api.call("PATCH", "lots/lot/spaces", json={"spaces": ["two:B"], "kind": "loading"})
+    api.call("PATCH", "lots/lot/spaces", json={"spaces": ["one:B"], "latitude": 1, "longitude": 2})
+    report(api, "two", ago(minutes=1), B="empty", C="empty")
+    share(api, "one:B", "two:B")
+    api.call("PATCH", "lots/lot/spaces", json={"spaces": ["one:B"], "kind": "accessible"})
+    close(api, spaces=["one:B"])
+    api.call("DELETE", "lots/lot/shared", params={"space": "one:B"})
+    assert {
+        s["id"]: (s["status"], s["kind"], s["latitude"]) for s in api.get("lots/lot/spaces")
+    } == {
+        "one:A": ("unknown", "standard", None),
+        "one:B": ("closed", "accessible", 1),
+        "two:B": ("closed", "accessible", 1),
+        "two:C": ("empty", "standard", None),
+    }

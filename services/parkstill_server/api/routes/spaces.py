@@ -56,8 +56,10 @@ def spaces(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
 def set_spaces(backend: BackendDep, lot_id: Id, change: SpaceChange) -> None:
     """Sets the kind or the coordinates of spaces."""
     with backend.database.write() as connection:
-        places = _locked_spaces(backend, connection, lot_id).physical(change.spaces)
-        change_spaces(connection, lot_id, places, change)
+        lot_spaces = _locked_spaces(backend, connection, lot_id)
+        # Under each name of a shared space, so that the change outlasts the sharing.
+        names = lot_spaces.rules.names_of(set(lot_spaces.physical(change.spaces)))
+        change_spaces(connection, lot_id, names, change)
 
 
 @router.get("/kinds", dependencies=[OPEN_LOT], response_model=list[KindCounts], responses=ALSO_CSV)

@@ -29,6 +29,8 @@ function reopen(path, camera) {
   const effect = el(
     "p",
     `The camera sends pictures for ${camera.days} more days, for a new student.`,
+    " The teacher's labels so far are set aside, and your corrections still count.",
+    camera.release && " Going back to a release brings its labels back, while they are stored.",
     camera.state === "training" && " This cancels the training that is under way.",
   );
   return ask("Learn afresh?", effect, "Start again", () => call("POST", `${path}/reopen`));
