@@ -30,6 +30,7 @@ READS = [
     *(f"/v1/{path}" for path in (f"{_NEAR}&radius=100000&kind=accessible", "events?seconds=0")),
     *(f"/v1/{path}" for path in ("alerts", "cameras", "readers", "sign-in")),
     *(f"/v1/feeds/{path}" for path in ("parkapi", "geojson", "geojson/{lot_id}", "ngsi")),
+    *(f"/v1/feeds/parkendd/{path}" for path in ("", "city")),
     *(f"/v1/feeds/cds/{{lot_id}}/events/{table}" for table in ("events", "status")),
     *(f"/v1/feeds/cds/{{lot_id}}/metrics/{table}" for table in ("sessions", "aggregates")),
     OF_LOT,

@@ -38,6 +38,8 @@ class Settings(BaseSettings):
     webhook_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None
 
+    city_name: str = "Parkstill"
+
     lease_seconds: float = Field(default=30, gt=0)
     log_format: Literal["auto", "json", "text"] = "auto"
 

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, select
 from parkstill_core.errors import InputError
 from parkstill_core.text.times import parse_time
 from parkstill_server.base import clock
+from parkstill_server.feeds.cds_filters import Places
 from parkstill_server.insights.patterns import MIN_COVERAGE, sum_groups
 from parkstill_server.insights.sessions import Stays
 from parkstill_server.occupancy.buckets import local_quarters
@@ -68,17 +69,20 @@ class Curb:
     connection: Connection
     lot: Lot
     area_id: UUID
+    wanted: Places
 
     @classmethod
-    def of(cls, connection: Connection, lot_id: str) -> Self:
+    def of(cls, connection: Connection, lot_id: str, wanted: Places) -> Self:
         lot = get_lot(connection, lot_id)
         area_id = connection.execute(select(lots.c.uuid).where(lots.c.id == lot_id)).scalar_one()
-        return cls(connection, lot, area_id)
+        return cls(connection, lot, area_id, wanted)
 
     def events(self, start: int, end: int) -> dict[str, Any]:
         """Returns the arrivals, departures and outages of a range, newest first."""
         end = max(min(end, clock.now()), start)
-        changes = LotReports(self.connection, self.lot.id).changes(start - 1, end)
+        changes = (
+            LotReports(self.connection, self.lot.id).changes(start - 1, end).only(self._is_wanted)
+        )
         order = np.argsort(-changes.at, kind="stable")
         columns = (changes.place, changes.at, changes.before, changes.after)
         events = [
@@ -90,13 +94,16 @@ class Curb:
 
     def status(self, snapshot: Snapshot) -> dict[str, Any]:
         online = {camera for camera, _ in snapshot.holding()}
+        lot_spaces = snapshot.lot_spaces
+        wanted = np.array(list(map(self._is_wanted, lot_spaces.places)))
         devices = [
             {
                 **self._device(camera.id),
                 "sensor_status_is_commissioned": True,
                 "sensor_status_is_online": camera in online,
             }
-            for camera in snapshot.lot_spaces.cameras
+            for camera in lot_spaces.cameras
+            if wanted[lot_spaces.columns(camera)].any()
         ]
         return self._envelope({"status": devices})
 
@@ -105,7 +112,7 @@ class Curb:
 
         An arrival or a departure that was not seen has no time and no event.
         """
-        stays = Stays.between(self.connection, self.lot.id, start, end)
+        stays = Stays.between(self.connection, self.lot.id, start, end, self._is_wanted)
         places = stays.changes.places
         space_ids = [self._id("space", space) for space in places]
         columns = (stays.place, stays.start, stays.end, stays.arrived, stays.after == EMPTY_CODE)
@@ -126,8 +133,15 @@ class Curb:
                 }
 
     def aggregates(self, start: int, end: int) -> Iterator[AggregateRow]:
-        """Returns the metrics by local hour. An hour that the clocks repeat is one row."""
-        stays = Stays.between(self.connection, self.lot.id, start, end)
+        """Returns the lot's metrics, or one space's, by local hour.
+
+        An hour that the clocks repeat is one row.
+        """
+        stays = Stays.between(self.connection, self.lot.id, start, end, self._is_wanted)
+        place_type, place_id = next(iter(self.wanted.ids.items()), ("area", self.area_id))
+        is_lot = (place_type, place_id) == ("area", self.area_id)
+        if not (is_lot or any(map(self._is_wanted, stays.changes.places))):
+            return
         edges, local = local_quarters(start, end, self.lot.zone)
         hours, hour_of = np.unique(local // clock.HOUR, return_inverse=True)
         occupied, empty, capacity = sum_groups(totals_of(stays.changes, edges), hour_of, len(hours))
@@ -140,7 +154,7 @@ class Curb:
         values = np.stack(
             [
                 arrivals,
-                arrivals * clock.HOUR / known.clip(1),
+                arrivals * clock.HOUR / np.bincount(hour_of, np.diff(edges)),
                 minutes / complete.clip(1),
                 100 * occupied / known.clip(1),
             ]
@@ -150,13 +164,16 @@ class Curb:
             for metric, value in zip(get_args(Metric), values[:, n].tolist(), strict=True):
                 if metric != "average_dwell_time" or value:  # No stay has no mean.
                     yield {
-                        "curb_place_type": "area",
-                        "curb_place_id": self.area_id,
+                        "curb_place_type": place_type,
+                        "curb_place_id": place_id,
                         "metric_type": metric,
                         "date": moment.date().isoformat(),
                         "hour": moment.hour,
                         "value": int(value) if value.is_integer() else value,
                     }
+
+    def _is_wanted(self, space: str) -> bool:
+        return self.wanted.hold(self.area_id, self._id("space", space))
 
     def _event(self, space: str, at: int, event_type: str) -> dict[str, Any]:
         event = {

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal, Self, TypedDict
@@ -68,10 +68,19 @@ class Stays:
     after: NDArray[np.int64]
 
     @classmethod
-    def between(cls, connection: Connection, lot_id: str, start: int, end: int) -> Self:
+    def between(
+        cls,
+        connection: Connection,
+        lot_id: str,
+        start: int,
+        end: int,
+        is_wanted: Callable[[str], bool] | None = None,
+    ) -> Self:
         horizon = max(min(end + FOLLOWED, clock.now()), start)
         # From a moment earlier, to tell an arrival at the start from a car that was there.
         changes = LotReports(connection, lot_id).changes(start - 1, horizon)
+        if is_wanted:
+            changes = changes.only(is_wanted)
         firsts = np.flatnonzero(
             (changes.after == OCCUPIED_CODE) & (changes.at >= start) & (changes.at < end)
         )

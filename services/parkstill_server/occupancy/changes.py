@@ -4,7 +4,7 @@ Each camera and each closure casts a vote on a space while it has something to s
 fields of one integer, so a running sum gives every space's tally, however many cameras share it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,6 +52,13 @@ class Changes(NamedTuple):
     after: NDArray[np.int64]
     interval: float | None
     """The median seconds between reports, of the slowest camera."""
+
+    def only(self, is_wanted: Callable[[str], bool]) -> Changes:
+        """Keeps the changes of the spaces whose names pass."""
+        kept = np.array(list(map(is_wanted, self.places)), bool)[self.place]
+        columns = (self.place, self.at, self.before, self.after)
+        place, at, before, after = (column[kept] for column in columns)
+        return Changes(self.places, place, at, before, after, self.interval)
 
 
 def changes_of(

@@ -59,13 +59,23 @@ def test_parkapi(api, validator):
     feed, schema = api.get("feeds/parkapi"), validator("parkapi-v1/city_schema.json")
     schema.validate(feed)
     assert not schema.is_valid(feed | {"last_updated": "today"})
-    assert {lot["id"]: (lot["state"], lot.get("free"), lot["total"]) for lot in feed["lots"]} == {
-        "bare": ("nodata", None, 0),
+    assert {lot["id"]: (lot["state"], lot["free"], lot["total"]) for lot in feed["lots"]} == {
+        "bare": ("nodata", 0, 0),
         "open": ("open", 1, 4),
         "shut": ("closed", 0, 4),
-        "silent": ("nodata", None, 4),
+        "silent": ("nodata", 0, 4),
         "unplaced": ("open", 3, 4),
     }
+
+
+def test_the_parkendd_apps_find_the_city_from_the_index(api):
+    index = api.get("feeds/parkendd/")
+    [(city_id, city)] = index["cities"].items()
+    assert (index["api_version"], city["name"]) == ("1.0", "Parkstill")
+    assert city["coords"] == pytest.approx({"lat": 43.72, "lng": 10.42})
+    found, standard = api.get(f"feeds/parkendd/{city_id}"), api.get("feeds/parkapi")
+    assert found["lots"] == standard["lots"]
+    assert f"{found['last_updated']}Z" == standard["last_updated"]
 
 
 def test_fiware(api, validator):
@@ -78,7 +88,7 @@ def test_fiware(api, validator):
     assert (site["availableSpotNumber"], site["outOfServiceSlotNumber"]) == (1, 1)
     assert [spot["status"] for spot in spots] == ["occupied", "free", "closed", "unknown"]
     assert {spot["refParkingSite"] for spot in spots} == {site["id"]}
-    sites = api.get("feeds/ngsi", type="OffStreetParking")
+    sites = api.get("feeds/ngsi", type="OffStreetParking", options="keyValues")
     assert [each.get("availableSpotNumber") for each in sites] == [None, 1, 0, None]
 
     api.set_layout("open", layout_of(ODD, "C", "B", "A"))
@@ -162,5 +172,34 @@ def test_cds_metrics_agree_with_its_events(api, validator):
     assert list(events("10").values()) == ["comms_lost"] * 3
     values = {(row["hour"], row["metric_type"]): row["value"] for row in tables["aggregate"]}
     metrics = ("total_sessions", "turnover", "average_dwell_time", "occupancy_percent")
-    assert [values[10, metric] for metric in metrics] == [2, 0.667, 30, 25]
+    assert [values[10, metric] for metric in metrics] == [2, 2, 30, 25]
     assert [values[12, metric] for metric in metrics] == [-1] * 4
+
+
+def test_cds_filters_keep_to_their_place(api):
+    api.add_camera("second", layout_of("Z"), lot="open")
+    report(api, "open", ago(minutes=25), B="unknown")
+
+    def events(path="events", **query):
+        return api.get(f"feeds/cds/open/events/{path}", **query)["data"][path]
+
+    def metrics(path, kind, place, **query):
+        query |= {"curb_place_type": kind, "curb_place_id": place}
+        return rows_of(api.http.get(f"/v1/feeds/cds/open/metrics/{path}", params=query))
+
+    arrival, other = events()
+    [area], space = arrival["curb_area_ids"], arrival["curb_space_id"]
+    assert events(curb_space_id=space) == [arrival]
+    assert events(curb_area_id=area) == events()
+    assert events(curb_area_id=space) == events(curb_zone_id=area) == []
+    assert (len(events("status")), len(events("status", curb_space_id=space))) == (2, 1)
+
+    places = [("area", area), ("space", space), ("space", other["curb_space_id"]), ("zone", area)]
+    assert [len(metrics("sessions", *place)) for place in places] == [1, 1, 0, 0]
+    span = {"start_time": arrival["event_time"], "end_time": arrival["event_time"] + 1}
+    span["metric_type"] = "occupancy_percent"
+    [row] = metrics("aggregates", "space", space, **span)
+    assert (row["curb_place_type"], row["curb_place_id"], row["value"]) == ("space", space, "100")
+    assert metrics("aggregates", "space", area, **span) == []
+    half = api.http.get("/v1/feeds/cds/open/metrics/sessions", params={"curb_place_id": space})
+    assert (half.status_code, "curb_place_type" in half.text) == (422, True)

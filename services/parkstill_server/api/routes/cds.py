@@ -13,6 +13,7 @@ from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Id
 from parkstill_server.feeds.cds import CSV_TYPE, AggregateRow, Curb, Metric, SessionRow, event_hour
+from parkstill_server.feeds.cds_filters import Places, event_places, metric_places
 from parkstill_server.insights.sessions import MAX_SESSION_DAYS
 from parkstill_server.occupancy.buckets import check_range
 from parkstill_server.occupancy.present import snapshot_of
@@ -46,6 +47,8 @@ async def _range(start_time: Timestamp = None, end_time: Timestamp = None) -> tu
 
 
 Range = Annotated[tuple[int, int], Depends(_range)]
+EventPlaces = Annotated[Places, Depends(event_places)]
+MetricPlaces = Annotated[Places, Depends(metric_places)]
 
 
 def _csv_example(shape: type, row: str) -> str:
@@ -56,19 +59,20 @@ def _csv_example(shape: type, row: str) -> str:
 def events(
     backend: BackendDep,
     lot_id: Id,
+    places: EventPlaces,
     event_time: Annotated[str | None, Query(examples=["2026-03-02T08"])] = None,
 ) -> Response:
     """Returns arrivals, departures and outages in one UTC hour, by default the last 60 minutes."""
     with backend.database.read() as connection:
-        return as_json(Curb.of(connection, lot_id).events(*event_hour(event_time)))
+        return as_json(Curb.of(connection, lot_id, places).events(*event_hour(event_time)))
 
 
 @router.get("/events/status", responses=documented_response({**_ENVELOPE, "data": _STATUS}))
-def status(backend: BackendDep, lot_id: Id) -> Response:
+def status(backend: BackendDep, lot_id: Id, places: EventPlaces) -> Response:
     """Returns whether each camera is reporting."""
     with backend.database.read() as connection:
         snapshot = snapshot_of(connection, backend.layouts, lot_id)
-        return as_json(Curb.of(connection, lot_id).status(snapshot))
+        return as_json(Curb.of(connection, lot_id, places).status(snapshot))
 
 
 @router.get(
@@ -78,10 +82,10 @@ def status(backend: BackendDep, lot_id: Id) -> Response:
         CSV_TYPE,
     ),
 )
-def metric_sessions(backend: BackendDep, lot_id: Id, span: Range) -> Response:
+def metric_sessions(backend: BackendDep, lot_id: Id, span: Range, places: MetricPlaces) -> Response:
     """Returns the sessions that began in the range: by default a day, and at most 31."""
     with backend.database.read() as connection:
-        rows = list(Curb.of(connection, lot_id).sessions(*span))
+        rows = list(Curb.of(connection, lot_id, places).sessions(*span))
     return as_csv(f"{lot_id}-cds-sessions", SessionRow, rows, CSV_TYPE)
 
 
@@ -92,10 +96,14 @@ def metric_sessions(backend: BackendDep, lot_id: Id, span: Range) -> Response:
     ),
 )
 def metric_aggregates(
-    backend: BackendDep, lot_id: Id, span: Range, metric_type: Metric | None = None
+    backend: BackendDep,
+    lot_id: Id,
+    span: Range,
+    places: MetricPlaces,
+    metric_type: Metric | None = None,
 ) -> Response:
     """Returns the lot's metrics by local hour. -1 means that under half of the hour is known."""
     with backend.database.read() as connection:
-        rows = Curb.of(connection, lot_id).aggregates(*span)
+        rows = Curb.of(connection, lot_id, places).aggregates(*span)
         wanted = [row for row in rows if metric_type in (None, row["metric_type"])]
     return as_csv(f"{lot_id}-cds-aggregates", AggregateRow, wanted, CSV_TYPE)

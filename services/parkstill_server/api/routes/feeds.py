@@ -1,6 +1,6 @@
 """Routes for the ParkAPI, FIWARE and GeoJSON feeds."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
@@ -11,7 +11,7 @@ from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
 from parkstill_server.base.fields import Id, Page
 from parkstill_server.feeds import geojson
 from parkstill_server.feeds.ngsi import EntityType, entities_of
-from parkstill_server.feeds.parkapi import parkapi_city
+from parkstill_server.feeds.parkapi import CITY_ID, parkapi_city, parkapi_index
 from parkstill_server.insights.city import LOT_EXAMPLE, lots_now
 from parkstill_server.occupancy.space_statuses import SPACE_EXAMPLE, space_statuses
 from parkstill_server.sites.lots import get_lot, list_lots
@@ -27,6 +27,10 @@ _PARKAPI_EXAMPLE = {
         {"id": "station", "name": "Station square", "coords": {"lat": 43.7189, "lng": 10.4229}}
         | {"forecast": False, "total": 44, "state": "open", "free": 7}
     ],
+}
+_PARKENDD_EXAMPLE = _PARKAPI_EXAMPLE | {
+    "last_downloaded": "2026-03-02T08:30:05",
+    "last_updated": "2026-03-02T08:30:00",
 }
 _SPOT_EXAMPLE: dict[str, Any] = {
     "id": "urn:ngsi-ld:ParkingSpot:station:gate:A1",
@@ -47,6 +51,27 @@ def parkapi(backend: BackendDep, only_published: OnlyPublished) -> Response:
         return as_json(parkapi_city(lots_now(connection, backend.layouts, lots)))
 
 
+@router.get(
+    "/parkendd/",
+    responses=documented_response(parkapi_index("Pisa", [], "https://parking.example.org/")),
+)
+def parkendd_index(
+    request: Request, backend: BackendDep, only_published: OnlyPublished
+) -> Response:
+    """Returns the list of cities that the ParkenDD apps start from."""
+    with backend.database.read() as connection:
+        lots = list_lots(connection, Page(), only_published)
+    return as_json(parkapi_index(backend.settings.city_name, lots, str(request.base_url)))
+
+
+@router.get(f"/parkendd/{CITY_ID}", responses=documented_response(_PARKENDD_EXAMPLE))
+def parkendd_city(backend: BackendDep, only_published: OnlyPublished) -> Response:
+    """Returns what `parkapi` does, with times that have no `Z`, as the iOS app needs them."""
+    with backend.database.read() as connection:
+        lots = list_lots(connection, Page(), only_published)
+        return as_json(parkapi_city(lots_now(connection, backend.layouts, lots), zone=None))
+
+
 @router.get("/ngsi", responses=documented_response([_SPOT_EXAMPLE]))
 def ngsi(
     request: Request,
@@ -54,6 +79,7 @@ def ngsi(
     only_published: OnlyPublished,
     type: Annotated[EntityType | None, Query(description="By default both.")] = None,
     after: Annotated[Id | None, Query(description=f"{AFTER} It is a lot's.")] = None,
+    options: Annotated[Literal["keyValues"], Query(description="The only form.")] = "keyValues",
 ) -> Response:
     """Returns FIWARE key-value entities, for the lots that have coordinates.
 
