@@ -2,6 +2,39 @@
 # password.
 name: parkstill
 
+# A variable with no value is passed on from .env if it is set there. Naming each, in place of
+# `env_file`, gives a secret only to the services that use it.
+x-settings: &settings
+  PARKSTILL_DATABASE_URL: ${PARKSTILL_DATABASE_URL:-postgresql://parkstill:${POSTGRES_PASSWORD:?set it in .env}@postgres/parkstill}
+  PARKSTILL_CACHE_DIR: ${PARKSTILL_CACHE_DIR:-/data/cache}
+  PARKSTILL_TEACHER:
+  PARKSTILL_BACKBONE_DIR:
+  PARKSTILL_STUDENT:
+  PARKSTILL_UNTRAINED_STUDENT:
+  PARKSTILL_QUIET_SECONDS:
+  PARKSTILL_MAX_BACKLOG:
+  PARKSTILL_MIN_FREE_MB:
+  PARKSTILL_REQUESTS_PER_MINUTE:
+  PARKSTILL_FRAME_DAYS_AFTER_LIVE:
+  PARKSTILL_FRAME_DAYS:
+  PARKSTILL_REPORT_DAYS:
+  PARKSTILL_CITY_NAME:
+  PARKSTILL_LEASE_SECONDS:
+  PARKSTILL_LOG_FORMAT:
+
+x-broker: &broker
+  PARKSTILL_BROKER_URL: ${PARKSTILL_BROKER_URL:-redis://:${REDIS_PASSWORD:?set it in .env}@redis/0}
+
+x-store: &store
+  PARKSTILL_STORAGE_URL:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_DEFAULT_REGION:
+  AWS_REGION:
+  AWS_ENDPOINT_URL:
+  AWS_CA_BUNDLE:
+
 x-server: &server
   build: {context: ., dockerfile: deploy/server.Dockerfile}
   image: parkstill-server
@@ -10,11 +43,6 @@ x-server: &server
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   volumes: ["data:/data"]
-  environment: &environment
-    PARKSTILL_DATABASE_URL: postgresql://parkstill:${POSTGRES_PASSWORD:?set it in .env}@postgres/parkstill
-    PARKSTILL_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis/0
-    PARKSTILL_WEBHOOK_URL: ${PARKSTILL_WEBHOOK_URL:-}
-    PARKSTILL_WEBHOOK_SECRET: ${PARKSTILL_WEBHOOK_SECRET:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -29,6 +57,7 @@ services:
   migrate:
     <<: *server
     command: [migrate]
+    environment: *settings
     restart: "no"
     healthcheck: {disable: true}
     depends_on:
@@ -36,9 +65,9 @@ services:
 
   api:
     <<: *server
-    command: [serve, --processes=2, --no-jobs]
+    command: [serve, "--processes=${PARKSTILL_PROCESSES:-2}", --no-jobs]
     environment:
-      <<: *environment
+      <<: [*settings, *broker, *store]
       PARKSTILL_ADMIN_TOKEN: ${PARKSTILL_ADMIN_TOKEN:?set it in .env}
       # Only Caddy reaches this port from outside, so the address and scheme it adds are believed.
       FORWARDED_ALLOW_IPS: "*"
@@ -54,14 +83,23 @@ services:
   scheduler:
     <<: *server
     command: [scheduler]
+    environment:
+      <<: [*settings, *broker]
 
   labeller:
     <<: *server
-    command: [worker, --queue=labelling, --concurrency=1]
+    command: [worker, --queue=labelling, "--concurrency=${PARKSTILL_CONCURRENCY:-1}"]
+    environment:
+      <<: [*settings, *broker, *store]
+      # Upkeep, which sends the alerts, runs in this queue.
+      PARKSTILL_WEBHOOK_URL:
+      PARKSTILL_WEBHOOK_SECRET:
 
   trainer:
     <<: *server
-    command: [worker, --queue=training, --concurrency=1]
+    command: [worker, --queue=training, "--concurrency=${PARKSTILL_CONCURRENCY:-1}"]
+    environment:
+      <<: [*settings, *broker, *store]
 
   postgres:
     # A later major version would refuse the volume that this one wrote.
@@ -113,6 +151,20 @@ services:
       PARKSTILL_CAMERA: ${AGENT_CAMERA:-}
       PARKSTILL_TOKEN: ${AGENT_TOKEN:-}
       PARKSTILL_SOURCE: ${AGENT_SOURCE:-}
+      PARKSTILL_SOURCE_TIMEOUT:
+      PARKSTILL_FROZEN_AFTER:
+      PARKSTILL_VERIFY_SOURCE:
+      PARKSTILL_STREAM_OPTIONS:
+      PARKSTILL_LAYOUT:
+      PARKSTILL_MODEL:
+      PARKSTILL_INTERVAL:
+      PARKSTILL_UPLOAD_INTERVAL:
+      PARKSTILL_POLL:
+      PARKSTILL_ONCE:
+      PARKSTILL_REPLAY:
+      PARKSTILL_OUTBOX_MB:
+      PARKSTILL_MQTT:
+      PARKSTILL_MQTT_DISCOVERY_PREFIX:
     depends_on:
       api: {condition: service_healthy}
 

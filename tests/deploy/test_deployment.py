@@ -15,6 +15,8 @@ import pytest
 import yaml
 
 from parkstill_cli.demo.processes import free_port
+from parkstill_edge.settings import Settings as AgentSettings
+from parkstill_server.base.settings import Settings
 from tests.servers import ADMIN_TOKEN, Api, Process, command, settings_as_variables, wait_until
 from tests.services import program
 
@@ -29,9 +31,9 @@ def instruction(image, name):
     return re.search(rf"^{name} (.*)", text, re.MULTILINE)[1]
 
 
-def compose_config(given=SECRETS):
+def compose_config(given=SECRETS, env_file=os.devnull):
     variables = dict.fromkeys((*given, "PARKSTILL_DOMAIN"), "given") | {"PATH": os.environ["PATH"]}
-    arguments = ["--env-file", os.devnull, "--profile=agent", "config", "--format=json"]
+    arguments = ["--env-file", env_file, "--profile=agent", "config", "--format=json"]
     return subprocess.run(
         [program("docker-compose"), *arguments],
         cwd=ROOT,
@@ -93,6 +95,29 @@ def test_compose_has_no_default_password(missing):
     refusal = compose_config(given=set(SECRETS) - {missing})
     assert refusal.returncode
     assert missing in refusal.stderr
+
+
+def test_compose_passes_on_each_setting_and_a_secret_only_where_it_is_used(tmp_path):
+    def variables(names):
+        return {f"PARKSTILL_{name.upper()}" for name in names}
+
+    workers = {"labeller", "trainer"}
+    servers = {"migrate", "scheduler", "api"} | workers
+    # The images fix the data folder, and the agent's own four come from AGENT_*.
+    agents = set(AgentSettings.model_fields) - {"data_dir", "server", "camera", "token", "source"}
+    expected = (
+        dict.fromkeys(variables(agents), frozenset({"agent"}))
+        | dict.fromkeys(variables(set(Settings.model_fields) - {"data_dir"}), servers)
+        | dict.fromkeys(["PARKSTILL_STORAGE_URL", "AWS_SECRET_ACCESS_KEY"], workers | {"api"})
+        | dict.fromkeys(variables(["webhook_url", "webhook_secret"]), frozenset({"labeller"}))
+        | {"PARKSTILL_ADMIN_TOKEN": {"api"}, "PARKSTILL_BROKER_URL": servers - {"migrate"}}
+    )
+    (tmp_path / ".env").write_text("".join(f"{name}=given\n" for name in expected))
+    services = json.loads(compose_config(env_file=tmp_path / ".env").stdout)["services"]
+    assert expected == {
+        name: {each for each in services if services[each]["environment"].get(name) == "given"}
+        for name in expected
+    }
 
 
 @pytest.mark.parametrize("deployment", [compose, kubernetes, systemd])
