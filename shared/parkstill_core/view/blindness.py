@@ -33,8 +33,8 @@ _NIGHT_GRAIN = 0.006  # Of the level.
 _LEAST_EDGES = 0.015  # Of all cells. The faintest real view that was tried has 0.07.
 _MIN_LEVEL = 7  # Edges outlast what tells a car from a shadow.
 # A gap is a cover if this share of it has always had edges, and the rest keeps this much of its.
-_KNOWN_IN_GAP = 0.15
-_KEPT_ELSEWHERE = 0.85
+_KNOWN_IN_GAP = 0.08
+_KEPT_ELSEWHERE = 0.97
 
 type Cells = NDArray[np.bool_]
 

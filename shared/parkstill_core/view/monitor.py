@@ -23,6 +23,7 @@ _LASTING_SECONDS = 600  # A passing lorry or a flare of headlights is no news.
 _DARK_LEVEL = 40
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 _ELSEWHERE = 0.075  # A match that chance does not give, even at night.
+_UNCHANGED = 0.8  # A correlation that no shift or turn worth following leaves.
 _TURNS = (2, 5)  # Degrees.
 
 
@@ -55,6 +56,7 @@ class ViewMonitor:
         self._layout = layout
         self._boxes = np.array([[p.min(axis=0), p.max(axis=0)] for p in layout.polygons(THUMB_WH)])
         self._reference = Reference.load(saved or b"")
+        self._last_found: Floats | None = None
         self._set_offset(self._reference.offset_xy)
         if self.has_reference:
             self._take_up_reference()
@@ -72,18 +74,30 @@ class ViewMonitor:
         is_lasting = abs(at.timestamp() - reference.obscured_since) >= _LASTING_SECONDS
         return view if is_lasting else replace(view, warning=None)
 
+    def inspect_alone(self, frame: Pixels) -> ViewCheck:
+        """Makes the checks that need no other frame, and learns nothing from this one."""
+        clarity = clarity_of(thumbnail(frame))
+        return self._view(clarity, clarity.obscured)
+
+    def save(self) -> bytes:
+        """The reference view. It holds for any layout that is drawn on the same view."""
+        return self._reference.save()
+
     def _inspect(self, thumb: Floats, at: datetime) -> ViewCheck:
         clarity = clarity_of(thumb)
         view = self._view(clarity, clarity.obscured)
         if view.fault:
             return view
-        field, obscured = edge_field(thumb), clarity.obscured
+        field = edge_field(thumb)
         if view.hidden.any():
-            field *= (~obscured).repeat(CELL, axis=0).repeat(CELL, axis=1)[..., None]
+            field *= (~clarity.obscured).repeat(CELL, axis=0).repeat(CELL, axis=1)[..., None]
         if not self.has_reference:
             if not view.warning:
                 self._learn(field, clarity, at)
             return view
+        if self._is_as_last_found(field, at):
+            return self._with_known_edges(view, clarity)
+        self._last_found = None
         match, move = self._tracker.follow(field, self._reference.offset_xy)
         step = abs(match.offset_xy - self._reference.offset_xy).max()
         is_doubtful = move or (step > _DEAD_BAND and match.score < GOOD_MATCH)
@@ -99,22 +113,24 @@ class ViewMonitor:
         if step > _DEAD_BAND:
             at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
             self._set_offset(np.zeros(2, np.float32) if at_rest else match.offset_xy)
-        # The known edges are kept cell by cell, so they hold only within a cell of their place.
-        if abs(match.offset_xy).max() < CELL:
-            obscured = obscured | vanished(clarity, self._known_edges)
         if not view.warning and self._reference.wants_view(at.timestamp()):
             self._learn(moved_back(field, self._reference.offset_xy), clarity, at)
-        is_same = self._shift == view.shift and np.array_equal(obscured, clarity.obscured)
-        return view if is_same else self._view(clarity, obscured)
+        self._last_found = field
+        return self._with_known_edges(view, clarity)
 
-    def inspect_alone(self, frame: Pixels) -> ViewCheck:
-        """Makes the checks that need no other frame, and learns nothing from this one."""
-        clarity = clarity_of(thumbnail(frame))
-        return self._view(clarity, clarity.obscured)
+    def _is_as_last_found(self, field: Floats, at: datetime) -> bool:
+        """Whether the picture is all but the one last found in place, which spares the search."""
+        last = self._last_found
+        if last is None or self._reference.wants_view(at.timestamp()):
+            return False
+        return bool(np.vdot(last, field) > _UNCHANGED * cv2.norm(last) * cv2.norm(field))
 
-    def save(self) -> bytes:
-        """The reference view. It holds for any layout that is drawn on the same view."""
-        return self._reference.save()
+    def _with_known_edges(self, view: ViewCheck, clarity: Clarity) -> ViewCheck:
+        # They are kept cell by cell, so they hold only within a cell of their place.
+        is_near = abs(self._reference.offset_xy).max() < CELL
+        gone = vanished(clarity, self._known_edges & is_near)
+        is_same = self._shift == view.shift and not gone.any()
+        return view if is_same else self._view(clarity, clarity.obscured | gone)
 
     def _excused(
         self, match: Match, field: Floats, clarity: Clarity, view: ViewCheck

@@ -1,3 +1,5 @@
+import struct
+import zlib
 from datetime import datetime, timedelta
 from itertools import permutations
 
@@ -8,9 +10,11 @@ import pytest
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.footage import folder_shots
 from parkstill_core.media.images import decode_image
+from parkstill_core.view.alignment import edge_field, thumbnail
 from parkstill_core.view.monitor import ViewMonitor
 from parkstill_learning.datasets import read_datasets
 from tests.core.scenes import LAYOUT, SIZE_WH, draw_lot, with_noise
+from tests.core.spoiling import POOR, UNREADABLE, part
 
 START = datetime(2026, 3, 1, 8)
 LATER = START + timedelta(hours=1)
@@ -87,6 +91,76 @@ def test_only_the_covered_spaces_are_hidden(monitor):
     frame[:, :170] = 20
     view = monitor.inspect(frame, LATER)
     assert (view.fault, np.flatnonzero(view.hidden).tolist()) == (None, [0, 6])
+
+
+@pytest.mark.parametrize("name", [name for name in UNREADABLE if name.endswith("cover")])
+def test_a_grainy_cover_is_blind_and_never_the_reference(monitor, name):
+    frame, fresh = UNREADABLE[name](LOT, np.random.default_rng(0)), ViewMonitor(LAYOUT)
+    faults = [one.inspect(with_clock(frame), LATER).fault for one in (monitor, fresh)]
+    assert [fault.code for fault in faults] == ["blind"] * 2
+    assert faults[0].is_darkness == ("black" in name)
+    assert not fresh.has_reference
+
+
+def test_a_part_that_stays_covered_is_reported_and_costs_no_other_space(monitor):
+    frame = LOT.copy()
+    frame[:, :320] = 150
+    views = [monitor.inspect(frame, LATER + timedelta(minutes=minutes)) for minutes in (0, 11)]
+    assert [view.problem and view.problem.code for view in views] == [None, "obscured"]
+    assert (views[1].fault, np.flatnonzero(views[1].hidden).tolist()) == (None, [0, 1, 2, 6, 7, 8])
+
+
+def test_a_small_cover_is_known_by_the_edges_that_it_takes(data):
+    layout = read_layout(data / "pklot/pucpr/layout.json")
+    monitor, shots = ViewMonitor(layout), folder_shots(data / "pklot/pucpr")
+    for hours, shot in enumerate(shots[:8]):
+        monitor.inspect(shot.pixels(), START + timedelta(hours=hours))
+    frame = shots[8].pixels().copy()
+    middle = np.array(frame.shape[1::-1]) // 2
+    covered = with_noise(cv2.circle(frame, middle.tolist(), int(middle[0] / 4), (90,) * 3, -1), 2)
+    assert (
+        monitor.inspect(covered, LATER).hidden.sum()
+        > 2 * monitor.inspect_alone(covered).hidden.sum()
+    )
+
+
+def test_mist_over_a_part_hides_that_part_of_a_real_lot(data):
+    layout = read_layout(data / "pklot/pucpr/layout.json")
+    frame = decode_image((data / "as-published/pklot/2012-09-28_10_01_08.jpg").read_bytes())
+    x, y = np.array([one.mean(axis=0) for one in layout.polygons((1280, 720))], int).T
+    under = part(frame, np.random.default_rng(3), 0.44)[y, x, 0] > 0.5
+    misted = UNREADABLE["mist over 44%"](frame, np.random.default_rng(3))
+    monitor = ViewMonitor(layout)
+    assert 0.2 < under.mean() < 0.8
+    assert (monitor.inspect_alone(misted).hidden == under).mean() > 0.9
+    for spoil in POOR.values():
+        assert not monitor.inspect_alone(spoil(frame, np.random.default_rng(3))).hidden.any()
+
+
+def test_real_nights_are_read_before_and_after_a_day(data):
+    folder = data / "field/ostrava"
+    layout, day = read_layout(folder / "layout.json"), folder / "frames/day-02.jpg"
+    for night in folder.glob("frames/dark-*"):
+        for order in permutations([decode_image(path.read_bytes()) for path in (day, night)]):
+            monitor = ViewMonitor(layout)
+            assert not any(monitor.inspect(frame, LATER).hidden.any() for frame in order)
+
+
+def test_a_slow_turn_is_not_learnt_as_normal():
+    monitor = ViewMonitor(LAYOUT)
+    frames = (moved(draw_lot({hours % 12}, hours), turn=hours / 24) for hours in range(0, 240, 4))
+    faults = [
+        monitor.inspect(f, START + timedelta(hours=4 * at)).fault for at, f in enumerate(frames)
+    ]
+    assert not any(faults[:6])
+    assert {fault and fault.code for fault in faults[-12:]} == {"moved"}
+
+
+def test_the_first_release_s_state_still_opens():
+    field = (edge_field(thumbnail(LOT)) * 127).round().astype(np.int8)
+    saved = struct.pack("<BHdff", 1, 64, 0, 0, 0) + zlib.compress(field.tobytes())
+    assert ViewMonitor(LAYOUT, saved).inspect(LOT, LATER).fault is None
+    assert ViewMonitor(LAYOUT, saved).inspect(moved(LOT, dy=45), LATER).fault.code == "moved"
 
 
 @pytest.mark.parametrize("shift", [(4, 0), (-9, 6), (14, -12)])
