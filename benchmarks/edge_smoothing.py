@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from parkstill_core.inference.smoothing import STAY_SECONDS, Smoother
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image
+from parkstill_core.wire.status import is_firm
 from parkstill_edge.drift import DriftMonitor
 from parkstill_learning.catalogue import train_on_sources
 from parkstill_learning.datasets import LabelledCamera, read_datasets
@@ -40,12 +41,14 @@ def tally(run: Run) -> Counter[str]:
     """A false change is one between consecutive frames whose true status did not change."""
     truth = np.array([frame.occupied for frame, _ in run])
     said = np.array([chances > 0.5 for _, chances in run])
+    firm, known = np.array([is_firm(chances) for _, chances in run]), np.isfinite(truth)
     times = np.array([frame.local_time for frame, _ in run])
     steady = (truth[1:] == truth[:-1]) & (np.diff(times) < CONSECUTIVE)[:, None]
     return Counter(
-        labels=np.isfinite(truth).sum(),
-        right=(said == truth).sum(),
-        false=(steady & (said[1:] != said[:-1])).sum(),
+        labels=known.sum(),
+        wrong=(known & firm & (said != truth)).sum(),
+        unknown=(known & ~firm).sum(),
+        false=(steady & firm[1:] & firm[:-1] & (said[1:] != said[:-1])).sum(),
     )
 
 
@@ -57,8 +60,11 @@ def smoothed(run: Run, stay_seconds: float) -> Run:
 def print_row(name: str, runs: Sequence[Run], stay_seconds: float = STAY_SECONDS) -> None:
     before = sum((tally(run) for run in runs), Counter())
     after = sum((tally(smoothed(run, stay_seconds)) for run in runs), Counter())
-    accuracy = " → ".join(f"{one['right'] / one['labels']:.2%}" for one in (before, after))
-    print(f"| {name} | {before['labels']:,} | {accuracy} | {before['false']} → {after['false']} |")
+    shares = " | ".join(
+        " → ".join(f"{one[kind] / one['labels']:.2%}" for one in (before, after))
+        for kind in ("wrong", "unknown")
+    )
+    print(f"| {name} | {before['labels']:,} | {shares} | {before['false']} → {after['false']} |")
 
 
 def days_warned(run: Run) -> int:
@@ -95,7 +101,7 @@ def report(runs: dict[str, Run]) -> None:
         tuning[name] = [pair for pair in run if pair[0].day in days[:TUNING_DAYS]]
         scoring[name] = run[len(tuning[name]) :]
         print(f"{name}: a drift warning on {days_warned(run)} of {len(days)} days")
-    print("\n| LabelledCamera | Labels | Accuracy | False changes |\n|---|---|---|---|")
+    print("\n| Camera | Labels | Wrong | Unknown | False changes |\n|---|---|---|---|---|")
     for minutes in STAY_MINUTES:
         print_row(f"Tuning days, staying {minutes} min", list(tuning.values()), 60 * minutes)
     for name, run in scoring.items():

@@ -1,21 +1,25 @@
-"""A real camera from its first upload to a live student, over HTTP, with no true labels used."""
+"""A camera from its first upload to a live student, over HTTP, with no true labels used."""
 
 import csv
+import re
 import shutil
 import socket
 import socketserver
 import threading
+from collections import defaultdict
 from contextlib import closing, contextmanager, suppress
-from datetime import UTC
+from datetime import UTC, datetime
 from itertools import groupby
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from parkstill_cli.demo.simulation import SimulatedLot
 from parkstill_core.inference.student import Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.footage import folder_shots
+from parkstill_core.media.images import encode_jpeg
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.status import statuses_of
 from parkstill_edge.active_config import saved_config
@@ -55,20 +59,20 @@ def wiretap(url):
             relay.shutdown()
 
 
-def accuracy(model, folder, layout, shots):
+def shares(model, folder, layout, shots):
     with (folder / "truth.csv").open() as file:
         truth = {(row["frame"], row["space_id"]): row["status"] for row in csv.DictReader(file)}
     student = Student(model)
-    right = [
-        truth[shot.name, space_id] == status
+    outcomes = [
+        status if status == "unknown" else truth[shot.name, space_id] == status
         for shot in shots
         for space_id, status in zip(
             layout.space_ids, statuses_of(student.judge(shot.pixels(), layout)), strict=True
         )
         if (shot.name, space_id) in truth
     ]
-    assert len(right) > 6000
-    return sum(right) / len(right)
+    assert len(outcomes) > 6000
+    return outcomes.count(False) / len(outcomes), outcomes.count("unknown") / len(outcomes)
 
 
 @pytest.mark.parametrize(
@@ -119,6 +123,55 @@ def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
 
     [file] = (tmp_path / "agent").rglob("*.sqlite")
     with closing(AgentStore(file)) as store:
-        score = accuracy(saved_config(store).model, folder, layout, shots[first_week:])
-    print(f"accuracy on days 8 to 23: {score:.4f}")
-    assert score >= (0.85 if untrained else 0.95)
+        wrong, unknown = shares(saved_config(store).model, folder, layout, shots[first_week:])
+    print(f"on days 8 to 23: {wrong:.2%} wrong, {unknown:.2%} unknown")
+    assert wrong <= (0.03 if untrained else 0.02)
+    assert unknown <= (0.15 if untrained else 0.1)
+
+
+def test_a_camera_with_dark_nights_goes_live_on_time_and_is_never_wrong_in_the_dark(tmp_path):
+    lot, watched = SimulatedLot(seed=2), tmp_path / "camera"
+    watched.mkdir()
+    hours = (0, 2, 4, 7, 9, 11, 13, 15, 17, 19, 22)
+    times = [datetime(2025, 3, day, hour) for day in range(3, 8) for hour in hours]
+    drawn = dict(zip(times, lot.frames(times), strict=True))
+    later = times[3 * len(hours) + 1 :]
+
+    def show(at):
+        (tmp_path / "arriving").write_bytes(encode_jpeg(drawn[at][0]))
+        (tmp_path / "arriving").rename(watched / f"{at:%Y-%m-%d_%H_%M_%S}.jpg")
+
+    with running_deployment(tmp_path / "server", None) as server, wiretap(server.url) as tap:
+        address, sent = tap
+        token = server.add_camera("night", lot.layout, days=3)
+        arguments = [command("parkstill-edge"), "run", "--server", address, "--camera", "night"]
+        arguments += ["--source", watched, "--data-dir", tmp_path / "agent", "--poll", "0.5"]
+        with Process(arguments, tmp_path / "agent.log", PARKSTILL_TOKEN=token) as agent:
+            for at in times[: -len(later)]:
+                show(at)
+            server.wait_until_live("night")
+            wait_until(lambda: "using model" in agent.log.read_text())
+            sent.clear()
+            for at in later:
+                show(at)
+            last = format_time(later[-1].replace(tzinfo=UTC))
+            wait_until(lambda: server.get("lots/lot/occupancy")["updated_at"] == last)
+            assert b"/frames" not in sent
+        training = server.camera("night")["last_training"]
+
+    assert len(training["days"]) == 3
+    readable = {int(hour): seen["readable"] for hour, seen in training["gate"]["by_hour"].items()}
+    assert {hour for hour, share in readable.items() if share < 0.5} == {2, 4}
+    # What the agent sent, which is each space's changes.
+    rows = re.findall(r"^(\S+Z),(\w+),(\w+),1$", sent.decode(), re.MULTILINE)
+    shown, outcomes = {}, defaultdict(list)
+    for at in later:
+        stamp = format_time(at.replace(tzinfo=UTC))
+        shown |= {space: status for time, space, status in rows if time == stamp}
+        for space, taken in zip(lot.layout.space_ids, drawn[at][1], strict=True):
+            status = shown.get(space, "unknown")
+            outcome = status if status == "unknown" else (status == "occupied") == taken
+            outcomes["day" if 6 < at.hour < 20 else "dark"].append(outcome)
+    assert outcomes["day"].count(True) >= 0.97 * len(outcomes["day"])
+    assert outcomes["dark"].count(False) == 0
+    assert outcomes["dark"].count(True) >= 0.4 * len(outcomes["dark"])  # Under the lamps.

@@ -44,10 +44,11 @@ def train_on_sources(
 def network_of(weights: Weights, backbone_dir: Path | None = None) -> Network:
     card = weights.card
     network = new_network(card.kind, card.architecture, card.members, backbone_dir)
-    shapes = {name: array.shape for name, array in weights.arrays.items()}
+    arrays = network.upgraded(weights.arrays) if card.format == 1 else weights.arrays
+    shapes = {name: array.shape for name, array in arrays.items()}
     if card.crop != network.crop or shapes != {k: v.shape for k, v in network.learned().items()}:
         raise ModelError(f"the weights do not fit this version's {card.architecture} {card.kind}")
-    state = {name: torch.tensor(array) for name, array in weights.arrays.items()}
+    state = {name: torch.tensor(array) for name, array in arrays.items()}
     network.load_state_dict(state, strict=False)  # The backbone is already there.
     return network.eval()
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from parkstill_core.inference.student import INPUT_NAME, METADATA_KEY, OUTPUT_NAME, StudentCard
 from parkstill_learning.catalogue import network_of, system_of
-from parkstill_learning.networks.network import Network, as_batch, occupied_of
+from parkstill_learning.networks.network import Network, occupied_of
 from parkstill_learning.weights import Weights
 
 
@@ -21,7 +21,7 @@ class _Deployed(nn.Module):
         self.network = network
 
     def forward(self, crops_nhwc: Tensor) -> Tensor:
-        return occupied_of(self.network(self.network.trunk(as_batch(crops_nhwc))))
+        return occupied_of(self.network.judge(crops_nhwc))
 
 
 def export_student(weights: Weights, backbone_dir: Path | None = None) -> bytes:

@@ -35,8 +35,8 @@ def label_footage(
             observation = pipeline.observe(pixels, moment)
             if fault := observation.view.fault:
                 warn(f"skipped {shot.name}: {fault.detail}")
-                continue
-            seen.add(moment.date())
+            else:
+                seen.add(moment.date())
             if not isinstance(shot.content, Path):  # A video's frames would not fit in memory.
                 kept = Path(folder) / f"{len(frames)}.jpg"
                 kept.write_bytes(shot.data())
@@ -48,4 +48,4 @@ def label_footage(
             warn(note)
         if len(seen) < days:
             warn(f"{footage} covers {len(seen)} of the {days} days asked for.")
-        yield frames
+        yield [frame for frame in frames if frame.day in seen]

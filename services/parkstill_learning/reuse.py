@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,18 +9,16 @@ from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
 from parkstill_core.wire.status import Probabilities
 from parkstill_learning.labels.frames import is_confident
+from parkstill_learning.labels.looks import LOOK_LENGTH, looks_of
 from parkstill_learning.labels.outlines import drawn_as_boxes
 
 # An answer is kept for this many frames at most, so a wrong one cannot stick.
 MAX_REUSES = 6
 # Only an answer well clear of doubt is kept.
 _SURE = 0.97
-_SIDE = 12
 # The root mean square difference of two looks, and the most that brightness may have changed.
 _MAX_CHANGE = 0.45
 _MAX_GAIN = 1.6
-# In grey levels. Without it, bare tarmac's noise would count as its pattern.
-_CONTRAST_FLOOR = 8
 
 
 class ReusingJudge:
@@ -46,7 +43,7 @@ class ReusingJudge:
         if layout != self._layout:
             self._forget(layout)
         crops_nhwc = self._crop(frame, layout)
-        looks, brightness = _looks(crops_nhwc)
+        looks, brightness = looks_of(crops_nhwc)
         stale = (
             ~is_confident(self._occupied, _SURE)
             | (self._reuses >= MAX_REUSES)
@@ -62,18 +59,6 @@ class ReusingJudge:
         spaces = len(layout.spaces) if layout else 0
         self._layout = layout
         self._occupied = np.full(spaces, np.nan, np.float32)
-        self._looks = np.zeros((spaces, 3 * _SIDE**2), np.float32)
+        self._looks = np.zeros((spaces, LOOK_LENGTH), np.float32)
         self._brightness = np.zeros(spaces, np.float32)
         self._reuses = np.zeros(spaces, np.int64)
-
-
-def _looks(crops_nhwc: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Each crop's thumbnail with exposure and colour cast taken out, and its log brightness."""
-    small = np.array(
-        [cv2.resize(crop, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for crop in crops_nhwc],
-        np.float32,
-    )
-    means = small.mean(axis=(1, 2), keepdims=True)
-    looks = (small - means).reshape(len(small), -1)
-    looks /= looks.std(axis=1, keepdims=True) + _CONTRAST_FLOOR
-    return looks, np.log(means.mean(axis=(1, 2, 3)) + 1)

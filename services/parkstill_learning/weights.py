@@ -24,7 +24,7 @@ type Kind = Literal["teacher", "student"]
 
 
 class WeightsCard(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     kind: Kind | Literal["finder"]
     architecture: str
     crop: CropRule

@@ -11,7 +11,7 @@ from parkstill_core.errors import ParkstillError
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_learning.footage_labels import label_footage
-from parkstill_learning.training import loops
+from parkstill_learning.paper import recipe
 from parkstill_learning.weights import read_weights
 from tests.learning.lots import SPACES, row_of, week, write_camera
 
@@ -88,7 +88,7 @@ def test_a_trained_teacher_is_known_to_have_seen_its_data(labelled, tmp_path, mo
 
 
 def test_the_papers_teacher_has_a_member_for_each_angle_and_one_more(labelled, monkeypatch):
-    monkeypatch.setattr(loops, "PAPER_EPOCHS", 1)
+    monkeypatch.setattr(recipe, "_EPOCHS", 1)
     write_camera(labelled.with_name("south"), week(days=1, hours=range(4), layout=row_of(top=4)))
     out = labelled / "teacher.safetensors"
     run("teacher", "train", labelled.parent, "--recipe", "paper", "--out", out)
@@ -124,7 +124,7 @@ def test_evaluate_says_when_the_days_or_the_frames_do_not_fit(labelled):
 
 
 def test_the_experiment_gives_the_papers_tables_and_resumes(tmp_path, monkeypatch):
-    monkeypatch.setattr(loops, "PAPER_EPOCHS", 1)
+    monkeypatch.setattr(recipe, "_EPOCHS", 1)
     write_camera(tmp_path / "a" / "one", week(days=15, hours=[8, 12], layout=row_of(6)))
     write_camera(tmp_path / "b" / "two", week(days=2, hours=[9, 13], layout=row_of(6, top=2)))
     out = tmp_path / "out"

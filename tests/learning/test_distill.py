@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from parkstill_core.errors import InputError
-from parkstill_core.inference.student import Student
+from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.distill import distill
 from parkstill_learning.evaluation.evaluate import evaluate, judged
@@ -26,11 +27,33 @@ def test_every_student_learns_a_lot_and_runs_on_the_edge(student):
 
 
 @pytest.mark.parametrize("cars", [[0] * SPACES, [7] * SPACES, [7] + [0] * (SPACES - 1)])
-def test_a_week_in_which_nothing_moves_is_refused_before_a_frame_is_read(cars):
+def test_a_week_in_which_nothing_moves_waits_before_a_frame_is_read(cars):
     frames = week(lambda _: cars, hours=range(24))
-    result = distill([replace(frame, read=pytest.fail) for frame in frames])
+    result = distill([replace(frame, read=pytest.fail) for frame in frames], days_to_wait=1)
     assert result.model is None
     assert not result.gate.passed
+
+
+@pytest.mark.parametrize(("car", "unproven"), [(0, "occupied"), (7, "empty")])
+def test_a_lot_that_lacks_a_class_gets_a_student_that_knows_both(car, unproven, simulated):
+    result = distill(week(lambda _: [car] * SPACES), untrained=True)
+    assert f"the class {unproven} is unproven" in result.gate.reason
+    layout, frames = simulated
+    frame = decode_image(frames[2][1])
+    base = Student(BASE_STUDENT.read_bytes()).judge(frame, layout)
+    assert Student(result.model).judge(frame, layout) == pytest.approx(base, abs=0.02)
+
+
+def test_a_student_learns_to_doubt_where_the_teacher_did():
+    def at_night(frame):
+        """An orange glow that hides nothing, which only the teacher's doubt can teach."""
+        glow = encode_jpeg((decode_image(frame.read()) * (0.5, 0.3, 0.1)).astype(np.uint8))
+        return replace(frame, occupied=np.full(SPACES, 0.5, np.float32), read=lambda: glow)
+
+    frames = [at_night(f) if f.local_time.hour > 14 else f for f in week(days=4)]
+    by_hour = distill(frames).gate.by_hour
+    assert min(by_hour[hour].readable for hour in range(8, 15)) >= 0.9
+    assert max(by_hour[hour].readable for hour in range(15, 18)) <= 0.1
 
 
 def test_a_space_whose_car_never_moved_is_seen_empty_when_it_leaves():
@@ -60,7 +83,7 @@ def test_labels_that_the_pictures_do_not_explain_are_refused():
     frames = [replace(f, occupied=random.permutation(f.occupied)) for f in week(days=3)]
     result = distill(frames)
     assert result.model is None
-    assert "needs 95%" in result.gate.reason
+    assert "Check that the outlines" in result.gate.reason
 
 
 def test_the_same_seed_gives_the_same_file_which_equals_its_predecessor():

@@ -15,7 +15,7 @@ from parkstill_core.media.images import encode_jpeg
 from parkstill_core.text.console import warn
 
 _SIMULATED_DAYS = 10
-_SIMULATED_TIMES = [time(7 + quarter // 4, quarter % 4 * 15) for quarter in range(0, 52, 5)]
+_SIMULATED_TIMES = [time(*divmod(minute, 60)) for minute in range(0, 24 * 60, 90)]
 _ONBOARDING_DAYS = 7
 
 

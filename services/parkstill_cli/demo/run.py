@@ -168,7 +168,7 @@ class _Demo:
         self._processes.append(self._stack.enter_context(started(command, log, **variables)))
 
     def _train(self) -> bool:
-        self._heading("Training: a worker fine-tunes the student on the confident labels.")
+        self._heading("Training: a worker fine-tunes the student on the teacher's labels.")
         camera = self._wait_for_camera("the gate", lambda seen: seen.state != "training")
         assert camera.last_training is not None
         gate = camera.last_training.gate

@@ -1,7 +1,8 @@
-"""Draws a parking lot, varied in light and cars. No shipped model is trained on it."""
+"""Draws a parking lot, by day and by night. No shipped model is trained on it."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -28,6 +29,12 @@ _PAINTS = (
 _BODY = ((0.5, -1), (0.86, -0.92), (1, -0.66), (1, 0.7), (0.9, 0.93), (0.58, 1))
 _CABIN = ((0.45, -0.5), (0.84, -0.42), (0.86, 0.5), (0.74, 0.76), (0.4, 0.8))
 _ROOF = ((0.4, -0.18), (0.62, -0.14), (0.62, 0.48), (0.4, 0.52))
+
+# Lamps light the lot from dusk to dawn, but for the small hours, when it is unlit.
+_DAWN, _DUSK = 6, 20
+UNLIT_HOURS = range(1, 5)
+_LAMPS_XY = ((150, 110), (810, 110), (260, 430), (700, 430))
+_LAMP_RGB = (0.5, 0.38, 0.22)
 
 _Colour = tuple[float, float, float]
 
@@ -65,7 +72,10 @@ class SimulatedLot:
             for bay, car in zip(self._bays.values(), cars, strict=True):
                 if car is not None:
                     _draw_car(plan, bay.mean(axis=0), np.random.default_rng(car), shadow)
-            yield self._photograph(plan, daytime, sun), [car is not None for car in cars]
+            yield (
+                self._photograph(plan, moment.hour, daytime, sun),
+                [car is not None for car in cars],
+            )
 
     def _draw_ground(self) -> Pixels:
         grain = sum(self._noise(cells) * weight for cells, weight in ((12, 4), (90, 2), (600, 4)))
@@ -88,12 +98,23 @@ class SimulatedLot:
         smooth = cv2.resize(coarse, _PLAN_WH, interpolation=cv2.INTER_CUBIC)
         return np.expand_dims(np.asarray(smooth, np.float32), -1)
 
-    def _photograph(self, plan: Pixels, daytime: float, sun: float) -> Pixels:
+    def _photograph(self, plan: Pixels, hour: int, daytime: float, sun: float) -> Pixels:
         view = cv2.warpPerspective(cv2.blur(plan, (2, 2)), _TILT, SIZE_WH)
         warmth = 0.14 * (1 - daytime) * self._random.uniform(-0.6, 1)
         light = (0.62 + 0.3 * daytime + 0.25 * sun) * np.array([1 + warmth, 1, 1 - warmth])
-        speckle = self._random.standard_normal((*view.shape[:2], 1), np.float32) * 2.5
+        black, noise = 0, 2.5
+        if hour in UNLIT_HOURS:
+            light, black, noise = np.full(3, 0.01), 10, 7  # The camera's gain is all the way up.
+        elif not _DAWN <= hour < _DUSK:
+            light = self._lamplight
+        speckle = self._random.standard_normal((*view.shape[:2], 1), np.float32) * noise + black
         return np.asarray((view * light.astype(np.float32) + speckle).clip(0, 255), np.uint8)
+
+    @cached_property
+    def _lamplight(self) -> NDArray[np.float64]:
+        y, x = np.ogrid[: SIZE_WH[1], : SIZE_WH[0]]
+        pools = [1 / (1 + ((x - a) ** 2 + (y - b) ** 2) / 130**2) for a, b in _LAMPS_XY]
+        return np.asarray(np.sum(pools, axis=0)[..., None] * _LAMP_RGB, np.float64)
 
 
 def _draw_car(

@@ -1,7 +1,6 @@
 """Scoring any teacher or student on labelled data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,14 @@ from parkstill_learning.weights import read_weights, shipped_path
 
 _TEACHERS = {"teacher": "default", "paper-teacher": "paper"}
 MODEL_NAMES = (*_TEACHERS, "student", *STUDENTS[1:])
+_COLUMNS = {
+    "wrong": "wrong",
+    "unknown": "unknown",
+    "empty_found": "empty\nfound",
+    "occupied_found": "occupied\nfound",
+    "accuracy": "forced\naccuracy",
+    "calibration_error": "calibration\nerror",
+}
 
 
 class Evaluation(BaseModel):
@@ -38,16 +45,16 @@ class Evaluation(BaseModel):
     def table(self) -> Table:
         table = Table(
             "camera",
-            *("labels", "accuracy", "empty\nrecall", "occupied\nrecall"),
-            *("calibration\nerror", "above\n0.9", "of those,\nwrong"),
+            "labels",
+            *_COLUMNS.values(),
             title=escape(self.model),
             box=None,
             collapse_padding=True,
         )
         for name, scores in (*self.cameras.items(), ("all", self.overall)):
-            labels, *shares = astuple(scores)
+            shares = (getattr(scores, field) for field in _COLUMNS)
             cells = ("-" if share is None else f"{share:.2%}" for share in shares)
-            table.add_row(escape(name), str(labels), *cells)
+            table.add_row(escape(name), str(scores.labels), *cells)
         return table
 
 

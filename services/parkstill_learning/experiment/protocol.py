@@ -12,20 +12,24 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from parkstill_core.text.console import warn
-from parkstill_core.wire.status import Probabilities
+from parkstill_core.wire.status import Probabilities, is_firm
 from parkstill_learning.catalogue import network_of, train_on_sources
 from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.distill import teach
 from parkstill_learning.experiment.plan import FORTNIGHT, TRUTH, WEEK, Size, Trial
 from parkstill_learning.experiment.work_cache import WorkCache, digest
-from parkstill_learning.gate import GateReport, check_labels
+from parkstill_learning.gate.labels import check_labels
+from parkstill_learning.gate.report import GateReport
 from parkstill_learning.labels.frames import LabelledFrame, is_confident
 from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.networks.network import Network
 from parkstill_learning.system import TrainingOptions
 from parkstill_learning.weights import Kind, read_weights
 
-Answers = dict[LabelledFrame, Probabilities]
+# Raise this when a recipe or a stored result changes, so that older work is not resumed.
+_RECIPES = 2
+
+type Answers = dict[LabelledFrame, Probabilities]
 
 
 class Result(BaseModel):
@@ -48,6 +52,12 @@ class Result(BaseModel):
     right_from_8: int
     tested_from_15: int
     right_from_15: int
+    # From day 8, with the band of doubt.
+    firm_wrong: int
+    unknown: int
+    occupied: int
+    occupied_found: int
+    empty_found: int
 
 
 @dataclass(frozen=True)
@@ -98,6 +108,12 @@ class Run(ABC):
     def _verdict(self, student: Network, table: LabelTable, report: GateReport) -> str:
         """What the gate says of a fine-tuned student. Empty for a system with no gate."""
 
+    def _labels_as_used(
+        self, student: Network, table: LabelTable, labels: Answers
+    ) -> tuple[Probabilities, NDArray[np.bool_]]:
+        """The labels as training sees them, and the true ones, where there is a true label."""
+        return _against_truth(labels)
+
     def score_teacher(self, camera: LabelledCamera) -> Result:
         def work() -> Result:
             answers = self._teacher_answers(self._test_frames(camera), onboarding=False)
@@ -117,7 +133,7 @@ class Run(ABC):
         if labels:
             teach(network, trial.student, table, report, self._options)
         answers = self._student_answers(network, self._test_frames(camera, trial.days))
-        occupied, truth = _against_truth(labels)
+        occupied, truth = self._labels_as_used(network, table, labels)
         used = is_confident(occupied, trial.threshold)
         return Result(
             teacher=TRUTH if trial.true_labels else self.teacher,
@@ -169,7 +185,7 @@ class Run(ABC):
     def _folder(self) -> str:
         """Named after what its files depend on, so that other data or sizes cannot be mixed in."""
         sources = [(camera.record, len(camera.frames)) for camera in self._sources]
-        key = digest(repr((sources, self._length)).encode())
+        key = digest(repr((_RECIPES, sources, self._length)).encode())
         return f"{self.teacher}-{key}/seed{self._options.seed}"
 
     def _stored(self, camera: LabelledCamera, name: str, work: Callable[[], Result]) -> Result:
@@ -202,5 +218,15 @@ def _tested(camera: LabelledCamera, answers: Answers, days: int = 0) -> dict[str
         later = set(camera.days[skipped:]) if days <= skipped else set()
         occupied, truth = _against_truth({f: p for f, p in answers.items() if f.day in later})
         counts[f"tested_from_{skipped + 1}"] = len(truth)
-        counts[f"right_from_{skipped + 1}"] = int(((occupied >= 0.5) == truth).sum())
+        right, firm = (occupied >= 0.5) == truth, is_firm(occupied)
+        flags = {f"right_from_{skipped + 1}": right}
+        if skipped == WEEK:
+            flags |= {
+                "firm_wrong": firm & ~right,
+                "unknown": ~firm,
+                "occupied": truth,
+                "occupied_found": firm & right & truth,
+                "empty_found": firm & right & ~truth,
+            }
+        counts |= {name: int(flagged.sum()) for name, flagged in flags.items()}
     return counts

@@ -27,6 +27,7 @@ def write_report(experiment: Experiment, results: Sequence[Result], folder: Path
     curves = _by_days(swept)
     tables = {
         "table3": ("Table III: accuracy from day 8", _before_and_after(results)),
+        "doubt": ("Wrong and unknown from day 8", _with_doubt(results)),
         "labels": ("Seven days of labels above 0.9", _label_quality(results)),
         "table4": ("Table IV: thresholds, on the swept cameras", _by_threshold(swept)),
     }
@@ -55,6 +56,31 @@ def _before_and_after(results: Sequence[Result]) -> list[Row]:
     ]
 
 
+def _with_doubt(results: Sequence[Result]) -> list[Row]:
+    usual = [r for r in results if _is_usual(r) and r.days in (0, WEEK)]
+    rows: list[Row] = []
+    for (target, teacher, student, days), group in _grouped(
+        usual, lambda r: (r.target, r.teacher, r.student, r.days)
+    ).items():
+        tested, occupied = sum(r.tested_from_8 for r in group), sum(r.occupied for r in group)
+        rows.append(
+            {
+                "target": target,
+                "model": student or f"{teacher} teacher",
+                "days": days if student else "",
+                "wrong": _percent(sum(r.firm_wrong for r in group), tested),
+                "unknown": _percent(sum(r.unknown for r in group), tested),
+                "empty_found": _percent(sum(r.empty_found for r in group), tested - occupied),
+                "occupied_found": _percent(sum(r.occupied_found for r in group), occupied),
+            }
+        )
+    return rows
+
+
+def _percent(part: int, whole: int) -> float:
+    return round(100 * part / max(1, whole), 2)
+
+
 def _label_quality(results: Sequence[Result]) -> list[Row]:
     week = [r for r in results if _is_usual(r) and r.days == WEEK and r.labels]
     rows: list[Row] = []
@@ -66,7 +92,7 @@ def _label_quality(results: Sequence[Result]) -> list[Row]:
                 "target": target,
                 "student": student,
                 "eligible": round(100 * used / sum(r.labels for r in group), 1),
-                "wrong": round(100 * sum(r.wrong for r in group) / max(1, used), 2),
+                "wrong": _percent(sum(r.wrong for r in group), used),
                 "gate_passed": f"{sum(gated)} of {len(gated)}" if gated else "",
             }
         )

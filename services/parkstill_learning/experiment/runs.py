@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import override
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from parkstill_core.errors import InputError
 from parkstill_core.inference.student import Student
 from parkstill_core.text.console import warn
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.catalogue import weights_of
 from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.distill import run_gate
 from parkstill_learning.evaluation.evaluate import judged
 from parkstill_learning.experiment.protocol import Answers, Run
 from parkstill_learning.export import export_student
-from parkstill_learning.gate import GateReport
+from parkstill_learning.gate.report import GateReport
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.networks.network import Network
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_learning.training.loops import predict
+from parkstill_learning.training.recipes import camera_samples
 
 
 class DefaultRun(Run):
@@ -50,7 +54,17 @@ class DefaultRun(Run):
     @override
     def _verdict(self, student: Network, table: LabelTable, report: GateReport) -> str:
         report = run_gate(_exported(student), table, report) if report.passed else report
-        return "passed" if report.passed else report.reason
+        return "passed" if report.passed and not report.unproven else report.reason
+
+    @override
+    def _labels_as_used(
+        self, student: Network, table: LabelTable, labels: Answers
+    ) -> tuple[Probabilities, NDArray[np.bool_]]:
+        samples = camera_samples(table, self._cache.reader(student), self._options.seed)
+        truths = [dict(zip(f.layout.space_ids, f.occupied, strict=True)) for f in labels]
+        cells = zip(samples.rows.tolist(), samples.space_ids.tolist(), strict=True)
+        truth = np.array([truths[row][space_id] for row, space_id in cells])
+        return samples.chances[~np.isnan(truth)], truth[~np.isnan(truth)] > 0.5
 
     @cached_property
     def _teacher(self) -> Teacher:

@@ -12,9 +12,10 @@ from parkstill_core.inference.crop_rule import CropRule
 from parkstill_core.inference.cropping import Cropper
 from parkstill_core.media.images import decode_image
 from parkstill_core.text.console import track, warn
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_learning.labels.outlines import drawn_as_boxes
-from parkstill_learning.labels.table import OCCUPIED, LabelTable
+from parkstill_learning.labels.table import DOUBTFUL, OCCUPIED, LabelTable
 
 Reader = Callable[[LabelledFrame], NDArray[Any]]
 """Gives a network's input for every space of a frame, or raises InputError."""
@@ -29,13 +30,20 @@ class Samples:
     """One row for each crop."""
 
     inputs: NDArray[Any]
-    occupied: NDArray[np.bool_]
+    chances: Probabilities
+    """The labels."""
+    rows: NDArray[np.int64]
+    """Each crop's frame, in the table that it was sampled from."""
     hours: NDArray[np.int64]
     space_ids: NDArray[np.str_]
     boxed: NDArray[np.bool_]
 
     def __len__(self) -> int:
-        return len(self.occupied)
+        return len(self.chances)
+
+    @property
+    def occupied(self) -> NDArray[np.bool_]:
+        return self.chances > 0.5
 
     @property
     def counts(self) -> NDArray[np.int64]:
@@ -50,7 +58,7 @@ class Samples:
     @staticmethod
     def join(parts: Sequence[Samples]) -> Samples:
         if not (parts := [part for part in parts if len(part)]):
-            return Samples(*(np.empty(0, kind) for kind in (np.uint8, bool, np.int64, str, bool)))
+            return Samples(*(np.empty(0, kind) for kind in (np.uint8, "f", int, int, str, bool)))
         names = [field.name for field in fields(Samples)]
         return Samples(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
@@ -67,15 +75,20 @@ def crop_reader(rule: CropRule) -> Reader:
     return read
 
 
-def sample(table: LabelTable, read: Reader, limit: int, seed: int = 0) -> Samples:
-    """About `limit` confident labels at most, spread over time and favouring the rarer class.
+def sample(
+    table: LabelTable, read: Reader, limit: int, seed: int = 0, doubtful: bool = False
+) -> Samples:
+    """Draws about `limit` confident labels at most, spread over time, favouring the rarer class.
 
+    With `doubtful`, the labels that are not confident come too, in their share of the whole.
     The same table, limit and seed give the same labels, whatever the reader.
     """
     corrected = np.flatnonzero([bool(frame.corrected) for frame in table.frames])
-    rows = np.union1d(_spread_frames(table), corrected)
+    rows = np.union1d(_spread_frames(table, doubtful), corrected)
     random = np.random.default_rng(seed)
     keep_share = _keep_shares(table.counts[rows].sum(axis=0), limit)
+    if doubtful:
+        keep_share[DOUBTFUL] = limit / max(1, int((table.labels[rows] <= DOUBTFUL).sum()))
     parts = []
     for row in track(rows.tolist(), "Reading frames"):
         frame = table.frames[row]
@@ -92,13 +105,17 @@ def sample(table: LabelTable, read: Reader, limit: int, seed: int = 0) -> Sample
         hours = np.full(len(inputs), table.hours[row])
         space_ids = np.array(frame.layout.space_ids)[kept]
         boxed = drawn_as_boxes(frame.layout)[kept]
-        parts.append(Samples(inputs, labels[kept] == OCCUPIED, hours, space_ids, boxed))
+        parts.append(
+            Samples(
+                inputs, frame.occupied[kept], np.full(len(inputs), row), hours, space_ids, boxed
+            )
+        )
     return Samples.join(parts)
 
 
-def _spread_frames(table: LabelTable) -> NDArray[np.intp]:
+def _spread_frames(table: LabelTable, doubtful: bool) -> NDArray[np.intp]:
     """Even steps through the frames, shorter where the rarer class is."""
-    useful = np.flatnonzero(table.counts.any(axis=1))
+    useful = np.flatnonzero((table.labels <= (DOUBTFUL if doubtful else OCCUPIED)).any(axis=1))
     if len(useful) <= _MIN_FRAMES:
         return useful
     width, height = table.frames[-1].layout.image_size
@@ -106,7 +123,7 @@ def _spread_frames(table: LabelTable) -> NDArray[np.intp]:
     if len(useful) <= wanted:
         return useful
     counts = table.counts[useful]
-    reached = (counts / counts.sum(axis=0).clip(1)).sum(axis=1).cumsum()
+    reached = ((counts / counts.sum(axis=0).clip(1)).sum(axis=1) + doubtful / len(useful)).cumsum()
     steps = (np.arange(wanted) + 0.5) / wanted * reached[-1]
     return np.unique(np.take(useful, np.searchsorted(reached, steps)))
 
@@ -114,4 +131,4 @@ def _spread_frames(table: LabelTable) -> NDArray[np.intp]:
 def _keep_shares(counts: NDArray[np.int64], limit: int) -> NDArray[np.float64]:
     """The share to keep of each kind of label. A class gets half the limit, or what is left."""
     allowed = np.maximum(limit / 2, limit - counts[::-1])
-    return np.append(allowed / counts.clip(1), (0, 0))
+    return np.append(allowed / counts.clip(1), (0, 0, 0))

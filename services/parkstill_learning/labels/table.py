@@ -3,18 +3,24 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from parkstill_learning.labels.frames import CONFIDENT, LabelledFrame, is_confident
 
-EMPTY, OCCUPIED, DOUBTFUL, ABSENT = 0, 1, 2, 3
-CLASSES = {"empty": EMPTY, "occupied": OCCUPIED}
+EMPTY, OCCUPIED, DOUBTFUL, HIDDEN, ABSENT = range(5)
+
+type ClassName = Literal["empty", "occupied"]
+CLASSES: dict[ClassName, int] = {"empty": EMPTY, "occupied": OCCUPIED}
 
 
 class LabelTable:
-    """The frames' labels as (frames, spaces). A space that a frame's layout lacks is ABSENT."""
+    """The frames' labels as (frames, spaces).
+
+    A space with no label is HIDDEN, and one that a frame's layout lacks is ABSENT.
+    """
 
     def __init__(self, frames: Sequence[LabelledFrame], threshold: float = CONFIDENT) -> None:
         self.frames = frames
@@ -26,7 +32,8 @@ class LabelTable:
         self.labels = np.full((len(frames), len(self.space_ids)), ABSENT, np.int8)
         for row, frame in zip(self.labels, frames, strict=True):
             confident = is_confident(frame.occupied, threshold)
-            row[self.columns(frame)] = np.where(confident, frame.occupied > 0.5, DOUBTFUL)
+            otherwise = np.where(np.isnan(frame.occupied), HIDDEN, DOUBTFUL)
+            row[self.columns(frame)] = np.where(confident, frame.occupied > 0.5, otherwise)
         self.hours = np.array([frame.local_time.hour for frame in frames], np.int64)
         self.days = sorted({frame.day for frame in frames})
 

@@ -30,6 +30,15 @@ class Network(nn.Module):
         """The crops as they are kept for training: see `as_batch`."""
         return crops_nhwc
 
+    def judge(self, crops_nhwc: Tensor) -> Tensor:
+        """Gives the logits of uint8 crops. This is what is exported."""
+        logits: Tensor = self(self.trunk(as_batch(crops_nhwc)))
+        return logits
+
+    def upgraded(self, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        """Turns the weights of a file of format 1 into today's, with the same answers."""
+        return arrays
+
     def fuse(self) -> None:
         """Gets ready for export. The network cannot be trained afterwards."""
 

@@ -1,5 +1,10 @@
 """The default student: small enough that decoding a frame costs more than judging it."""
 
+from typing import Any, override
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -8,12 +13,18 @@ from parkstill_learning.networks.network import Network
 
 # Channels and stride. ONNX Runtime pads channels to 16 on AVX-512, so others only waste work.
 _LAYERS = ((16, 2), (32, 2), (48, 2), (48, 1))
-# Keeps a flat, dark crop's noise from being stretched to full contrast.
-_VARIANCE_FLOOR = 1e-3
+_HIDDEN = 20
+# Keeps a flat crop's noise from being stretched to full contrast. It grows with brightness.
+_VARIANCE_FLOOR = 0.008
+_FORMAT_1_FLOOR = 1e-3
 
 
 class SmallStudent(Network):
+    """Reads a crop with its light taken out, then weighs that against how much light there was."""
+
     crop = CropRule(size=32, shape="sheared")
+    exposure: Tensor
+    """(2,): a crop is divided by the first times its brightness, plus the second."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -23,11 +34,34 @@ class SmallStudent(Network):
             convolution = nn.Conv2d(before, channels, 3, stride, padding=1, bias=False)
             layers += [convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
             before, side = channels, side // stride
-        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(before * side * side, 1))
+        width = before * side * side
+        self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(width, 1))
+        self.of_shapes, self.of_light = nn.Linear(width, _HIDDEN), nn.Linear(3, _HIDDEN)
+        self.correction = nn.Linear(_HIDDEN, 1)
+        self.register_buffer("exposure", torch.tensor([0.4, 0.14]))
 
-    def forward(self, crops: Tensor) -> Tensor:
-        shape = (3, self.crop.size, self.crop.size)
+    def forward(self, crops: Tensor, white: float = 1.0) -> Tensor:
         # Each channel loses its own mean, so that the colour of the light does not matter.
-        centred = crops - crops.mean((2, 3), keepdim=True)
-        logits: Tensor = self.layers(functional.layer_norm(centred, shape, eps=_VARIANCE_FLOOR))
+        means = crops.mean((2, 3), keepdim=True)
+        gain = 1 / (means.mean(1, keepdim=True) * self.exposure[0] + self.exposure[1] * white)
+        shape = (3, self.crop.size, self.crop.size)
+        features = functional.layer_norm((crops - means) * gain, shape, eps=_VARIANCE_FLOOR)
+        *convolutions, dense = self.layers
+        for layer in convolutions:
+            features = layer(features)
+        light = (means.flatten(1) / white + 0.02).log() + 1
+        hidden = (self.of_shapes(features) + self.of_light(light)).relu()
+        logits: Tensor = dense(features) + self.correction(hidden)
         return logits
+
+    @override
+    def judge(self, crops_nhwc: Tensor) -> Tensor:
+        """Saves a pass over the pixels by leaving them unscaled."""
+        return self.forward(crops_nhwc.permute(0, 3, 1, 2).float(), white=255)
+
+    @override
+    def upgraded(self, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        """Format 1 had a fixed variance floor and no correction."""
+        added = {k: np.zeros_like(v) for k, v in self.learned().items() if "layers." not in k}
+        added["exposure"][1] = (_FORMAT_1_FLOOR / _VARIANCE_FLOOR) ** 0.5
+        return arrays | added

@@ -9,14 +9,14 @@ from torch import nn
 
 from parkstill_core.text.console import track
 from parkstill_learning.datasets import LabelledCamera
-from parkstill_learning.gate import shortage
+from parkstill_learning.gate.labels import shortage
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_learning.labels.sampling import Reader, Samples, sample
 from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.networks.network import Network, as_batch, best_device
 from parkstill_learning.paper.networks import LARGE, SMALL, CustomStudent, MobileNets
 from parkstill_learning.system import TrainingOptions
-from parkstill_learning.training.loops import backward, denormals_flushed, predict, tensors
+from parkstill_learning.training.loops import backward, denormals_flushed, predict
 from parkstill_learning.weights import Kind
 
 _EPOCHS = 20
@@ -85,7 +85,10 @@ def _fit(network: nn.Module, training: Samples, validation: Samples) -> None:
     network.to(device)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.Adam(trained, _RATE, fused=True)
-    inputs, occupied = tensors(training)
+    inputs, occupied = (
+        torch.from_numpy(training.inputs),
+        torch.from_numpy(training.occupied).float(),
+    )
     best_right, best = -1, network.state_dict()
     for _ in track(range(_EPOCHS), "Training"):
         network.train()

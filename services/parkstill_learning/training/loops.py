@@ -16,8 +16,7 @@ from parkstill_core.text.console import track
 from parkstill_core.wire.status import Probabilities
 from parkstill_learning.labels.sampling import Samples
 from parkstill_learning.networks.network import as_batch, best_device, fast_floats, occupied_of
-from parkstill_learning.training.augment import augment
-from parkstill_learning.training.augment.camera import blind
+from parkstill_learning.training.augment import augment, obstruct
 from parkstill_learning.training.drawings import is_crowded, worth
 
 _JUDGED_AT_ONCE = 64
@@ -34,8 +33,8 @@ class Schedule:
     """Past this many showings of each crop, a small camera has nothing more to teach."""
     decay: float = 0.01
     augmentation: float = 1.0
-    blind_crops: int = 0
-    """In each batch: crops too dark to judge, for which the right answer is one half."""
+    obstructed: int = 0
+    """How many crops of each batch are hidden, so that the right answer is one half."""
     drawings: bool = False
     """Whether the network answers once for outlines and once for boxes."""
 
@@ -61,18 +60,19 @@ def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: S
     rates = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, schedule.rate, total_steps=steps, pct_start=0.15, cycle_momentum=False
     )
-    inputs, occupied = tensors(samples)
+    inputs, chances = torch.from_numpy(samples.inputs), torch.from_numpy(samples.chances).float()
     boxed = torch.from_numpy(samples.boxed)
     send = partial(Tensor.to, device=device, non_blocking=True)  # Waiting would leave a GPU idle.
     draws = torch.multinomial(torch.from_numpy(weights), steps * schedule.batch, replacement=True)
     for rows in track(torch.split(draws, schedule.batch), "Training"):
-        targets = occupied[rows].clamp(_SMOOTHING, 1 - _SMOOTHING)
+        targets = chances[rows].clamp(_SMOOTHING, 1 - _SMOOTHING)
         crops = as_batch(inputs[rows]).contiguous()
         crowded = is_crowded(crops, targets > 0.5, boxed[rows])
-        crops, cut = augment(send(crops), crowded, schedule.augmentation)
-        if dark := schedule.blind_crops:
-            crops[:dark], targets[:dark] = blind(crops[:dark]), 0.5
+        crops, cut = augment(send(crops), targets < 0.1, crowded, schedule.augmentation)
+        if hidden := schedule.obstructed:
+            crops[:hidden], targets[:hidden] = obstruct(crops[:hidden]), 0.5
         by_drawing = send(worth(boxed[rows], crowded, cut)) if schedule.drawings else None
+        crops = crops.contiguous(memory_format=torch.channels_last)  # Faster to convolve.
         backward(network, crops, send(targets), by_drawing)
         nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
@@ -106,10 +106,6 @@ def logits_of(network: nn.Module, inputs: NDArray[Any]) -> Tensor:
     with fast_floats(device):
         parts = torch.split(torch.from_numpy(inputs), _JUDGED_AT_ONCE)
         return torch.cat([network(as_batch(part.to(device))) for part in parts]).float().cpu()
-
-
-def tensors(samples: Samples) -> tuple[Tensor, Tensor]:
-    return torch.from_numpy(samples.inputs), torch.from_numpy(samples.occupied).float()
 
 
 def backward(

@@ -9,9 +9,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from parkstill_core.wire.status import Probabilities
 from parkstill_learning.datasets import LabelledCamera
-from parkstill_learning.gate import shortage
-from parkstill_learning.labels.sampling import Samples, sample
+from parkstill_learning.gate.labels import shortage
+from parkstill_learning.labels.consensus import with_consensus
+from parkstill_learning.labels.frames import is_confident
+from parkstill_learning.labels.sampling import Reader, Samples, sample
 from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.networks.adapted_vit import DefaultTeacher
 from parkstill_learning.networks.network import Network
@@ -25,13 +28,20 @@ from parkstill_learning.training.loops import (
 )
 from parkstill_learning.weights import Kind
 
-TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, blind_crops=1, drawings=True)
-BASE_STUDENT = Schedule(draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.7)
-FINE_TUNING = Schedule(draws=80_000, batch=128, rate=3e-3, decay=0.05, augmentation=0.5)
+TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, obstructed=2, drawings=True)
+BASE_STUDENT = Schedule(
+    draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.6, obstructed=5
+)
+FINE_TUNING = Schedule(
+    draws=80_000, batch=128, rate=8e-3, decay=0.05, augmentation=0.3, obstructed=3
+)
 # From random weights, the length of a fine-tuning only just reaches the gate.
-FROM_SCRATCH = replace(BASE_STUDENT, augmentation=0.5, epochs=100)
+FROM_SCRATCH = replace(FINE_TUNING, draws=BASE_STUDENT.draws, epochs=100)
 _CROPS_PER_SOURCE = 10_000
 _CROPS_PER_CAMERA = 20_000
+# Real dark crops are few, and teach what no simulation does.
+_DARK_LEVEL, _DARK_WEIGHT = 55, 2.5
+_SHARPNESS = 2.5
 _CALIBRATION_CROPS = 1500
 # For sources with no boxes to calibrate on. Heads that have seen only whole cars lean to "empty"
 # on a box that shows part of one. Chosen on days 1 to 7 of CNRPark-EXT.
@@ -77,15 +87,29 @@ class DefaultSystem:
         options: TrainingOptions,
     ) -> str | None:
         """Trains with no choice of checkpoint, so the gate alone sees the validation days."""
-        samples = sample(training, options.reader(student), _CROPS_PER_CAMERA, options.seed)
-        if short := shortage(samples.counts, "training"):
+        samples = camera_samples(training, options.reader(student), options.seed)
+        confident = is_confident(samples.chances)
+        if short := shortage(np.bincount(samples.occupied[confident], minlength=2), "training"):
             return short
         torch.manual_seed(options.seed)
         schedule = FROM_SCRATCH if options.untrained else FINE_TUNING
         # An experiment may cut this short, but must not give it more than a server does.
         schedule = _scaled(schedule, min(1, options.effort), samples)
-        fit(student, samples, _class_weights(samples), schedule)
+        # A doubtful label is drawn as often as the average confident one.
+        weights = np.where(confident, _class_weights(samples, 1.0 * confident), 2 / confident.sum())
+        fit(student, replace(samples, chances=_sharpened(samples.chances)), weights, schedule)
         return None
+
+
+def camera_samples(table: LabelTable, read: Reader, seed: int) -> Samples:
+    """The crops and labels that a camera's student learns from, the teacher's doubts among them."""
+    return with_consensus(sample(table, read, _CROPS_PER_CAMERA, seed, doubtful=True))
+
+
+def _sharpened(chances: Probabilities) -> Probabilities:
+    """Multiplies the log-odds, which firms up a lean and leaves one half where it is."""
+    occupied, empty = chances**_SHARPNESS, (1 - chances) ** _SHARPNESS
+    return np.asarray(occupied / (occupied + empty), np.float32)
 
 
 def _scaled(schedule: Schedule, effort: float, samples: Samples) -> Schedule:
@@ -105,16 +129,25 @@ def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> Non
     teacher.get_buffer("calibration").copy_(lines.T)
 
 
-def _class_weights(samples: Samples) -> NDArray[np.float64]:
-    """Makes the two classes equally likely to be drawn."""
-    return np.asarray(1 / samples.counts[samples.occupied.astype(int)], np.float64)
+def _class_weights(samples: Samples, worth: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scales each crop's `worth` so that the two classes are equally likely to be drawn."""
+    classes = samples.occupied.astype(int)
+    return np.asarray(worth / np.bincount(classes, worth, 2)[classes], np.float64)
 
 
 def _source_weights(
     cameras: Sequence[LabelledCamera], parts: Sequence[Samples]
 ) -> NDArray[np.float64]:
-    """Cameras count alike, but a source of 200 views counts as four cameras."""
+    """Cameras count alike, but a source of 200 views counts as four. Dark crops count more."""
     views = [len({frame.layout for frame in camera.frames}) for camera in cameras]
     return np.concatenate(
-        [_class_weights(part) * count**0.25 for part, count in zip(parts, views, strict=True)]
+        [
+            _class_weights(part, np.where(_is_dark(part), _DARK_WEIGHT, 1.0)) * count**0.25
+            for part, count in zip(parts, views, strict=True)
+            if len(part)
+        ]
     )
+
+
+def _is_dark(samples: Samples) -> NDArray[np.bool_]:
+    return np.asarray(samples.inputs[:, ::4, ::4].mean(axis=(1, 2, 3)) < _DARK_LEVEL)

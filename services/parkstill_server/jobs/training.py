@@ -3,10 +3,12 @@
 from datetime import date
 from functools import cache, partial
 
+import numpy as np
 import structlog
 from sqlalchemy import Connection, select
 
 from parkstill_core.layouts.layout import Layout, shifted
+from parkstill_learning.gate.report import GateReport
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
@@ -20,6 +22,9 @@ from parkstill_server.learning.training_records import add_training
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
 from parkstill_server.sites.life_cycle import end_retraining, go_live
 from parkstill_server.sites.phases import LIVE
+
+# A camera waits this many times its days for a class that it has not seen.
+_PATIENCE = 2
 
 
 def train_camera(backend: Backend, lease: Lease) -> None:
@@ -40,6 +45,7 @@ def train_camera(backend: Backend, lease: Lease) -> None:
         student=settings.student,
         untrained=settings.untrained_student,
         backbone_dir=settings.backbone_dir,
+        days_to_wait=_PATIENCE * camera.days - len(days),
         previous=read_model(backend.store, camera) if camera.release else None,
     )
 
@@ -55,10 +61,20 @@ def train_camera(backend: Backend, lease: Lease) -> None:
             sha256 = store_model(backend.store, camera.pk, result.model)
             release = add_release(connection, camera.pk, sha256, len(result.model))
             go_live(connection, camera.pk, release)
-        add_training(connection, camera.pk, days, result.gate, release)
+        add_training(connection, camera.pk, days, _with_next_step(result.gate, now), release)
         review(connection, camera.pk, settings)
     structlog.get_logger().info(
         "trained", camera=camera.id, release=release, gate=result.gate.reason
+    )
+
+
+def _with_next_step(gate: GateReport, camera: Camera) -> GateReport:
+    if gate.passed:
+        return gate
+    if camera.runs_student:
+        return gate.refused(f"{gate.reason} The present student stays in use.")
+    return gate.refused(
+        f"{gate.reason} The teacher goes on judging, and training is tried again in a day."
     )
 
 
@@ -73,7 +89,7 @@ def _labelled_frames(
         select(*frames.c["captured_at", "key", "labels", "corrections", "layout_version", "shift"])
         .where(
             frames.c.camera_pk == camera.pk,
-            frames.c.stage == Stage.LABELLED,
+            frames.c.stage.in_((Stage.LABELLED, Stage.UNUSABLE)),
             frames.c.received_at >= camera.onboarding_since,
             frames.c.local_day.in_(days),
         )
@@ -82,8 +98,11 @@ def _labelled_frames(
     return [
         LabelledFrame(
             local_time=clock.moment(row.captured_at).astimezone(camera.zone).replace(tzinfo=None),
-            layout=(layout := layout_as_seen(row.layout_version, tuple(row.shift))),
-            occupied=corrected_labels(row.labels, row.corrections, layout),
+            layout=(layout := layout_as_seen(row.layout_version, tuple(row.shift or (0, 0)))),
+            # An unusable frame teaches nothing, but the gate reports its hour as unread.
+            occupied=corrected_labels(row.labels, row.corrections, layout)
+            if row.labels
+            else np.full(len(layout.spaces), np.nan, np.float32),
             read=partial(read_frame, backend.store, camera.pk, row.key),
             corrected=tuple(row.corrections or ()),
         )

@@ -32,7 +32,7 @@ class Label(BaseModel):
     points: list[Point]
     status: Status
     confidence: float | None
-    confident: bool = Field(description="Only confident labels are trained on.")
+    confident: bool = Field(description="Where a label is not, the student learns to doubt too.")
 
 
 class LabelledView(Frame):
@@ -88,7 +88,8 @@ def unpack_labels(labels: bytes) -> Probabilities:
 
 def labels_of(layout: Layout, occupied: Probabilities) -> list[Label]:
     confidences = np.maximum(occupied, 1 - occupied).tolist()
-    columns = (layout.spaces, statuses_of(occupied), confidences, is_confident(occupied).tolist())
+    leanings = statuses_of(occupied.round())  # A label shows which way a doubt leans.
+    columns = (layout.spaces, leanings, confidences, is_confident(occupied).tolist())
     return [
         Label(
             space_id=space.id,

@@ -5,7 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 from sqlalchemy import Connection, insert, select
 
-from parkstill_learning.gate import GateReport
+from parkstill_learning.gate.report import GateReport
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Moment
 from parkstill_server.learning.tables import trainings

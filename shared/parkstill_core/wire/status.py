@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 type Probabilities = NDArray[np.float32]
 """The chance that each space is occupied, in the layout's order. NaN means unknown."""
 
+# An answer that is less sure than this is in doubt, and its space is unknown.
+FIRM = 0.8
+
 # A status holds for three of its camera's usual intervals, within these bounds.
 MIN_STATUS_LIFE = timedelta(minutes=5)
 MAX_STATUS_LIFE = timedelta(minutes=90)
@@ -22,10 +25,15 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
 
 
+def is_firm(occupied: Probabilities) -> NDArray[np.bool_]:
+    """Which answers are outside the band of doubt. False where there is none."""
+    return np.abs(occupied - 0.5) >= FIRM - 0.5 - 1e-6  # So that rounding favours neither side.
+
+
 def statuses_of(occupied: Probabilities) -> list[Status]:
     return [
-        Status.OCCUPIED if chance >= 0.5 else Status.EMPTY if chance < 0.5 else Status.UNKNOWN
-        for chance in occupied.tolist()
+        Status.UNKNOWN if not firm else Status.OCCUPIED if chance > 0.5 else Status.EMPTY
+        for chance, firm in zip(occupied.tolist(), is_firm(occupied).tolist(), strict=True)
     ]
 
 

@@ -68,7 +68,8 @@ def test_a_student_follows_a_change_of_layout():
 
 
 def test_nan_is_unknown():
-    assert statuses_of(np.array([0.1, np.nan, 0.5])) == ["empty", "unknown", "occupied"]
+    assert statuses_of(np.array([0.2, np.nan, 0.8], "f")) == ["empty", "unknown", "occupied"]
+    assert statuses_of(np.array([0.21, 0.5, 0.79], "f")) == ["unknown"] * 3
 
 
 UNUSABLE = {

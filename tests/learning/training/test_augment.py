@@ -14,7 +14,7 @@ def seeded():
 def test_augmenting_gives_8_bit_pictures_and_leaves_the_originals(size):
     crops = torch.rand(64, 3, size, size)
     before = crops.clone()
-    changed, _ = augment(crops, torch.zeros(64, dtype=torch.bool))
+    changed, _ = augment(crops, torch.arange(64) < 32, torch.zeros(64, dtype=torch.bool))
     assert torch.equal(crops, before)
     assert changed.shape == crops.shape
     assert 0 <= changed.min() < changed.max() <= 1
@@ -23,7 +23,7 @@ def test_augmenting_gives_8_bit_pictures_and_leaves_the_originals(size):
 
 def test_a_crop_that_may_show_a_neighbour_is_never_cut_to_a_part():
     crowded = torch.arange(200) % 2 == 0
-    _, cut = augment(torch.rand(200, 3, 32, 32), crowded)
+    _, cut = augment(torch.rand(200, 3, 32, 32), crowded, crowded)
     assert cut[~crowded].any()
     assert not cut[crowded].any()
 

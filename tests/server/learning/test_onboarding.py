@@ -97,7 +97,8 @@ def test_a_refusal_says_why_and_waits_for_another_day(api, work, post, few):
     camera = api.camera("cam")
     assert (camera["state"], camera["release"]) == ("onboarding", None)
     assert camera["last_training"]["days"] == ["2025-03-03", "2025-03-04"]
-    assert "30" in camera["last_training"]["gate"]["reason"]
+    assert "Send frames more often" in camera["last_training"]["gate"]["reason"]
+    assert "tried again in a day" in camera["last_training"]["gate"]["reason"]
     post("2025-03-05T13:00")
     work()
     assert state(api) == "onboarding"
@@ -105,6 +106,18 @@ def test_a_refusal_says_why_and_waits_for_another_day(api, work, post, few):
     work()
     assert state(api) == "training"
     assert 'parkstill_trainings_total{outcome="refused"} 1.0' in api.http.get("/metrics").text
+
+
+def test_a_camera_where_nothing_changes_goes_live_after_twice_its_days(api, work, post, simulated):
+    api.add_camera("cam", simulated[0], days=2)
+    states = []
+    for day in range(3, 8):
+        post(f"2025-03-0{day}T12:00")
+        work()
+        work("training")
+        states.append(state(api))
+    assert states == ["onboarding"] * 4 + ["live"]
+    assert api.camera("cam")["last_training"]["gate"]["unproven"] == "empty"
 
 
 def test_a_live_camera_with_no_agent_is_judged_by_its_student(api, backend, work, post, few):

@@ -1,4 +1,4 @@
-"""The random numbers that the changes are made from."""
+"""The random fields and the resampling that the changes are made from."""
 
 import torch
 from torch import Tensor
@@ -19,3 +19,21 @@ def field(crops: Tensor, cells: int) -> Tensor:
     """(crops, 1, size, size) smooth noise with about `cells` bumps across."""
     noise = crops.new_empty(len(crops), 1, cells, cells).normal_()
     return functional.interpolate(noise, crops.shape[2:], mode="bilinear", align_corners=True)
+
+
+def grain(crops: Tensor) -> Tensor:
+    """Sensor noise of about unit size: fine or coarse, grey or coloured."""
+    side = whole(10, 40)
+    noise = crops.new_empty(len(crops), 3, side, side).normal_()
+    noise = noise[:, :1].lerp(noise, each(crops, -0.5, 1.2).clamp(0, 1))
+    return functional.interpolate(noise, crops.shape[2:], mode="bilinear") * 1.4
+
+
+def through(crops: Tensor, side: int) -> Tensor:
+    """Only the detail that fits in `side` pixels."""
+    return resized(resized(crops, side), crops.shape[2])
+
+
+def resized(crops: Tensor, side: int) -> Tensor:
+    shrinks = side < crops.shape[2]
+    return functional.interpolate(crops, (side, side), mode="bilinear", antialias=shrinks)

@@ -27,6 +27,19 @@ def slide(crops: Tensor) -> Tensor:
     return torch.cat([neighbour, crops], axis).narrow(axis, size - shift, size)
 
 
+def overhang(crops: Tensor) -> Tensor:
+    """A box whose upper part shows the foot of the space behind it."""
+    x = torch.linspace(-1, 1, crops.shape[2], device=crops.device)
+    edge = each(crops, -0.3, 0.2) + x * each(crops, -0.4, 0.4)
+    behind = _warp(crops.roll(1, 0), each(crops, 0.6, 0.9, 2), 0.2).roll(-crops.shape[2] // 3, 2)
+    return crops.lerp(behind, ((edge - x[:, None]) * 8).clamp(0, 1))
+
+
+def turn(crops: Tensor) -> Tensor:
+    """A camera that looks steeply down, and so sees cars every way round."""
+    return crops.rot90(2 * whole(0, 2) - 1, (2, 3))
+
+
 def intrude(crops: Tensor) -> Tensor:
     """A neighbour's car or tarmac along one edge, which must not change the answer."""
     size = crops.shape[2]

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from parkstill_learning.training.augment.draws import each, field, whole
 
@@ -16,6 +17,12 @@ def paint(crops: Tensor) -> Tensor:
     line *= along.abs() < each(crops, 0.4, 1.6)
     colour = each(crops, -0.1, 1.4).clamp(0.05, 0.9) * each(crops, 0.9, 1.1, 3)
     return crops.lerp(colour, line * each(crops, 0.5, 1))
+
+
+def repave(crops: Tensor) -> Tensor:
+    """Smoother ground, with fainter marks. For empty spaces alone."""
+    ground = crops.mean((2, 3), keepdim=True) * (1 + 0.04 * field(crops, 2))
+    return ground.lerp(crops, each(crops, 0.1, 0.5))
 
 
 def leaves(crops: Tensor) -> Tensor:
@@ -50,8 +57,17 @@ def relight(crops: Tensor) -> Tensor:
     return (crops * gain + each(crops, -0.08, 0.12)).clamp(0, 1)
 
 
-def dim(crops: Tensor) -> Tensor:
-    """Dusk, or street lamps."""
-    gain = each(crops, -2.5, -0.8).exp() * each(crops, 0.7, 1.3, 3)
-    dusk = crops.clamp(0, 1) ** each(crops, 0.8, 1.5) * gain
-    return dusk + torch.randn_like(crops) * each(crops, 0, 0.015)
+def snow(crops: Tensor) -> Tensor:
+    """Snow and slush, lying in patches or cut by tyres."""
+    size = crops.shape[2]
+    streaks = crops.new_empty(len(crops), 1, whole(2, 5), whole(6, 24)).normal_()
+    streaks = functional.interpolate(streaks, (size, size), mode="bilinear")
+    streaks = streaks.transpose(2, 3) if whole(0, 2) else streaks
+    lumps = field(crops, whole(8, 32))
+    pattern = field(crops, 4) + streaks * each(crops, 0, 1) + lumps * each(crops, 0, 0.8)
+    lying = (pattern * each(crops, 0.3, 2) + each(crops, -0.3, 0.8)).clamp(0, 1)
+    # Snow takes the shape of what it lies on, and so keeps some of its shading.
+    shading = crops.mean(1, keepdim=True) - crops.mean((1, 2, 3), keepdim=True)
+    white = each(crops, 0.55, 0.95) * each(crops, 0.95, 1.05, 3) + shading * each(crops, 0.2, 0.6)
+    white = white + (lumps + streaks) * each(crops, 0, 0.06)
+    return crops.lerp(crops.mean(1, keepdim=True), each(crops, 0, 0.8)).lerp(white, lying)

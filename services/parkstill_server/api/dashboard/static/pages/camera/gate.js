@@ -18,7 +18,9 @@ export function gateCard({ last_training: training, days }, lot) {
   }
   const { gate } = training;
   const verdict = gate.passed ? badge("good", "Passed") : badge("warning", "Refused");
-  const split = `${plural(gate.training_days.length, "day")}, checked on ${gate.validation_days.length}`;
+  const split = gate.unproven
+    ? "Other lots"
+    : `${plural(gate.training_days.length, "day")}, checked on ${gate.validation_days.length}`;
   const hours = Object.entries(gate.by_hour);
   const weakest = Object.entries(gate.by_space)
     .sort(

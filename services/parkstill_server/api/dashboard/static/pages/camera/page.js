@@ -9,6 +9,7 @@ import { doubtsCard } from "./doubts.js";
 import { gateCard } from "./gate.js";
 import { healthCard, healthNotices } from "./health.js";
 import { progressSummary } from "./progress.js";
+import { readabilityCard } from "./readability.js";
 import { releasesCard } from "./releases.js";
 import { settingsCard } from "./settings.js";
 import { teacherView } from "./teacher_view.js";
@@ -26,7 +27,7 @@ export default async function cameraPage({ id, signal }) {
   function draw([camera, releases, problemsOfLot]) {
     const problems = problemsOfLot.filter((problem) => problem.camera === id);
     fill(status, stateBadge(camera));
-    redraw(verdicts, [healthCard(camera, problems), gateCard(camera, lot)]);
+    redraw(verdicts, [healthCard(camera, problems), gateCard(camera, lot), readabilityCard(camera)]);
     redraw(controls, [
       releasesCard(camera, releases, lot, summary.refresh),
       settingsCard(camera, summary.refresh),

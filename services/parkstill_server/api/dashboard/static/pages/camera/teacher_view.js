@@ -28,7 +28,7 @@ export function teacherView(id, lot, polling) {
         el("figcaption", `${note}, from ${taken}.`),
       ),
       frame.labels &&
-        legend({ empty: "Free", dotted: "Occupied", unknown: "Unsure, so not trained on" }),
+        legend({ empty: "Free", dotted: "Occupied", unknown: "Unsure" }),
     ];
   }
   return panel(load, draw, polling);
