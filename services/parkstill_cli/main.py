@@ -8,6 +8,7 @@ from parkstill_cli.commands import (
     cameras,
     closures,
     demo,
+    finding,
     layouts,
     learning,
     lots,
@@ -31,8 +32,10 @@ app.add_typer(cameras.app, name="camera", rich_help_panel="Operate")
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(spaces.app, name="space", rich_help_panel="Operate")
 app.add_typer(closures.app, name="closure", rich_help_panel="Operate")
+layouts.app.command()(finding.find)
 app.add_typer(layouts.app, name="layout", rich_help_panel="Operate")
 app.add_typer(learning.app)
+app.add_typer(finding.app, name="finder")
 app.add_typer(pads.app, name="pad")
 
 

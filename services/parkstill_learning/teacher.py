@@ -78,7 +78,7 @@ def load_teacher(
         )
     weights = read_weights(path)
     if weights.card.kind != "teacher":
-        raise ModelError(f"{path} holds a student, not a teacher")
+        raise ModelError(f"{path} holds a {weights.card.kind}, not a teacher")
     graph = (cache_dir or _cache_dir()) / f"teacher-{weights.digest}-v{_EXPORT_VERSION}.onnx"
     if not graph.is_file():
         graph.parent.mkdir(parents=True, exist_ok=True)

@@ -148,3 +148,10 @@ def test_the_experiment_gives_the_papers_tables_and_resumes(tmp_path, monkeypatc
 def test_the_experiment_refuses_to_train_on_its_target(labelled):
     with pytest.raises(ParkstillError, match="both a source and a target"):
         run("experiment", labelled, labelled.parent)
+
+
+def test_classify_draws_the_statuses_if_asked(drawn):
+    frame, out = drawn[0] / "20250303-1200.jpg", drawn[0] / "drawn.png"
+    run("classify", frame, *drawn[1:], "--annotate", out)
+    change = np.asarray(Image.open(out)).astype(int) - decode_image(frame.read_bytes())
+    assert 0.05 < (np.abs(change).max(axis=2) > 20).mean() < 0.5

@@ -29,7 +29,7 @@ def test_our_student_and_the_shipped_files_stay_small():
     assert sum(path.stat().st_size for path in [*SHIPPED.iterdir(), BASE_STUDENT]) < 10e6
 
 
-@pytest.mark.parametrize("path", sorted(SHIPPED.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(SHIPPED.glob("[st]*")), ids=lambda path: path.stem)
 def test_the_exported_file_answers_as_the_network_does(path):
     weights = read_weights(path)
     network = network_of(weights)

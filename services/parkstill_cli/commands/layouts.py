@@ -10,7 +10,7 @@ from parkstill_cli.options import (
     ImageSize,
 )
 
-app = typer.Typer(no_args_is_help=True, help="Convert other tools' layouts. Needs no server.")
+app = typer.Typer(no_args_is_help=True, help="Find or convert a layout. Needs no server.")
 
 
 @app.command()

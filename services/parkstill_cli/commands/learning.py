@@ -46,6 +46,9 @@ def classify(
     layout: LayoutFile,
     teacher: TeacherName = "default",
     backbone_dir: BackboneDir = None,
+    annotate: Annotated[
+        Path | None, typer.Option(help="Also draw the statuses into a picture, folder or video.")
+    ] = None,
 ) -> None:
     """Print the teacher's status for every space of every frame, as CSV."""
     from parkstill_core.classify import print_statuses
@@ -53,7 +56,8 @@ def classify(
     from parkstill_learning.teacher import load_teacher
 
     spaces = read_layout(layout, frames)
-    print_statuses(frames, spaces, load_teacher(teacher, backbone_dir=backbone_dir).judge)
+    judge = load_teacher(teacher, backbone_dir=backbone_dir).judge
+    print_statuses(frames, spaces, judge, annotate)
 
 
 @app.command()

@@ -11,6 +11,8 @@ from parkstill_core.errors import InputError
 from parkstill_learning.finding.shapes import Floats
 
 MAX_DETECTIONS = 1500
+# The score from which a car counts as seen.
+PLAIN = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Detections:
     @property
     def cars(self) -> int:
         """How many cars were plainly seen."""
-        return int((self.scores[:, 0] >= 0.4).sum())
+        return int((self.scores[:, 0] >= PLAIN).sum())
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(

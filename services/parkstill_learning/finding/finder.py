@@ -36,7 +36,7 @@ class Finder:
         fine, fine_scores = self._scan(frame, _FINE_TILES, 0, _FINE_UP_TO)
         coarse, coarse_scores = self._scan(frame, _COARSE_TILES, _COARSE_FROM, math.inf)
         shapes, scores = np.vstack([fine, coarse]), np.vstack([fine_scores, coarse_scores])
-        kept = distinct(shapes, scores.sum(axis=1), _SAME_BAY)[:MAX_DETECTIONS]
+        kept = distinct(shapes, scores.sum(axis=1), _SAME_BAY, MAX_DETECTIONS)
         return Detections(size_of(frame), shapes[kept], scores[kept], _colours(frame, shapes[kept]))
 
     def _scan(

@@ -24,7 +24,7 @@ _FINE_WIDTH = 32
 
 
 class Features(nn.Module):
-    """uint8 (tiles, side, side, 3) to (tiles, FEATURES, patches, patches)."""
+    """uint8 (tiles, side, side, 3) to (tiles, patches, patches, FEATURES)."""
 
     def __init__(self, side: int, backbone_dir: Path | None) -> None:
         super().__init__()
@@ -36,15 +36,13 @@ class Features(nn.Module):
 
     def forward(self, tiles: Tensor) -> Tensor:
         pixels = self.normalise(tiles.permute(0, 3, 1, 2).float() / 255)
-        pixels = pixels.to(self.backbone.pos_embed.dtype)
         tokens = self.backbone._pos_embed(self.backbone.patch_embed(pixels))
         taps = []
         for depth, block in enumerate(self.backbone.blocks, 1):
             tokens = block(tokens)
             if depth in _TAPS:
                 taps.append(functional.layer_norm(tokens[:, 1:], [self.backbone.embed_dim]))
-        grid = torch.cat(taps, 2).reshape(-1, self.patches, self.patches, FEATURES)
-        return grid.permute(0, 3, 1, 2)
+        return torch.cat(taps, 2).reshape(-1, self.patches, self.patches, FEATURES)
 
 
 class Head(nn.Module):
@@ -76,10 +74,10 @@ class Head(nn.Module):
         nn.init.constant_(self.answer.bias[:CLASSES], -4)
 
     def standardise(self, features: Tensor) -> Tensor:
-        return (features - self.mean[:, None, None]) / self.deviation[:, None, None]
+        return (features - self.mean) / self.deviation
 
     def forward(self, features: Tensor) -> Tensor:
-        grid = self.narrow(features)
+        grid = self.narrow(features.permute(0, 3, 1, 2))
         grid = grid + self.near(grid)
         answers: Tensor = self.answer(self.fine(grid + self.far(grid)))
         return answers
@@ -99,12 +97,17 @@ def export_finder(weights: Weights, backbone_dir: Path | None) -> bytes:
     """An ONNX file from one uint8 tile to its (1, cells, cells, answers)."""
     head = Head()
     head.load_state_dict({name: torch.tensor(array) for name, array in weights.arrays.items()})
+    return export_tiled(_Deployed(Features(TILE, backbone_dir), head), TILE)
+
+
+def export_tiled(network: nn.Module, side: int) -> bytes:
+    """An ONNX file that reads one tile at a time, with its dense layers in int8."""
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The tracing exporter is deprecated, and much quicker.
         torch.onnx.export(
-            _Deployed(Features(TILE, backbone_dir), head).eval(),
-            (torch.zeros(1, TILE, TILE, 3, dtype=torch.uint8),),
+            network.eval(),
+            (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
             file,  # type: ignore[arg-type]
             input_names=["tile"],
             opset_version=20,

@@ -1,15 +1,25 @@
 """Turns what was seen in a camera's frames into its spaces."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
 
 from parkstill_core.errors import InputError
+from parkstill_core.layouts.layout import MAX_SPACES
 from parkstill_core.layouts.proposal import FoundSpace, Proposal
 from parkstill_learning.finding.detections import Detections
+from parkstill_learning.finding.places import gather, shapes_in
+from parkstill_learning.finding.rows import evened, reading_order, trace_rows, unused_bays
 from parkstill_learning.finding.schedule import spread
-from parkstill_learning.finding.shapes import corners_of, distances, distinct, resized
+from parkstill_learning.finding.shapes import Floats, area, corners_of, overlap
+from parkstill_learning.finding.verdicts import Verdict, judge
+
+# The share of a space that must be in the picture.
+_IN_VIEW = 0.6
 
 
 def propose(seen: Sequence[tuple[datetime, Detections]]) -> Proposal:
@@ -22,16 +32,58 @@ def propose(seen: Sequence[tuple[datetime, Detections]]) -> Proposal:
     """
     if not seen:
         raise InputError("there is no frame to find spaces in")
-    frames = [seen[index][1] for index in spread([time for time, _ in seen])]
-    size = max((frame.image_size for frame in frames), key=lambda wh: wh[0] * wh[1])
-    shapes = np.vstack([resized(f.shapes, np.divide(size, f.image_size)) for f in frames])
-    scores = np.concatenate([frame.scores.sum(axis=1) for frame in frames])
-    places = shapes[distinct(shapes, scores, 0.6)]
-    support = (distances(places, shapes[:, :2]) < 0.4) @ scores / len(frames)
-    spaces = [
-        FoundSpace(id=str(number), points=corners.clip(0, size).round(1).tolist())
-        for number, corners in enumerate(
-            sorted(corners_of(places[support > 0.25]), key=lambda c: c[:, 1].mean()), 1
-        )
+    seen = [seen[index] for index in spread([time for time, _ in seen])]
+    size = max((frame.image_size for _, frame in seen), key=lambda wh: wh[0] * wh[1])
+    places = gather(seen, size)[:MAX_SPACES]
+    verdicts = np.array(judge(places, len(seen)), int)
+    supports = np.array([place.support for place in places])
+    confidences = np.sqrt(supports / len(seen)).clip(0, 1)
+    shapes = shapes_in(places)
+
+    counted = verdicts >= Verdict.DOUBTFUL
+    rows = trace_rows(shapes[counted])
+    used = evened(shapes[counted], rows, supports[counted])
+    unused = unused_bays(used, rows)[: MAX_SPACES - len(used)]
+    bays = np.vstack([used, unused])
+    spaces = _numbered(
+        bays,
+        np.append(verdicts[counted] == Verdict.DOUBTFUL, np.ones(len(unused), bool)),
+        np.append(confidences[counted], np.zeros(len(unused))),
+        size,
+        first=1,
+    )
+    filled = corners_of(unused)
+    offered = [
+        index
+        for index in np.flatnonzero(verdicts == Verdict.INFORMAL)
+        if overlap(corners_of(shapes[[index]])[0], filled) < 0.35
     ]
-    return Proposal(image_size=size, spaces=tuple(spaces), frames=len(frames))
+    informal = _numbered(
+        shapes[offered], np.ones(len(offered), bool), confidences[offered], size, len(spaces) + 1
+    )
+    return Proposal(image_size=size, spaces=spaces, informal=informal, frames=len(seen))
+
+
+def _numbered(
+    shapes: Floats,
+    doubtful: NDArray[np.bool_],
+    confidences: Floats,
+    size_wh: tuple[int, int],
+    first: int,
+) -> tuple[FoundSpace, ...]:
+    """The shapes as spaces in reading order, cut to the picture."""
+    spaces: list[FoundSpace] = []
+    corners = corners_of(shapes)
+    for index in reading_order(shapes):
+        inside = corners[index].clip(0, size_wh).round(1)
+        if area(inside) >= _IN_VIEW * area(corners[index]):
+            with suppress(ValidationError):  # It is too small to be a space.
+                spaces.append(
+                    FoundSpace(
+                        id=str(first + len(spaces)),
+                        points=inside.tolist(),
+                        doubtful=bool(doubtful[index]),
+                        confidence=round(float(confidences[index]), 3),
+                    )
+                )
+    return tuple(spaces)

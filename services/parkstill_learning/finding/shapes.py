@@ -64,16 +64,35 @@ def shared_area(first: Floats, second: Floats) -> float:
     return float(cv2.intersectConvexConvex(first.astype(np.float32), second.astype(np.float32))[0])
 
 
-def distinct(shapes: Floats, scores: Floats, apart: float) -> list[int]:
+def overlap(outline: Floats, others: Floats) -> float:
+    """The largest share, of the smaller of the two, that an outline has in common with another."""
+    boxes_meet = (others.min(axis=1) < outline.max(axis=0)) & (
+        others.max(axis=1) > outline.min(axis=0)
+    )
+    shares = (
+        shared_area(outline, other) / min(area(outline), area(other))
+        for other in others[boxes_meet.all(axis=1)]
+    )
+    return max(shares, default=0)
+
+
+def area(outline: Floats) -> float:
+    return float(cv2.contourArea(outline.astype(np.float32)))
+
+
+def distinct(shapes: Floats, scores: Floats, apart: float, most: int | None = None) -> list[int]:
     """The indices, best first, of the shapes that no better one comes within `apart` of."""
     edges = np.linalg.inv(edges_of(shapes))
+    x, y = shapes[:, :2].T.copy()
     free = np.ones(len(shapes), bool)
     kept = []
     for index in np.argsort(-scores, kind="stable"):
-        if free[index]:
+        if free[index] and len(kept) != most:
             kept.append(int(index))
-            gaps = shapes[:, :2] - shapes[index, :2]
+            reach = 4 * np.exp(shapes[index, 2])
+            near = np.flatnonzero((np.abs(x - x[index]) < reach) & (np.abs(y - y[index]) < reach))
+            gaps = shapes[near, :2] - shapes[index, :2]
             from_it = np.linalg.norm(gaps @ edges[index].T, axis=1)
-            to_it = np.linalg.norm(np.einsum("nij,nj->ni", edges, gaps), axis=1)
-            free &= np.minimum(from_it, to_it) >= apart
+            to_it = np.linalg.norm(np.einsum("nij,nj->ni", edges[near], gaps), axis=1)
+            free[near] &= np.minimum(from_it, to_it) >= apart
     return kept

@@ -8,13 +8,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from parkstill_core.errors import LayoutError
 from parkstill_core.layouts.layout import MAX_SPACES, Layout, Point, Side, Space
 
-NOTHING_FOUND = "no parking spaces were found: the view shows no parked cars and no marked bays"
+NOTHING_FOUND = "no parking spaces were found: the view shows no row of parked cars or marked bays"
 
 
 class FoundSpace(Space):
     points: Annotated[tuple[Point, ...], Field(min_length=4, max_length=4)]
     doubtful: bool = False
     """The evidence is thin, as for a bay that no car used. It still counts as a space."""
+    confidence: float = Field(default=1, ge=0, le=1)
+    """Ranks the spaces of one proposal by their evidence. It is not a probability."""
 
 
 class Proposal(BaseModel):
