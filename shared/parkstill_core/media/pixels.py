@@ -8,6 +8,10 @@ type Pixels = NDArray[np.uint8]
 
 _STRIP_PIXELS = 2**20
 
+# The C library returns blocks over 32 MB to the system. It keeps Pillow's usual 16 MB ones, so each
+# thread that has decoded a large picture would hold on to its memory.
+Image.core.set_block_size(64 * 2**20)
+
 
 def rgb_pixels(image: Image.Image) -> Pixels:
     """Converts a strip at a time, since each step on a whole picture would copy all of it."""
