@@ -58,3 +58,11 @@ def test_a_view_that_was_saved_alone_is_taken_up(lot):
 def test_with_no_model_every_space_is_unknown(lot):
     layout, frame = lot
     assert set(Pipeline(layout, None).observe(frame, NOON).statuses) == {"unknown"}
+
+
+@pytest.mark.parametrize("black", [0, 10, 25])
+def test_an_unlit_lot_is_not_read_as_empty_whatever_the_black_level(lot, black):
+    layout, frame = lot
+    seen = Pipeline(layout, answering(0.01)).observe_alone(frame // 22 + black)
+    assert set(seen.statuses) == {"unknown"}
+    assert "too dark" in seen.view.fault.detail

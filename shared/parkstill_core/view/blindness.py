@@ -32,6 +32,8 @@ _LAMP_FALL_OFF = 0.08  # Of the level, over two cells.
 _NIGHT_GRAIN = 0.006  # Of the level.
 _LEAST_EDGES = 0.015  # Of all cells. The faintest real view that was tried has 0.07.
 _MIN_LEVEL = 7  # Edges outlast what tells a car from a shadow.
+DARK_LEVEL = 40
+_LEAST_RANGE = 15  # Grey levels from the darkest cells to the brightest.
 # A gap is a cover if this share of it has always had edges, and the rest keeps this much of its.
 _KNOWN_IN_GAP = 0.08
 _KEPT_ELSEWHERE = 0.97
@@ -67,7 +69,7 @@ def clarity_of(thumb: Floats) -> Clarity:
     gaps = _distance_to(edges)
     # A clock may be burnt in at the top or the bottom, cover or no cover.
     inner = edges[5:-5]
-    if np.count_nonzero(inner) < _LEAST_EDGES * inner.size:
+    if np.count_nonzero(inner) < _LEAST_EDGES * inner.size or _is_unlit(levels[5:-5]):
         return Clarity(levels, edges, gaps, np.ones_like(edges))
     obscured = _mean(fine, 5) < _SOFT * _mean(coarse, 5)
     obscured |= _mean(levels, 7) < _MIN_LEVEL
@@ -98,9 +100,18 @@ def vanished(clarity: Clarity, known: Cells) -> Cells:
     return found & (kept.size > 0 and kept.mean() >= _KEPT_ELSEWHERE)
 
 
+def _is_unlit(levels: Floats) -> bool:
+    """Whether nothing in the picture is lit. A raised black level hides that from each crop."""
+    if levels.mean() >= DARK_LEVEL:
+        return False
+    darkest, brightest = np.percentile(levels, (0.5, 99.5))
+    return bool(brightest - darkest < _LEAST_RANGE)
+
+
 def _spread(centres: Cells, gaps: Floats, radius: float) -> Cells:
     """The circles around `centres`, and what joins them nearby with no edge in between."""
-    count, labels = cv2.connectedComponents((gaps > _LEAST_GAP).view(np.uint8), connectivity=4)
+    count, found = cv2.connectedComponents((gaps > _LEAST_GAP).view(np.uint8), connectivity=4)
+    labels = np.asarray(found, np.int32)
     has_centre = np.zeros(count, np.bool_)
     has_centre[labels[centres]] = True
     joined = has_centre[labels] & (_distance_to(centres) < radius + _LEAST_GAP)

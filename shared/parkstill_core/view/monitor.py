@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.media.images import Pixels
 from parkstill_core.view.alignment import THUMB_WH, Floats, Match, edge_field, moved_back, thumbnail
-from parkstill_core.view.blindness import CELL, Cells, Clarity, clarity_of, vanished
+from parkstill_core.view.blindness import CELL, DARK_LEVEL, Cells, Clarity, clarity_of, vanished
 from parkstill_core.view.movement import FAINT_MATCH, GOOD_MATCH, MIN_MATCH_IN_PLACE, Move, Tracker
 from parkstill_core.view.reference import Reference
 from parkstill_core.wire.protocol import TOO_DARK, Fault
@@ -20,7 +20,6 @@ BLIND_SHARE = 0.9
 OBSCURED_SHARE = 0.25
 _HIDDEN_AREA = 0.4  # Of a space's box.
 _LASTING_SECONDS = 600  # A passing lorry or a flare of headlights is no news.
-_DARK_LEVEL = 40
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 _ELSEWHERE = 0.075  # A match that chance does not give, even at night.
 _UNCHANGED = 0.8  # A correlation that no shift or turn worth following leaves.
@@ -190,7 +189,7 @@ class ViewMonitor:
             level = max(clarity.levels[obscured].mean(), clarity.levels.mean())
             if share == 1 or (share >= BLIND_SHARE and obscured.mean() >= BLIND_SHARE):
                 return self._failed(_blind(clarity, "covered, blurred or misted over"))
-            look = TOO_DARK if level < _DARK_LEVEL else "covered or misted over"
+            look = TOO_DARK if level < DARK_LEVEL else "covered or misted over"
             warning = Fault(code="obscured", detail=f"some of the spaces are {look}")
         return ViewCheck(None, self._shift, self._moved_layout, self._outside | hidden, warning)
 
@@ -200,7 +199,7 @@ class ViewMonitor:
 
 def _blind(clarity: Clarity, otherwise: str) -> Fault:
     level = np.median(clarity.levels)
-    if level < _DARK_LEVEL:
+    if level < DARK_LEVEL:
         look = f"{TOO_DARK}, black or covered"
     else:
         look = "blinded by light or covered" if level > 215 else otherwise
