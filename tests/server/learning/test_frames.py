@@ -7,7 +7,7 @@ import pytest
 
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.media.images import decode_image
-from parkstill_learning.gate import GateReport
+from parkstill_learning.gate.report import GateReport
 from parkstill_learning.labels.sampling import sample
 from parkstill_learning.labels.table import LabelTable
 from parkstill_server.jobs import labelling
