@@ -36,3 +36,8 @@ def exported(page):
     """The spaces as they are drawn now, by id."""
     layout = json.loads(download(page, lambda: press(page, "Export")))
     return {space["id"]: space["points"] for space in layout["spaces"]}
+
+
+def import_file(page, text):
+    file = {"name": "spaces", "mimeType": "text/plain", "buffer": text.encode()}
+    page.locator("input[type=file]:not([accept])").set_input_files(file)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.core.scenes import LAYOUT, lot_jpeg
 from tests.dashboard.browsing import confirm, press, sign_in
-from tests.dashboard.editing import click, drag, draw_row, exported
+from tests.dashboard.editing import click, drag, draw_row, exported, import_file, on_screen
 from tests.server.conftest import layout_of
 from tests.servers import ADMIN_TOKEN
 
@@ -71,14 +71,12 @@ def test_a_row_is_drawn_edited_and_saved_by_keyboard_alone(editor, server, camer
 
 
 def test_an_import_is_fitted_to_the_picture_and_a_bad_one_says_why(editor):
-    def choose(text):
-        file = {"name": "spaces.json", "mimeType": "application/json", "buffer": text.encode()}
-        editor.locator("input[accept*=json]").set_input_files(file)
-
-    choose("{")
+    import_file(editor, "{")
     expect(editor.locator(".toast.warning")).to_contain_text("JSON")
     # Ultralytics' format does not state its picture's size.
-    choose(json.dumps([{"points": (space.polygon * 2).tolist()} for space in LAYOUT.spaces]))
+    doubled = [{"points": (space.polygon * 2).tolist()} for space in LAYOUT.spaces]
+    import_file(editor, json.dumps(doubled))
+    expect(editor.get_by_role("dialog")).to_contain_text("a guess, from the picture on show")
     editor.get_by_label("Width").fill("1280")
     editor.get_by_label("Height").fill("720")
     editor.keyboard.press("Enter")
@@ -173,3 +171,116 @@ def test_saving_after_a_move_adopts_the_view_only_when_the_spaces_are_said_to_fi
         admin.wait_for_url(f"**/cameras/{camera}")
         view = server.get(f"cameras/{camera}/layout/view")
         assert (view["since"], bool(view["reference"])) == (version, True)
+
+
+def two_spaces(editor):
+    draw_row(editor, [(100, 100), (500, 100), (500, 250), (100, 250)], 2)
+    press(editor, "Select")
+    click(editor, (200, 180))
+
+
+def test_a_typed_id_is_kept_when_the_selection_moves_on(editor):
+    two_spaces(editor)
+    name = editor.get_by_label("Space id")
+    name.fill("Mayor")
+    click(editor, (400, 180))
+    expect(name).to_have_value("A2")
+    name.fill("Mayor")
+    click(editor, (200, 180))
+    expect(editor.locator(".toast.warning")).to_contain_text("already a space Mayor")
+    expect(editor.locator(".drawn.selected")).to_have_attribute("data-id", "A2")
+    press(editor, "Undo")
+    expect(name).to_have_value("A2")
+    name.fill("Clerk")
+    click(editor, (400, 180))  # The same space, whose id this press changes.
+    expect(editor.locator(".drawn.selected")).to_have_attribute("data-id", "Clerk")
+    name.fill("Visitor")
+    press(editor, "Row")
+    assert list(exported(editor)) == ["Mayor", "Visitor"]
+
+
+def test_a_dragged_corner_leaves_the_corners_that_it_passes_over(editor):
+    two_spaces(editor)
+    before = exported(editor)
+    editor.mouse.move(*on_screen(editor, before["A1"][1]))
+    editor.mouse.down()
+    for point in (before["A2"][1], (400, 50)):
+        editor.mouse.move(*on_screen(editor, point))
+    editor.mouse.up()
+    after = exported(editor)
+    assert after["A2"][1] == before["A2"][1]
+    np.testing.assert_allclose([after["A1"][1], after["A2"][0]], [(400, 50)] * 2, atol=1)
+
+
+def test_export_and_save_both_take_the_row_as_it_is_typed(editor, server, camera):
+    click(editor, *RECEDING)
+    count = editor.get_by_label("Spaces in the row")
+    count.fill("")
+    count.press_sequentially("2500")
+    for action in ("Save", "Export"):
+        editor.evaluate("document.querySelector('.toasts').replaceChildren()")
+        press(editor, action)
+        expect(editor.locator(".toast.warning")).to_contain_text("from 1 to 2000")
+    count.press("Backspace")
+    assert len(exported(editor)) == 250
+    press(editor, "Save")
+    assert len(saved_ids(editor, server, camera)) == 250
+
+
+def test_undo_and_redo_keys_work_wherever_the_focus_is_but_in_a_field(editor):
+    two_spaces(editor)
+    editor.get_by_label("Space id").press("Control+z")
+    expect(editor.locator(".drawn")).to_have_count(2)
+    press(editor, "Zoom to fit")
+    editor.keyboard.press("Control+z")
+    expect(editor.locator(".drawn")).to_have_count(0)
+    editor.get_by_role("heading", name="Draw the spaces").click()
+    editor.keyboard.press("Control+y")
+    expect(editor.locator(".drawn")).to_have_count(2)
+
+
+def test_a_refused_polygon_is_marked_until_it_is_mended(editor, server, camera):
+    two_spaces(editor)
+    drag(editor, (100, 100), (200, 320))
+    click(editor, (400, 180))
+    press(editor, "Save")
+    expect(editor.locator(".toast.warning")).to_contain_text("space 'A1' crosses itself")
+    expect(editor.locator(".refused.selected")).to_have_attribute("data-id", "A1")
+    drag(editor, (200, 320), (100, 100))
+    expect(editor.locator(".refused")).to_have_count(0)
+    press(editor, "Save")
+    assert saved_ids(editor, server, camera) == ["A1", "A2"]
+
+
+def test_with_no_frame_an_import_guesses_no_size(admin, server):
+    server.add_camera("unseen", lot="edited")
+    admin.set_viewport_size({"width": 390, "height": 844})
+    admin.goto("/#/cameras/unseen/spaces")
+    import_file(admin, json.dumps([{"points": RECEDING}]))
+    expect(admin.get_by_role("dialog")).to_contain_text("no frame to tell the size from")
+    assert [admin.get_by_label(side).input_value() for side in ("Width", "Height")] == ["", ""]
+
+
+def test_two_fingers_zoom_about_their_middle_and_place_nothing(editor):
+    editor.set_viewport_size({"width": 390, "height": 844})
+    draw_row(editor, RECEDING, 8)
+    editor.locator(".canvas").scroll_into_view_if_needed()
+    x, y = on_screen(editor, (320, 180))
+    step = on_screen(editor, (330, 180))[0] - x
+    screen = editor.context.new_cdp_session(editor)
+
+    def touch(kind, *offsets):
+        points = [{"x": x + offset, "y": y, "id": at} for at, offset in enumerate(offsets)]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    touch("touchStart", -30)
+    touch("touchStart", -30, 30)
+    for reach in (50, 70, 90):
+        touch("touchMove", -reach, reach)
+    touch("touchEnd")
+    zoomed = [on_screen(editor, (across, 180)) for across in (320, 330)]
+    np.testing.assert_allclose(zoomed, [(x, y), (x + 3 * step, y)], atol=1)
+    expect(editor.get_by_text("0 of 4")).to_be_visible()
+    touch("touchStart", 0)
+    touch("touchEnd")
+    expect(editor.get_by_text("1 of 4")).to_be_visible()

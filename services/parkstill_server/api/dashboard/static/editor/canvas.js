@@ -115,6 +115,7 @@ export class Canvas {
       const kept = before.pixel === pixel && before.shapes.get(space);
       const shape = kept || this.#spaces.appendChild(shapeOf(space, "drawn", pixel));
       shape.classList.toggle("selected", this.drawing.selected.has(space.id));
+      shape.classList.toggle("refused", space === this.drawing.refused);
       shapes.set(space, shape);
     }
     for (const [space, shape] of before.shapes) if (shapes.get(space) !== shape) shape.remove();

@@ -5,6 +5,10 @@ import { distance, isConvex, orderCorners, splitRow } from "./rows.js";
 const MOST_STEPS = 200;
 // Corners this close, in the picture's pixels, are one corner that neighbours share.
 const SAME_CORNER = 0.5;
+export const ROW_NUMBERS = {
+  count: { label: "Spaces in the row", min: 1, max: 2000 },
+  first: { label: "First number", min: 0, max: 999_999 },
+};
 
 /** A change replaces `spaces` or `draft` and never alters them, so undoing keeps old ones. */
 export class Drawing extends EventTarget {
@@ -17,6 +21,10 @@ export class Drawing extends EventTarget {
   row = { count: 10, prefix: "A", first: 1 };
   /** An id that is typed but not yet given to its space, as [from, to]. */
   renaming = null;
+  /** The space that the server last refused. Changing it makes another, which ends the mark. */
+  refused = null;
+  /** The corner that was last moved, which has its neighbours already and takes no more along. */
+  #carried = null;
   #past = [];
   #future = [];
 
@@ -41,13 +49,24 @@ export class Drawing extends EventTarget {
     return this.tool === "row" && this.draft.length === 4;
   }
 
+  /** Why the row's numbers, as they are typed now, make no row. */
+  get rowProblem() {
+    for (const [name, { label, min, max }] of Object.entries(ROW_NUMBERS)) {
+      const value = this.row[name];
+      if (!Number.isInteger(value) || value < min || value > max) {
+        return `“${label}” must be a whole number from ${min} to ${max}.`;
+      }
+    }
+    return null;
+  }
+
   /** The spaces that the draft would add. */
   get preview() {
     if (this.tool === "space") {
       const id = this.#freeIds("", 1, 1)[0];
       return this.draft.length >= 3 ? [{ id, points: this.draft }] : [];
     }
-    if (!this.hasRowOutline || !isConvex(this.draft)) return [];
+    if (!this.hasRowOutline || this.rowProblem || !isConvex(this.draft)) return [];
     const ids = this.#freeIds(this.row.prefix, this.row.first, this.row.count);
     return splitRow(this.draft, this.row.count).map((points, at) => ({ id: ids[at], points }));
   }
@@ -63,7 +82,7 @@ export class Drawing extends EventTarget {
   }
 
   get canUndo() {
-    return this.#past.length > 0;
+    return this.#past.length > 0 || this.renaming !== null;
   }
 
   get canRedo() {
@@ -87,10 +106,13 @@ export class Drawing extends EventTarget {
   }
 
   undo() {
+    // An id that is typed is the newest step, even if it could not be given.
+    if (this.renaming) return this.update({ renaming: null });
     this.#travel(this.#past, this.#future);
   }
 
   redo() {
+    this.keepTypedId();
     this.#travel(this.#future, this.#past);
   }
 
@@ -109,17 +131,31 @@ export class Drawing extends EventTarget {
 
   /** Makes what is on the screen a part of `spaces`, or says why it cannot be. */
   finish() {
-    if (this.renaming) this.rename(...this.renaming);
+    this.keepTypedId();
     this.addDraft();
+    if (this.hasRowOutline && this.rowProblem) throw new Error(this.rowProblem);
     if (this.draft.length > 0) throw new Error("finish the yellow outline first, or drop it");
+  }
+
+  /** Called before the selection changes. Throws if the id is taken, so that it stays in view. */
+  keepTypedId() {
+    if (this.renaming) this.rename(...this.renaming);
+  }
+
+  /** Begins a drag, in which the corner takes along those that it shares now. */
+  grabCorner() {
+    this.#carried = null;
+    this.remember();
   }
 
   /** Neighbours that share the corner follow it, unless it moves `alone`. */
   moveCorner(from, to, alone) {
     const target = this.inside(to);
+    const gathers = !alone && from !== this.#carried;
+    this.#carried = target;
     const moved = (points) =>
       points.map((point) =>
-        point === from || (!alone && distance(point, from) < SAME_CORNER) ? target : point,
+        point === from || (gathers && distance(point, from) < SAME_CORNER) ? target : point,
       );
     if (this.tool !== "select") this.update({ draft: moved(this.draft) });
     else
@@ -152,7 +188,7 @@ export class Drawing extends EventTarget {
     if (to === from) return;
     if (this.spaces.some(({ id }) => id === to)) throw new Error(`there is already a space ${to}`);
     const spaces = this.spaces.map((space) => (space.id === from ? { ...space, id: to } : space));
-    this.change({ spaces, selected: new Set([to]) });
+    this.change({ spaces, selected: new Set([to]), renaming: null });
   }
 
   replace(layout) {

@@ -6,7 +6,7 @@ import { sentence } from "../parts/feedback.js";
 import { ask, field, input } from "../parts/forms.js";
 
 /** Asks for whatever the file does not say. Resolves to null if that is cancelled. */
-export async function importLayout(file, size, known = {}) {
+export async function importLayout(file, camera, size, known = {}) {
   try {
     return await call("POST", "layouts/convert", file, known);
   } catch (error) {
@@ -14,7 +14,7 @@ export async function importLayout(file, size, known = {}) {
     if (!fields) throw error;
     const question = [el("p", sentence(error.message)), fields];
     const answer = await ask("About this file", question, "Import", (values) => values);
-    return answer && importLayout(file, size, { ...known, ...answer });
+    return answer && importLayout(file, camera, size, { ...known, ...answer });
   }
 }
 
@@ -34,15 +34,22 @@ export async function loadPicture(href) {
   return { href, size: [image.naturalWidth, image.naturalHeight] };
 }
 
-function missingFields(reason, [width, height], known) {
+/** `size` is that of the picture on show, or null if there is none. */
+function missingFields(reason, size, known) {
   if (reason.includes("name the image")) {
     return field("Image name", input("image", { required: true }));
   }
   if (!reason.includes("picture size") || known.width) return null;
   const side = (name, value) => input(name, { type: "number", required: true, min: 16, value });
-  return el(
-    "div.field-row",
-    field("Width", side("width", width)),
-    field("Height", side("height", height)),
-  );
+  const source = size
+    ? "These are a guess, from the picture on show. Change them if the file was drawn on another."
+    : "This camera has no frame to tell the size from. Give it in pixels, such as 1920 by 1080.";
+  return [
+    el(
+      "div.field-row",
+      field("Width", side("width", size?.[0])),
+      field("Height", side("height", size?.[1])),
+    ),
+    el("small.muted", source),
+  ];
 }

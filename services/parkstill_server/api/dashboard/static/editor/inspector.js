@@ -5,13 +5,14 @@ import { plural } from "../format.js";
 import { button } from "../parts/buttons.js";
 import { notice } from "../parts/feedback.js";
 import { field, form, input } from "../parts/forms.js";
+import { ROW_NUMBERS } from "./drawing.js";
 import { chooseTool } from "./keyboard.js";
 import { turned } from "./rows.js";
 
 export function inspector(canvas) {
   const { drawing } = canvas;
   const [advice, controls] = [el("div", { role: "status" }), el("div.stack")];
-  let shown;
+  let shown, isTyping;
   function draw() {
     const text = adviceFor(drawing);
     if (text !== advice.textContent) fill(advice, notice("info", null, text));
@@ -19,8 +20,11 @@ export function inspector(canvas) {
     const { tool, selected, hasRowOutline, preview, draft } = drawing;
     const stage = hasRowOutline || [preview.length, draft.length > 0];
     const subject = JSON.stringify([tool, [...selected], stage]);
-    if (subject === shown) return;
+    const wasUndone = isTyping && !drawing.renaming && !controls.contains(document.activeElement);
+    isTyping = drawing.renaming !== null;
+    if (subject === shown && !wasUndone) return;
     shown = subject;
+    isTyping = false;
     drawing.renaming = null;
     fill(controls, controlsFor(canvas));
   }
@@ -29,8 +33,9 @@ export function inspector(canvas) {
   return el("div.stack", advice, controls);
 }
 
-function adviceFor({ tool, draft, selected, preview, hasRowOutline }) {
+function adviceFor({ tool, draft, selected, preview, hasRowOutline, rowProblem }) {
   if (hasRowOutline) {
+    if (rowProblem) return rowProblem;
     return preview.length
       ? "Set the number of spaces, and drag the corners until the lines meet the paint."
       : "This outline has a dent or a twist. Drag a corner to mend it.";
@@ -42,7 +47,7 @@ function adviceFor({ tool, draft, selected, preview, hasRowOutline }) {
   if (selected.size > 1) return "Drag any of the selected spaces to move them all.";
   return selected.size
     ? "Drag a corner, and its neighbours follow unless Alt is held. Drag the middle to move it."
-    : "Click a space to select it, with Shift for several. Drag to pan, and scroll to zoom.";
+    : "Click a space to select it, with Shift for several. Drag to pan, and scroll or pinch to zoom.";
 }
 
 function controlsFor(canvas) {
@@ -78,7 +83,7 @@ function controlsFor(canvas) {
   const name = input("name", { value: id, required: true, maxlength: 64, pattern: ".*\\S.*" });
   name.addEventListener("input", () => {
     const typed = name.value.trim();
-    drawing.renaming = typed && typed !== id ? [id, typed] : null;
+    drawing.update({ renaming: typed && typed !== id ? [id, typed] : null });
   });
   const rename = thenDraw((values) => drawing.rename(id, values.name.trim()));
   const named = field("Space id", name, "History and feeds use this id.");
@@ -90,17 +95,16 @@ function rowFields(drawing) {
     const control = input(name, { ...attributes, value: drawing.row[name] });
     control.addEventListener("input", () => {
       const value = control.type === "number" ? control.valueAsNumber : control.value.trim();
-      if (control.validity.valid) drawing.update({ row: { ...drawing.row, [name]: value } });
+      drawing.update({ row: { ...drawing.row, [name]: Number.isNaN(value) ? null : value } });
     });
     return control;
   }
-  const whole = (min, max) => ({ type: "number", required: true, min, max });
+  function whole(name) {
+    const { label, min, max } = ROW_NUMBERS[name];
+    return field(label, setting(name, { type: "number", required: true, min, max }));
+  }
   return [
-    field("Spaces in the row", setting("count", whole(1, 200))),
-    el(
-      "div.field-row",
-      field("Prefix", setting("prefix", { maxlength: 50 })),
-      field("First number", setting("first", whole(0, 999_999))),
-    ),
+    whole("count"),
+    el("div.field-row", field("Prefix", setting("prefix", { maxlength: 50 })), whole("first")),
   ];
 }

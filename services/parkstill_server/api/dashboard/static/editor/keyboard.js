@@ -1,5 +1,6 @@
 // Everything that the pointer does, by keyboard.
 
+import { reportingFailure } from "../parts/buttons.js";
 import { middle } from "../parts/space_shapes.js";
 
 export const SHORTCUTS = [
@@ -17,7 +18,7 @@ export const ZOOM_STEP = 1.5;
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const FAST = 20;
 
-export function followKeyboard(canvas) {
+export function followKeyboard(canvas, signal) {
   const { drawing } = canvas;
   const plain = {
     v: () => chooseTool(canvas, "select"),
@@ -39,31 +40,48 @@ export function followKeyboard(canvas) {
   for (const [key, direction] of Object.entries(ARROWS)) {
     plain[key] = (event) => nudge(canvas, direction, event);
   }
-  const withControl = {
+  function selectAll() {
+    drawing.keepTypedId();
+    select(canvas, drawing.spaces);
+  }
+  const withControl = { a: selectAll };
+  const anywhere = {
     z: ({ shiftKey }) => (shiftKey ? drawing.redo() : drawing.undo()),
     y: () => drawing.redo(),
-    a: () => select(canvas, drawing.spaces),
   };
   canvas.node.addEventListener("keydown", (event) => {
     const action = (event.ctrlKey || event.metaKey ? withControl : plain)[event.key.toLowerCase()];
-    if (!action) return;
-    event.preventDefault();
-    action(event);
+    run(action, event);
   });
+  function onPageKey(event) {
+    // A field undoes its own typing, and what is behind a dialog must not change.
+    const isElsewhere = event.target.closest("dialog, textarea, input:not([type=checkbox])");
+    if (isElsewhere || !canvas.node.isConnected || !(event.ctrlKey || event.metaKey)) return;
+    run(anywhere[event.key.toLowerCase()], event);
+  }
+  document.addEventListener("keydown", onPageKey, { signal });
+}
+
+function run(action, event) {
+  if (!action) return;
+  event.preventDefault();
+  reportingFailure(() => action(event));
 }
 
 export function chooseTool(canvas, tool) {
+  canvas.drawing.keepTypedId();
   canvas.handle = null;
   if (canvas.drawing.draft.length > 0) canvas.drawing.remember();
   canvas.drawing.update({ tool, draft: [], selected: new Set() });
 }
 
-function select(canvas, spaces) {
+export function select(canvas, spaces) {
   chooseTool(canvas, "select");
   canvas.drawing.update({ selected: new Set(spaces.map(({ id }) => id)) });
 }
 
 function stepSelection(canvas, step) {
+  canvas.drawing.keepTypedId();
   const { spaces, selected } = canvas.drawing;
   if (spaces.length === 0) return;
   const at = spaces.findIndex(({ id }) => selected.has(id));

@@ -13,9 +13,9 @@ import { exportLayout, importLayout, loadPicture } from "./files.js";
 import { inspector } from "./inspector.js";
 import { SHORTCUTS, ZOOM_STEP, chooseTool, followKeyboard } from "./keyboard.js";
 import { followPointer } from "./pointer.js";
+import { markRefused } from "./refusal.js";
 
 const TOOLS = { select: "Select", row: "Row", space: "One space" };
-const LIKELY_SIZE = [1920, 1080];
 const ON_OWN_PICTURE = "On your picture, which is not uploaded.";
 
 const hasMoved = (camera) => camera.faults.some(({ code }) => code === "moved");
@@ -37,7 +37,7 @@ export default async function editorPage({ id, signal }) {
     const canvas = new Canvas(drawing, signal);
     setAttributes(canvas.picture, { href: backdrop?.href });
     followPointer(canvas);
-    followKeyboard(canvas);
+    followKeyboard(canvas, signal);
     page.hasUnsavedWork = () => drawing.isUnsaved;
     const detail = el("span", note);
     // The server takes the picture that was on show as the view of redrawn spaces.
@@ -47,7 +47,7 @@ export default async function editorPage({ id, signal }) {
       setAttributes(canvas.picture, { href });
       detail.textContent = ON_OWN_PICTURE;
     }
-    const actions = [pictureButton(usePicture), fileActions(camera, drawing, view, signal)];
+    const actions = [pictureButton(usePicture), fileActions(camera, canvas, view, signal)];
     fill(
       page.content,
       top(id, detail, actions),
@@ -58,7 +58,7 @@ export default async function editorPage({ id, signal }) {
 
   if (picture) open(layout, picture, `On the newest frame, taken ${ago(frame.captured_at)}.`);
   else if (layout) open(layout, null, "No frame is stored. Choose a picture to see the lot.");
-  else fill(page.content, top(id), nothingToDrawOn(open));
+  else fill(page.content, top(id), nothingToDrawOn(id, open));
   return page;
 }
 
@@ -79,11 +79,11 @@ function movedNotice(view) {
   return notice("warning", "The camera has moved.", advice, el("label.tick", box, "They fit"));
 }
 
-function nothingToDrawOn(open) {
+function nothingToDrawOn(id, open) {
   const actions = [
     button("Look again", refreshPage, { kind: "primary" }),
     pictureButton((picture) => open(null, picture, ON_OWN_PICTURE)),
-    importButton(LIKELY_SIZE, (layout) => open(layout, null, "From your file.")),
+    importButton(id, null, (layout) => open(layout, null, "From your file.")),
   ];
   const advice = "Start the camera's agent, or begin with a picture or a layout that you have.";
   return el(
@@ -92,17 +92,20 @@ function nothingToDrawOn(open) {
   );
 }
 
-function fileActions(camera, drawing, view, signal) {
+function fileActions(camera, canvas, view, signal) {
+  const { drawing } = canvas;
   function replace(layout) {
     drawing.replace(layout);
     toast(`Imported ${plural(layout.spaces.length, "space")}. Undo brings back the old ones.`);
   }
+  function exportAll() {
+    drawing.finish();
+    exportLayout(drawing.layout, `${camera.id}-layout.json`);
+  }
   return [
-    importButton(drawing.size, replace),
-    button("Export", () => exportLayout(drawing.layout, `${camera.id}-layout.json`), {
-      symbol: "download",
-    }),
-    button("Save", () => save(camera, drawing, view, signal), { kind: "primary" }),
+    importButton(camera.id, drawing.size, replace),
+    button("Export", exportAll, { symbol: "download" }),
+    button("Save", () => save(camera, canvas, view, signal), { kind: "primary" }),
   ];
 }
 
@@ -112,21 +115,25 @@ function pictureButton(use) {
   );
 }
 
-function importButton(size, use) {
-  return fileButton("Import", ".json,.xml,.csv", async (file) => {
-    const layout = await importLayout(file, size);
+function importButton(camera, size, use) {
+  // Any file may be chosen: its content tells its kind, and a refusal says what to do.
+  return fileButton("Import", null, async (file) => {
+    const layout = await importLayout(file, camera, size);
     if (layout) use(layout);
   });
 }
 
-async function save(camera, drawing, view, signal) {
+async function save(camera, canvas, view, signal) {
+  const { drawing } = canvas;
   drawing.finish();
   if (drawing.spaces.length === 0) throw new Error("draw at least one space first");
   const path = `cameras/${camera.id}`;
   const { spaces, layout } = drawing;
   const { layout_version: stored } = await get(path);
   if (stored !== camera.layout_version && !(await mayOverwrite())) return;
-  const saved = await call("PUT", `${path}/layout`, layout, view);
+  const saved = await call("PUT", `${path}/layout`, layout, view).catch((error) => {
+    throw markRefused(canvas, spaces, error);
+  });
   [camera.layout_version, drawing.saved] = [saved.version, spaces];
   toast(`Saved ${plural(spaces.length, "space")}.`);
   if (!signal.aborted) location.hash = `#/${path}`;
@@ -153,6 +160,7 @@ function workspace(canvas) {
 function toolbar(canvas) {
   const { drawing } = canvas;
   const tools = choices("Tool", TOOLS, drawing.tool, (tool) => {
+    tools.mark(drawing.tool); // It stays, if a typed id is refused.
     chooseTool(canvas, tool);
     canvas.node.focus({ preventScroll: true });
   });

@@ -1,6 +1,8 @@
 // Mouse, pen and touch: a click places or selects, and a drag moves.
 
 import { setAttributes } from "../dom.js";
+import { reportingFailure } from "../parts/buttons.js";
+import { followPinch } from "./pinch.js";
 import { distance } from "./rows.js";
 
 // In screen pixels: how far a click may slip, and how near to a corner it must be.
@@ -10,9 +12,11 @@ const ZOOM_PER_WHEEL_PIXEL = 0.002;
 
 export function followPointer(canvas) {
   let gesture = null;
+  followPinch(canvas, () => (gesture = null));
 
   function onpointerdown(event) {
     if (!event.isPrimary || event.button > 1) return;
+    canvas.drawing.keepTypedId();
     canvas.cursor = canvas.handle = null;
     gesture = { start: [event.clientX, event.clientY], ...gestureFor(canvas, event) };
     canvas.node.setPointerCapture(event.pointerId);
@@ -41,7 +45,7 @@ export function followPointer(canvas) {
 
   const onpointercancel = () => (gesture = null);
   setAttributes(canvas.node, {
-    onpointerdown,
+    onpointerdown: (event) => reportingFailure(() => onpointerdown(event)),
     onpointermove,
     onpointerup,
     onpointercancel,
@@ -65,14 +69,16 @@ function gestureFor(canvas, event) {
   if (corner) {
     const closesSpace = drawing.tool === "space" && corner === drawing.draft[0];
     return {
-      begin,
+      begin: () => drawing.grabCorner(),
       drag: (to, { altKey }) => (corner = drawing.moveCorner(corner, to, altKey)),
       click: () => closesSpace && drawing.addDraft(),
     };
   }
   if (drawing.tool !== "select") return { drag: pan, click: () => drawing.placeCorner(at) };
 
-  const id = event.target.closest("[data-id]")?.dataset.id;
+  // Not the event's target, which is gone if this press gave its space a typed id.
+  const pressed = document.elementFromPoint(event.clientX, event.clientY);
+  const id = pressed?.closest("[data-id]")?.dataset.id;
   function click() {
     const selected = new Set(event.shiftKey ? drawing.selected : []);
     if (id !== undefined && !selected.delete(id)) selected.add(id);

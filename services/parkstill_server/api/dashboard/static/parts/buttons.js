@@ -70,7 +70,7 @@ export function copyable(code) {
   return el("div.copyable", code, button("Copy", copy, { symbol: "copy" }));
 }
 
-async function reportingFailure(action) {
+export async function reportingFailure(action) {
   try {
     await action();
   } catch (error) {
