@@ -33,7 +33,8 @@ _NIGHT_GRAIN = 0.006  # Of the level.
 _LEAST_EDGES = 0.015  # Of all cells. The faintest real view that was tried has 0.07.
 _MIN_LEVEL = 7  # Edges outlast what tells a car from a shadow.
 DARK_LEVEL = 40
-_LEAST_RANGE = 15  # Grey levels from the darkest cells to the brightest.
+# From the darkest cells to the brightest: in grey levels, and as a share of the mean.
+_LEAST_RANGE, _LEAST_CONTRAST = 15, 0.8
 # A gap is a cover if this share of it has always had edges, and the rest keeps this much of its.
 _KNOWN_IN_GAP = 0.08
 _KEPT_ELSEWHERE = 0.97
@@ -105,7 +106,7 @@ def _is_unlit(levels: Floats) -> bool:
     if levels.mean() >= DARK_LEVEL:
         return False
     darkest, brightest = np.percentile(levels, (0.5, 99.5))
-    return bool(brightest - darkest < _LEAST_RANGE)
+    return bool(brightest - darkest < min(_LEAST_RANGE, _LEAST_CONTRAST * levels.mean()))
 
 
 def _spread(centres: Cells, gaps: Floats, radius: float) -> Cells:
