@@ -3,7 +3,7 @@
 python benchmarks/pad_accuracy.py DATA WORK [shipped|scores|paper|weak|ablation|precisions ...]
 
 DATA holds the public data sets. `shipped` overwrites the model in the package, and leaves in WORK
-the FP32 file that `precisions` reads.
+the FP32 file that `precisions` reads. Its second half alone is `drawn`.
 """
 
 import csv
@@ -32,7 +32,8 @@ TRAINING = (
 TEST = ("pads/dji_2017-03-14-04-45-*", "pads/new_target_1")
 TRAINING_LOTS = ("acpds/train", "pklot/ufpr05")
 TEST_LOTS = ("acpds/valid", "pklot/pucpr", "cnr-ext/camera[2357]")
-SHIPPED_STEPS = 16000
+FILMED_STEPS = 16000
+DRAWN_STEPS = 13000
 PAPER_STEPS = 1200
 WEAK_STEPS = 3000
 ABLATION_STEPS = 200
@@ -58,7 +59,14 @@ class Benchmark:
         self.work = work
 
     def shipped(self) -> None:
-        model = self._train("shipped", self.training, SHIPPED_STEPS)
+        filmed = self._train("filmed", self.training, FILMED_STEPS)
+        parkstill_pad("export", filmed, "--out", self.work / "filmed-fp16.onnx")
+        self.drawn()
+
+    def drawn(self) -> None:
+        """Runs the second half of `shipped`, from the file that the first left in WORK."""
+        start = f"--start-from={self.work / 'filmed-fp16.onnx'}"
+        model = self._train("shipped", self.training, DRAWN_STEPS, "--h-pads", start)
         parkstill_pad("export", model, "--out", PAD_MODEL)
 
     def scores(self) -> None:

@@ -1,6 +1,6 @@
 """Searches a frame for the pad's box, given a function that makes heat maps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _CLOSE_UP_SHARE = 0.5  # Of a close-up's width, taken by what is looked at.
 # A second look can reject a faint region, so the first may be generous.
 _FAINT = 0.25
 _MOST_LOOKS = 3
+_WIDE_SIDE = 96  # A pad that fills the frame is then as large as one in a close-up.
 
 type Heat = NDArray[np.float32]
 type HeatOf = Callable[[Pixels], Heat]
@@ -81,14 +82,19 @@ class PadSearch:
         whole = Box(0, 0, *size_of(frame))
         if not self.second_look:
             return next(iter(self._look(frame, whole, self.side, THRESHOLD)), None)
-        faint = self._look(frame, whole, self.side, _FAINT)
-        faint.sort(key=lambda pad: -pad.confidence)
         seen = []
-        for pad in filter(None, (self._confirm(frame, one.box) for one in faint[:_MOST_LOOKS])):
+        for pad in filter(None, (self._confirm(frame, box) for box in self._leads(frame, whole))):
             if pad.confidence > self.enough:
                 return pad
             seen.append(pad)
         return max(seen, key=lambda pad: pad.confidence, default=None)
+
+    def _leads(self, frame: Pixels, whole: Box) -> Iterator[Box]:
+        """Yields the places worth a second look. The last is for a pad that is very near."""
+        for side, most in ((self.side, _MOST_LOOKS), (_WIDE_SIDE, 1)):
+            faint = self._look(frame, whole, side, _FAINT)
+            faint.sort(key=lambda pad: -pad.confidence)
+            yield from (pad.box for pad in faint[:most])
 
     def _confirm(self, frame: Pixels, box: Box) -> Pad | None:
         pad = self._look_closely(frame, box)

@@ -8,6 +8,7 @@ from PIL import Image
 
 from parkstill_core.errors import InputError, ModelError
 from parkstill_core.inference.student import BASE_STUDENT
+from parkstill_core.media.images import decode_image
 from parkstill_edge.cli import app
 from parkstill_pads.detector import PadDetector
 from parkstill_pads.model_file import PAD_MODEL
@@ -72,11 +73,28 @@ def test_the_shipped_model_on_flights_it_never_saw(detector, data):
     flights = [*data.glob("pads/dji_2017-03-14-04-45-*"), data / "pads" / "new_target_1"]
     assert not {flight.name for flight in flights} & set(detector.card.trained_on)
     scores = score(detector, read_labels(flights))
-    assert np.mean(scores.ious) >= 0.8
+    assert np.mean(scores.ious) >= 0.93
     assert np.mean(np.equal(scores.ious, 0)) <= 0.02
     assert np.mean(scores.false_finds) <= 0.05
     assert np.mean(score(detector, read_unboxed([data / "acpds" / "valid"])).false_finds) <= 0.05
     assert PAD_MODEL.stat().st_size < 300_000
+
+
+@pytest.mark.parametrize(
+    ("name", "ring"),
+    [
+        ("frame262.jpg", Box(660, 431, 894, 665)),
+        ("frame293.jpg", Box(539, 503, 805, 769)),
+        ("frame311.jpg", Box(864, 304, 1164, 604)),
+    ],
+)
+def test_a_real_h_pad_is_found_and_its_paving_is_not(detector, data, name, ring):
+    frame = decode_image((data / "field" / "paving" / name).read_bytes())
+    assert detector.detect(frame).box.iou(ring) > 0.9
+    assert detector.detect(frame[: ring.y_min - 60]) is None
+    left, top, right, bottom = ring
+    near = frame[top - 10 : bottom + 10, left - 90 : right + 90]
+    assert detector.detect(near).box.iou(Box(90, 10, 90 + right - left, 10 + bottom - top)) > 0.85
 
 
 def test_a_folder_gives_a_row_a_frame_and_outlives_a_bad_one(flight):

@@ -32,6 +32,17 @@ def test_the_box_is_in_the_frames_own_pixels(size_wh, multiple, second_look):
     assert pad.box == pytest.approx((73, 41, 180, 122), abs=max(size_wh) / 640 + 0.3)
 
 
+def test_a_pad_too_large_for_the_first_look_is_found_in_a_wide_one():
+    def short_sighted(pixels):
+        heat = brightness(pixels)
+        return heat * (heat.sum() < 40 * 40)
+
+    frame = np.zeros((400, 640, 3), np.uint8)
+    frame[20:380, 100:460] = 255
+    pad = PadSearch(short_sighted, 320, 32, second_look=True).find(frame)
+    assert pad.box.iou(Box(100, 20, 460, 380)) > 0.95
+
+
 def test_a_second_look_rejects_what_is_only_faint():
     frame = np.zeros((360, 640, 3), np.uint8)
     frame[20:200, 20:200], frame[250:290, 500:540] = 100, 255

@@ -80,6 +80,13 @@ def train(
         list[int] | None,
         typer.Option(min=1, max=3, help="An SE block that the paper's network keeps: 1, 2 or 3."),
     ] = None,
+    h_pads: Annotated[
+        bool,
+        typer.Option("--h-pads", help="Also learn drawn ring-and-H pads, among drawn clutter."),
+    ] = False,
+    start_from: Annotated[
+        Path | None, typer.Option(help="A pad model's file to train further.")
+    ] = None,
     steps: Steps = 16000,
     seed: Seed = 0,
 ) -> None:
@@ -87,11 +94,13 @@ def train(
     from parkstill_core.errors import InputError
     from parkstill_core.files import write_whole
     from parkstill_core.text.console import warn
+    from parkstill_pads.detector import PadDetector
     from parkstill_pads.training import fitting, networks
     from parkstill_pads.training.export import export_pad
 
     if se and network is not Architecture.PAPER:
         raise InputError("--se is for --network paper")
+    start = start_from.read_bytes() if start_from else None
     labels = _labels(data, no_pad, kind)
     out.parent.mkdir(parents=True, exist_ok=True)
 
@@ -99,8 +108,10 @@ def train(
         is_paper = network is Architecture.PAPER
         return networks.PaperNetwork(se or ()) if is_paper else networks.SmallUnet()
 
-    flights = sorted({Path(label.flight).name for label in labels})
-    write_whole(out, export_pad(fitting.train(build, labels, steps, seed), flights))
+    flights = {Path(label.flight).name for label in labels}
+    flights.update(PadDetector(start).card.trained_on if start else ())
+    trained = fitting.train(build, labels, steps, seed, h_pads, start)
+    write_whole(out, export_pad(trained, sorted(flights)))
     warn(f"wrote {out}, trained on {len(labels)} frames")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parkstill_core.media.images import Pixels, size_of
+from parkstill_pads.search import scale_to
 
 _LEVELS = np.linspace(0, 1, 256)
 
@@ -43,6 +44,19 @@ def relight(crop: Pixels, random: np.random.Generator) -> Pixels:
         picture *= random.uniform(0.85, 1.15, 3).astype(np.float32)
     picture += (random.random(picture.shape, np.float32) - 0.5) * (20 * random.random() ** 3)
     return np.asarray(picture.clip(0, 255).astype(np.uint8).reshape(crop.shape))
+
+
+def smear(crop: Pixels, random: np.random.Generator) -> Pixels:
+    """Returns the crop, now and then as a moving camera or an enlarged far view would show it."""
+    chance = random.random()
+    if chance < 0.12:
+        small = scale_to(crop, round(len(crop) / random.uniform(1.3, 3)))
+        return scale_to(small, len(crop))
+    if chance < 0.18:
+        streak, end = np.zeros((7, 7), np.float32), random.integers(0, 7, 2)
+        cv2.line(streak, end.tolist(), (6 - end).tolist(), 1)
+        return np.asarray(cv2.filter2D(crop, -1, streak / streak.sum()))
+    return crop
 
 
 def scribble(crop: Pixels, mask: Pixels, random: np.random.Generator) -> None:
