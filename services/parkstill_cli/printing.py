@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from parkstill_cli.client.models import CameraOverview, Release
+    from parkstill_cli.client.models import CameraOverview, CameraSummary, Release
+
+_ORIGINS = {None: None, "drawn": "drawn", "accepted": "accepted", "found": "found, not checked"}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -20,6 +22,15 @@ def print_fields(models: Iterable[object], names: Sequence[str]) -> None:
     print_table(names, ([getattr(model, name) for name in names] for model in models))
 
 
+def print_cameras(cameras: Iterable[CameraSummary]) -> None:
+    names = ["id", "lot", "state", "release", "last_contact_at"]
+    rows = (
+        [*(getattr(camera, name) for name in names), _ORIGINS[camera.layout_origin]]
+        for camera in cameras
+    )
+    print_table([*names, "spaces"], rows)
+
+
 def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
     """Prints a camera's progress, releases and problems, one to a line."""
     progress = camera.progress
@@ -27,6 +38,7 @@ def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
         ("Camera", f"{camera.id}, in lot {camera.lot}"),
         ("State", camera.state),
         ("Layout version", camera.layout_version),
+        ("Spaces", _ORIGINS[camera.layout_origin] or "being found"),
         ("Last contact", camera.last_contact_at),
         ("Days", f"{progress.days_labelled} with labelled frames, {camera.days} needed"),
         (

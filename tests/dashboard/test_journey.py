@@ -43,10 +43,8 @@ def test_an_operator_brings_a_camera_from_nothing_to_statuses(page, server, simu
     path = f"{Path(command('parkstill-edge')).parent}{os.pathsep}{os.environ['PATH']}"
     variables = {"PATH": path, "PARKSTILL_DATA_DIR": tmp_path / "agent"}
     with Process(["sh", "-c", line], tmp_path / "agent.log", **variables):
-        expect(page.get_by_alt_text("The view of camera roof")).to_have_js_property(
-            "naturalWidth", layout.image_size[0]
-        )
-        page.get_by_role("link", name="Draw the spaces").click()
+        expect(page.get_by_text("Waiting for the first frame")).to_be_hidden()
+        page.goto("/#/cameras/roof/spaces")
         draw_row(page, [row[0].points[0], *row[-1].points[1:3], row[0].points[3]], len(row))
         press(page, "Save")
         expect(page.locator(".figures > div", has_text="Frames labelled")).to_contain_text(

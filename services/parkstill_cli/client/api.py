@@ -13,6 +13,7 @@ from parkstill_cli.client.models import (
     LayoutVersion,
     Lot,
     Occupancy,
+    Proposal,
     Reader,
     Release,
     SharedSpace,
@@ -53,8 +54,9 @@ class ApiClient:
     def lot(self, lot: str) -> Lot:
         return decode(Lot, self._http.json("GET", "lots", lot))
 
-    def set_published(self, lot: str, published: bool) -> None:
-        self._http.json("PUT", "lots", lot, "published", body={"published": published})
+    def set_published(self, lot: str, published: bool, allow_unchecked: bool = False) -> None:
+        body = {"published": published, "allow_unchecked": allow_unchecked}
+        self._http.json("PUT", "lots", lot, "published", body=body)
 
     def occupancy(self, lot: str) -> Occupancy:
         return decode(Occupancy, self._http.json("GET", "lots", lot, "occupancy"))
@@ -135,6 +137,23 @@ class ApiClient:
         body = layout.model_dump()
         saved = self._http.json("PUT", "cameras", camera, "layout", body=body, new_view=new_view)
         return decode(LayoutVersion, saved)
+
+    def layout(self, camera: str) -> Layout:
+        from parkstill_core.layouts.layout import Layout
+
+        return decode(Layout, self._http.json("GET", "cameras", camera, "layout"))
+
+    def proposal(self, camera: str) -> Proposal:
+        return decode(Proposal, self._http.json("GET", "cameras", camera, "proposal"))
+
+    def accept_proposal(self, camera: str, layout: Layout) -> LayoutVersion:
+        body = {"layout": layout.model_dump()}
+        saved = self._http.json("POST", "cameras", camera, "proposal", "accept", body=body)
+        return decode(LayoutVersion, saved)
+
+    def set_ignored_areas(self, camera: str, areas: list[list[tuple[float, float]]]) -> None:
+        body = {"areas": areas}
+        self._http.json("PUT", "cameras", camera, "proposal", "ignored-areas", body=body)
 
     def set_onboarding_days(self, camera: str, days: int) -> None:
         self._http.json("PATCH", "cameras", camera, body={"days": days})

@@ -120,6 +120,7 @@ class CameraSummary:
     layout_version: int | None
     release: int | None
     last_contact_at: Timestamp | None
+    layout_origin: Literal["drawn", "accepted", "found"] | None
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,23 @@ class CameraOverview(CameraSummary):
 class LayoutVersion:
     version: int
     spaces: int
+
+
+@dataclass(frozen=True)
+class FoundSpace:
+    id: str
+    points: list[tuple[float, float]]
+    doubtful: bool
+
+
+@dataclass(frozen=True)
+class Proposal:
+    image_size: tuple[int, int] | None
+    spaces: list[FoundSpace]
+    informal: list[FoundSpace]
+    """Places where cars stand but that look like no bay."""
+    frames_seen: int
+    looking: bool
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from parkstill_cli.options import (
     ImageSize,
     Server,
 )
-from parkstill_cli.printing import print_camera, print_fields
+from parkstill_cli.printing import print_camera, print_cameras, print_fields
 from parkstill_core.text.console import warn
 
 app = typer.Typer(no_args_is_help=True, help="Add cameras and follow their onboarding.")
@@ -25,7 +25,7 @@ app = typer.Typer(no_args_is_help=True, help="Add cameras and follow their onboa
 def add_camera(
     camera: str,
     lot: Annotated[str, typer.Option()],
-    layout: Annotated[Path | None, typer.Option(help="It can also be set later.")] = None,
+    layout: Annotated[Path | None, typer.Option(help="Without it, the spaces are found.")] = None,
     days: Annotated[int, typer.Option(help="Days of frames to learn from.")] = 7,
     image_size: ImageSize = None,
     image: ImageName = None,
@@ -45,6 +45,8 @@ def add_camera(
         "Beside the camera, set PARKSTILL_TOKEN to it and run:\n"
         f"  parkstill-edge run --server {client.server} --camera {camera} --source SOURCE"
     )
+    if not spaces:
+        warn(f"Its spaces are found for you: `parkstill camera proposal {camera}` shows them.")
 
 
 @app.command("layout")
@@ -70,7 +72,7 @@ def set_layout(
 def list_cameras(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """List the cameras."""
     cameras = connect_to(server, data_dir).cameras()
-    print_fields(cameras, ["id", "lot", "state", "release", "last_contact_at"])
+    print_cameras(cameras)
 
 
 @app.command()

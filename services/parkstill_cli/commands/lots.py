@@ -104,9 +104,19 @@ def export(
 
 
 @app.command()
-def publish(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+def publish(
+    lot: str,
+    allow_unchecked: Annotated[
+        bool,
+        typer.Option(
+            "--allow-unchecked", help="Even with spaces that were found, and not checked."
+        ),
+    ] = False,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
     """Let anyone read a lot's occupancy, history and feeds, with no key."""
-    connect_to(server, data_dir).set_published(lot, True)
+    connect_to(server, data_dir).set_published(lot, True, allow_unchecked)
     warn(f"Anyone who can reach the server may now read lot {lot}.")
 
 

@@ -29,6 +29,7 @@ from parkstill_server.api.routes import (
     monitoring,
     occupancy,
     onboarding,
+    proposals,
     releases,
     sign_in,
     spaces,
@@ -60,6 +61,7 @@ _ROUTES = (
     alerts,
     layout_files,
     frames,
+    proposals,
     sign_in,
 )
 

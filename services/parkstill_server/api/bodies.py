@@ -18,7 +18,12 @@ from parkstill_server.api.turns import Lanes
 MAX_JSON_BYTES = 2 * 2**20
 # LabelMe keeps the picture in its file, and COCO many pictures' spaces.
 MAX_LAYOUT_FILE_BYTES = 16 * 2**20
-_LIMITS = {"frames": MAX_IMAGE_BYTES, "statuses": MAX_CSV_BYTES, "convert": MAX_LAYOUT_FILE_BYTES}
+_LIMITS = {
+    "frames": MAX_IMAGE_BYTES,
+    "searches": MAX_IMAGE_BYTES,
+    "statuses": MAX_CSV_BYTES,
+    "convert": MAX_LAYOUT_FILE_BYTES,
+}
 # The bytes that bodies of one kind may hold in memory together. An ordinary report is too small
 # to count, so it is never refused for what others send.
 MAX_HELD_BYTES = 100 * 2**20
@@ -103,7 +108,7 @@ def _gunzip(body: bytes, limit: int) -> bytes:
     return data
 
 
-def documented_body(*media_types: str) -> dict[str, object]:
+def documented_body(*media_types: str, required: bool = True) -> dict[str, object]:
     """Describes, for OpenAPI, a body that the route reads itself."""
     content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
-    return {"requestBody": {"required": True, "content": content}}
+    return {"requestBody": {"required": required, "content": content}}

@@ -118,10 +118,11 @@ def failures_of(connection: Connection, camera_pk: int) -> list[JobFailure]:
     return found
 
 
-def reset_failures(connection: Connection, camera_pk: int) -> None:
+def reset_failures(connection: Connection, camera_pk: int, kind: str | None = None) -> None:
+    """Lets the camera's jobs run again at once, or only that of one kind."""
     idle = jobs.c.lease.is_(None) | (jobs.c.not_before <= clock.now())
     connection.execute(
         update(jobs)
-        .where(jobs.c.camera_pk == camera_pk, idle)
+        .where(jobs.c.camera_pk == camera_pk, idle, jobs.c.kind == (kind or jobs.c.kind))
         .values(lease=None, not_before=clock.now(), attempts=0, error=None)
     )

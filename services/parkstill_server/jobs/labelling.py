@@ -4,14 +4,11 @@ import time
 from functools import cached_property
 from typing import Any
 
-import structlog
 from cachetools import LRUCache
 from sqlalchemy import Connection, Row, select, update
 
-from parkstill_core.errors import ImageError
 from parkstill_core.inference.judge import Judge
 from parkstill_core.inference.student import Student
-from parkstill_core.media.images import Pixels, decode_image
 from parkstill_core.pipeline import Observation, Pipeline, view_state
 from parkstill_core.wire.status_csv import Report
 from parkstill_learning.labels.frames import is_confident
@@ -20,7 +17,7 @@ from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.database import replacing
 from parkstill_server.base.leases import Lease
-from parkstill_server.learning.frame_files import read_frame
+from parkstill_server.learning.frame_files import pixels_if_stored
 from parkstill_server.learning.layout_views import view_of
 from parkstill_server.learning.progress import review
 from parkstill_server.learning.releases import read_model
@@ -76,7 +73,7 @@ class Labeller:
             if time.monotonic() > deadline:
                 break
             results[frame_id] = {"stage": Stage.UNUSABLE}
-            frame = self._pixels(camera, key)
+            frame = pixels_if_stored(self._backend.store, camera, key)
             if frame is None:
                 continue
             moment = clock.moment(captured_at)
@@ -112,13 +109,6 @@ class Labeller:
                     **finding,
                 }
                 connection.execute(replacing(connection, view_monitors), memory)
-
-    def _pixels(self, camera: Camera, key: str) -> Pixels | None:
-        try:
-            return decode_image(read_frame(self._backend.store, camera.pk, key))
-        except ImageError as error:
-            structlog.get_logger().warning("frame lost", camera=camera.id, reason=str(error))
-            return None
 
     def _judge(self, camera: Camera, live: bool) -> Judge:
         key = (camera.pk, camera.model_sha256 if live else None)

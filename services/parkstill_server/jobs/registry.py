@@ -9,6 +9,8 @@ from sqlalchemy import ColumnElement, Connection, select, union
 
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.finding.searches import SEARCH_JOB
+from parkstill_server.finding.tables import searches
 from parkstill_server.jobs.erasing import run_erasing
 from parkstill_server.jobs.kinds import JobKind, Runner
 from parkstill_server.jobs.upkeep import run_upkeep
@@ -37,6 +39,22 @@ def _trainer(backend: Backend) -> Runner:
     return partial(train_camera, backend)
 
 
+def _space_finder(backend: Backend) -> Runner:
+    from parkstill_server.jobs.finding import find_spaces
+
+    return partial(find_spaces, backend)
+
+
+def _searcher(backend: Backend) -> Runner:
+    from parkstill_server.jobs.searching import search
+
+    return partial(search, backend)
+
+
+def _has_search() -> ColumnElement[bool]:
+    return cameras.c.pk.in_(select(searches.c.camera_pk).where(searches.c.document.is_(None)))
+
+
 def _needs_labelling() -> ColumnElement[bool]:
     waiting = select(frames.c.camera_pk).where(frames.c.stage == Stage.WAITING)
     to_review = select(cameras.c.pk).where(cameras.c.review_at <= clock.now()).correlate(None)
@@ -44,12 +62,14 @@ def _needs_labelling() -> ColumnElement[bool]:
 
 
 # Within a queue, an earlier kind goes first. Training has its own queue: it takes a minute, and
-# must not hold up the labels that feed live occupancy.
+# must not hold up the labels that feed live occupancy. So it is with finding spaces.
 JOB_KINDS = (
     JobKind("upkeep", "labelling", _upkeep),
     JobKind("erase", "labelling", _eraser),
     JobKind("label", "labelling", _labeller, has_work=_needs_labelling),
+    JobKind(SEARCH_JOB, "training", _searcher, has_work=_has_search),
     JobKind("train", "training", _trainer, has_work=lambda: IS_TRAINING),
+    JobKind("find", "training", _space_finder, has_work=lambda: cameras.c.find_at <= clock.now()),
 )
 QUEUES = tuple(dict.fromkeys(kind.queue for kind in JOB_KINDS))
 

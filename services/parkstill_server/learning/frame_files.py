@@ -1,13 +1,16 @@
 """Reading frames back, and deleting them when their time is up."""
 
+import structlog
 from sqlalchemy import ColumnElement, delete, select
 
 from parkstill_core.errors import ImageError
+from parkstill_core.media.images import Pixels, decode_image
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import StorageError
 from parkstill_server.base.storage import FileStore, camera_folder
 from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.tables import cameras
 
 _BATCH = 200
@@ -21,6 +24,15 @@ def read_frame(store: FileStore, camera_pk: int, key: str) -> bytes:
     if store.exists(camera_folder(camera_pk)):
         raise ImageError("the frame's file is missing from the store")
     raise StorageError("the camera's frames are not in this worker's store: is it the API's?")
+
+
+def pixels_if_stored(store: FileStore, camera: Camera, key: str) -> Pixels | None:
+    """Decodes a frame for a job. A lost or damaged file is logged, and gives None."""
+    try:
+        return decode_image(read_frame(store, camera.pk, key))
+    except ImageError as error:
+        structlog.get_logger().warning("frame lost", camera=camera.id, reason=str(error))
+        return None
 
 
 def delete_expired_frames(backend: Backend) -> bool:

@@ -88,6 +88,16 @@ def request_retraining(connection: Connection, camera_pk: int) -> None:
     begin_retraining(connection, camera_pk)
 
 
+def end_of_day(
+    connection: Connection, camera: Camera, number: int, settings: Settings
+) -> int | None:
+    """Returns when the camera's day of that number is over, or None if it has not begun."""
+    days = _days(connection, camera)
+    if len(days) < number:
+        return None
+    return _closing_time(days, camera, settings) if len(days) == number else 0
+
+
 def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:
     """Returns when the newest day is over: after its midnight, once uploads have gone quiet."""
     midnight = datetime.combine(days[-1].day + timedelta(days=1), time(), camera.zone)

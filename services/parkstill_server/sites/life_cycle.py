@@ -48,7 +48,7 @@ def adopt_layout(connection: Connection, camera_pk: int, version: int, origin: O
         )
     phase = camera.phase if camera.layout_version else ONBOARDING
     change = _enter(camera_pk, phase).values(layout_version=version, layout_origin=origin)
-    connection.execute(change if origin is Origin.FOUND else change.values(find_at=None))
+    connection.execute(change)
 
 
 def set_training_due(connection: Connection, camera_pk: int, due: bool) -> None:

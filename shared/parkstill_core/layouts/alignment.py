@@ -58,7 +58,9 @@ def align(before: Layout, seen: Layout) -> Alignment:
     best = max(fits, key=lambda fit: fit.score)
     paired = best.partners >= 0
     if paired.sum() < max(_FEWEST_PAIRS, min(len(old), len(new) * len(old) / len(outlines)) / 2):
-        raise LayoutError("the old spaces fit nowhere among those in the picture: move them by hand")
+        raise LayoutError(
+            "the old spaces fit nowhere among those in the picture: move them by hand"
+        )
     rivals = [fit.score for fit in fits if (fit.partners == best.partners)[paired].mean() < 0.5]
 
     move = _homography(best, old[paired], new[best.partners[paired]], float(np.median(reach)))

@@ -19,7 +19,11 @@ def turned(pan, tilt, roll, zoom=1.0):
     def lens(focal):
         return np.array([[focal, 0, 480], [0, focal, 270], [0, 0, 1]])
 
-    return lens(1000 * zoom) @ cv2.Rodrigues(np.radians([tilt, pan, roll]))[0] @ np.linalg.inv(lens(1000))
+    return (
+        lens(1000 * zoom)
+        @ cv2.Rodrigues(np.radians([tilt, pan, roll]))[0]
+        @ np.linalg.inv(lens(1000))
+    )
 
 
 def as_found(lot, move, seed):

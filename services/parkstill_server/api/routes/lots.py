@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from parkstill_core.errors import InputError
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN
+from parkstill_server.api.guards import ADMIN, READER
 from parkstill_server.api.parameters import Paged
 from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
 from parkstill_server.base.errors import ConflictError
@@ -68,6 +68,14 @@ def publish(backend: BackendDep, lot_id: Id, publication: Publication) -> Lot:
         if is_opening and unchecked and not publication.allow_unchecked:
             raise ConflictError(
                 f"the spaces of camera {', '.join(unchecked)} were found, and nobody has checked "
-                "them: accept them first, or allow unchecked spaces to be published"
+                "them: accept them first, or publish with --allow-unchecked (`allow_unchecked` in the API)"
             )
         return publish_lot(connection, lot_id, publication.published)
+
+
+@router.get("/{lot_id}/unchecked-cameras", dependencies=[READER])
+def unchecked(backend: BackendDep, lot_id: Id) -> list[str]:
+    """Lists the lot's cameras whose spaces were found, and which nobody has checked."""
+    with backend.database.read() as connection:
+        get_lot(connection, lot_id)
+        return unchecked_cameras(connection, lot_id)

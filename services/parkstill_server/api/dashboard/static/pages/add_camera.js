@@ -1,14 +1,14 @@
-import { call, find, get } from "../api.js";
+import { call, get } from "../api.js";
 import { el, fill } from "../dom.js";
 import { agentCommand } from "../parts/agent_command.js";
-import { button, linkButton } from "../parts/buttons.js";
-import { frameAddress } from "../parts/camera_state.js";
+import { button } from "../parts/buttons.js";
 import { card, heading } from "../parts/cards.js";
-import { emptyState, notice } from "../parts/feedback.js";
+import { emptyState, notice, sentence } from "../parts/feedback.js";
 import { ID_INPUT, daysField, field, form, input, select } from "../parts/forms.js";
 import { addLot } from "../parts/lot_form.js";
-import { panel, refreshPage } from "../parts/panel.js";
+import { refreshPage } from "../parts/panel.js";
 import { problemNotice } from "../parts/problems.js";
+import { proposalPanel } from "../parts/proposal.js";
 
 const MOST_LOTS = 5000;
 const USUAL_DAYS = 7;
@@ -29,12 +29,15 @@ export default async function addCameraPage({ query, signal }) {
         { title: "2. Start its agent", detail: "Run this on a computer that reaches the camera." },
         agentCommand(camera),
       ),
-      card({ title: "3. Draw its spaces" }, firstFrame(camera.id, signal)),
+      card(
+        { title: "3. Check its spaces", detail: "This is optional: you may leave this page." },
+        foundSpaces(camera.id, signal),
+      ),
     );
     steps.querySelector("input").focus();
   }
 
-  const detail = "Next, you start its agent and draw its spaces.";
+  const detail = "Next, you start its agent. Its spaces are found for you.";
   fill(steps, card({ title: "1. Name it", detail }, lots.length ? naming(lots, add) : noLots()));
   const top = heading({ title: "Add a camera", trail: [["Cameras", "#/cameras"]] });
   return { title: "Add a camera", content: el("div.narrow.stack", top, steps) };
@@ -61,26 +64,11 @@ function noLots() {
   return emptyState("lot", "A camera belongs to a lot", "There is none yet.", action);
 }
 
-function firstFrame(id, signal) {
-  const editor = `#/cameras/${id}/spaces`;
-  async function load() {
-    const { faults, progress } = await get(`cameras/${id}`);
-    const frame = progress.frames_waiting ? await find(`cameras/${id}/frames/latest`) : null;
-    return { faults, frame };
-  }
-  const draw = ({ faults, frame }) => [
+function foundSpaces(id, signal) {
+  const onAccept = () => (location.hash = `#/cameras/${id}`);
+  const above = ({ faults, failing_jobs: jobs }) => [
     faults.map((fault) => problemNotice(fault)),
-    frame
-      ? [
-          el("img.frame", { src: frameAddress(id, frame), alt: `The view of camera ${id}` }),
-          el("div.actions", linkButton("Draw the spaces", editor, { kind: "primary" })),
-        ]
-      : emptyState(
-          "clock",
-          "Waiting for the first frame",
-          "It appears here a few seconds after the agent starts.",
-          linkButton("Go on without it", editor),
-        ),
+    jobs.map(({ reason }) => notice("warning", "Finding is failing.", sentence(reason))),
   ];
-  return panel(load, draw, { signal, seconds: 2 });
+  return proposalPanel(id, { signal, seconds: 2, onAccept, above });
 }

@@ -1,7 +1,7 @@
 import { el } from "../dom.js";
 import { ago, number } from "../format.js";
 import { csvLink, linkButton } from "../parts/buttons.js";
-import { stateBadge } from "../parts/camera_state.js";
+import { stateBadge, uncheckedBadge } from "../parts/camera_state.js";
 import { heading, table } from "../parts/cards.js";
 import { emptyState } from "../parts/feedback.js";
 import { pagedPanel } from "../parts/paging.js";
@@ -9,7 +9,7 @@ import { pagedPanel } from "../parts/paging.js";
 const COLUMNS = {
   Camera: (camera) => el("a.name", { href: `#/cameras/${camera.id}` }, camera.id),
   Lot: (camera) => el("a", { href: `#/lots/${camera.lot}` }, camera.lot),
-  State: stateBadge,
+  State: (camera) => el("span.badges", stateBadge(camera), uncheckedBadge(camera)),
   Release: (camera) => number(camera.release),
   "Last contact": (camera) => el("span.muted", ago(camera.last_contact_at)),
 };

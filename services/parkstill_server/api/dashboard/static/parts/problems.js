@@ -9,21 +9,22 @@ const TITLES = {
   drift: "Accuracy drifting",
   job_stopped: "Job stopped",
   moved: "Camera moved",
-  needs_layout: "No spaces drawn",
+  needs_layout: "No spaces yet",
   no_reports: "No reports yet",
   obscured: "View partly blocked",
   refused: "Model refused",
   silent: "Camera silent",
   source: "No picture",
+  unchecked: "Spaces not checked",
 };
 
 export function problemTitle(code) {
   return Object.hasOwn(TITLES, code) ? TITLES[code] : words(code);
 }
 
-/** A lot's usual night is nothing to mend. */
+/** A lot's usual night is nothing to mend, nor is a camera whose spaces are being found. */
 export function problemTone(code) {
-  return code === "dark" ? "info" : "warning";
+  return ["dark", "needs_layout"].includes(code) ? "info" : "warning";
 }
 
 /** The API writes times in UTC, for programs. */

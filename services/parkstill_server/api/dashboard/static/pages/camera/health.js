@@ -6,18 +6,14 @@ import { notice, sentence } from "../../parts/feedback.js";
 import { problemNotice, problemTone } from "../../parts/problems.js";
 
 export function healthNotices(camera, problems, lot, refresh) {
-  const draw = () => linkButton("Draw the spaces", `#/cameras/${camera.id}/spaces`);
+  const edit = () => linkButton("Fit the spaces", `#/cameras/${camera.id}/spaces`);
   const retry = () => call("POST", `cameras/${camera.id}/retry`).then(refresh);
   return [
     problems
-      // The gate and the jobs tell of their own, in more detail.
-      .filter(({ code }) => !["refused", "job_stopped"].includes(code))
+      // The gate, the jobs and the proposal tell of their own, in more detail.
+      .filter(({ code }) => !["refused", "job_stopped", "needs_layout", "unchecked"].includes(code))
       .map(({ code, detail }) =>
-        problemNotice(
-          { code, detail },
-          ["needs_layout", "moved"].includes(code) && draw(),
-          lot.timezone,
-        ),
+        problemNotice({ code, detail }, code === "moved" && edit(), lot.timezone),
       ),
     camera.failing_jobs.map(({ job, stopped, reason }) => {
       const title = `The ${job} job ${stopped ? "has stopped" : "is failing"}.`;

@@ -2,9 +2,10 @@ import { get } from "../../api.js";
 import { el, fill } from "../../dom.js";
 import { zoneName } from "../../format.js";
 import { linkButton } from "../../parts/buttons.js";
-import { stateBadge } from "../../parts/camera_state.js";
+import { stateBadge, uncheckedBadge } from "../../parts/camera_state.js";
 import { card, heading } from "../../parts/cards.js";
-import { panel, redraw } from "../../parts/panel.js";
+import { panel, redraw, refreshPage } from "../../parts/panel.js";
+import { proposalPanel } from "../../parts/proposal.js";
 import { doubtsCard } from "./doubts.js";
 import { gateCard } from "./gate.js";
 import { healthCard, healthNotices } from "./health.js";
@@ -14,11 +15,14 @@ import { releasesCard } from "./releases.js";
 import { settingsCard } from "./settings.js";
 import { teacherView } from "./teacher_view.js";
 
+const isChecked = (camera) => ["drawn", "accepted"].includes(camera.layout_origin);
+
 export default async function cameraPage({ id, signal }) {
   const path = `cameras/${id}`;
-  const lot = await get(`lots/${(await get(path)).lot}`);
+  const first = await get(path);
+  const lot = await get(`lots/${first.lot}`);
   const polling = { signal, seconds: 3 };
-  const status = el("span");
+  const status = el("span.badges");
   // Filled in place, so that the pictures between them stay as they are.
   const [verdicts, controls] = [el("div.stack"), el("div.pair")];
 
@@ -26,7 +30,8 @@ export default async function cameraPage({ id, signal }) {
     Promise.all([path, `${path}/releases`, `lots/${lot.id}/problems`].map((each) => get(each)));
   function draw([camera, releases, problemsOfLot]) {
     const problems = problemsOfLot.filter((problem) => problem.camera === id);
-    fill(status, stateBadge(camera));
+    fill(status, stateBadge(camera), uncheckedBadge(camera));
+    if (isChecked(camera)) proposal?.remove();
     redraw(verdicts, [healthCard(camera, problems), gateCard(camera, lot), readabilityCard(camera)]);
     redraw(controls, [
       releasesCard(camera, releases, lot, summary.refresh),
@@ -35,6 +40,9 @@ export default async function cameraPage({ id, signal }) {
     return [healthNotices(camera, problems, lot, summary.refresh), progressSummary(camera)];
   }
   const view = card({ title: "The teacher's view" }, teacherView(id, lot, polling));
+  const proposal = isChecked(first)
+    ? null
+    : card({ title: "Its spaces" }, proposalPanel(id, { ...polling, onAccept: refreshPage }));
   const summary = panel(load, draw, polling);
   const top = heading({
     title: id,
@@ -47,5 +55,5 @@ export default async function cameraPage({ id, signal }) {
     actions: linkButton("Edit spaces", `#/${path}/spaces`, { symbol: "pencil" }),
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
-  return { title: id, content: [top, summary, pictured, doubtsCard(id, lot), controls] };
+  return { title: id, content: [top, proposal, summary, pictured, doubtsCard(id, lot), controls] };
 }

@@ -32,7 +32,7 @@ function day({ state, learning, days, progress: { days_labelled: labelled } }) {
 }
 
 function judge({ state, serving, release }) {
-  if (serving === "nothing") return ["Nobody", "until its spaces are drawn"];
+  if (serving === "nothing") return ["Nobody", "until its spaces are adopted"];
   if (serving === "release") return ["Student", `release ${release}`];
   return ["Teacher", state === "training" ? "while a student trains" : "on the server"];
 }

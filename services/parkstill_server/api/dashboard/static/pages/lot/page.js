@@ -1,8 +1,9 @@
 import { call, get, isAdmin } from "../../api.js";
 import { el } from "../../dom.js";
-import { zoneName } from "../../format.js";
+import { listed, zoneName } from "../../format.js";
 import { button, linkButton } from "../../parts/buttons.js";
 import { badge, heading } from "../../parts/cards.js";
+import { notice } from "../../parts/feedback.js";
 import { ask } from "../../parts/forms.js";
 import { editLot } from "../../parts/lot_form.js";
 import { refreshPage } from "../../parts/panel.js";
@@ -46,10 +47,16 @@ function actions(lot) {
   ];
 }
 
-function togglePublishing({ id, published }) {
+async function togglePublishing({ id, published }) {
   const [verb, effect] = published
     ? ["Unpublish", "Reading it will need a key again, and it leaves the open feeds."]
     : ["Publish", "Anyone who reaches this server can then read its spaces, history and feeds."];
-  const send = () => call("PUT", `lots/${id}/published`, { published: !published });
-  return ask(`${verb} this lot?`, el("p", effect, " Images are never public."), verb, send);
+  const unchecked = published ? [] : await get(`lots/${id}/unchecked-cameras`);
+  const change = { published: !published, allow_unchecked: unchecked.length > 0 };
+  const content = [
+    el("p", effect, " Images are never public."),
+    unchecked.length > 0 &&
+      notice("warning", "Found, not checked.", `Nobody has checked the spaces of ${listed(unchecked)}.`),
+  ];
+  return ask(`${verb} this lot?`, content, verb, () => call("PUT", `lots/${id}/published`, change));
 }

@@ -116,5 +116,5 @@ function bounds(spaces) {
 
 function noSpaces(lot) {
   const add = isAdmin() && linkButton("Add a camera", `#/add-camera?lot=${lot.id}`);
-  return emptyState("camera", "No spaces yet", "They appear once a camera has them drawn.", add);
+  return emptyState("camera", "No spaces yet", "They appear once a camera's spaces are adopted.", add);
 }

@@ -1,0 +1,106 @@
+"""A camera's proposed spaces, as they are stored and as an operator is shown them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, func, select
+
+from parkstill_core.layouts.layout import MAX_POINTS, Point
+from parkstill_core.layouts.proposal import FoundSpace, Proposal
+from parkstill_learning.finding.schedule import MAX_FRAMES
+from parkstill_server.base import clock
+from parkstill_server.base.database import upsert
+from parkstill_server.finding.tables import looks, proposals
+from parkstill_server.learning.stored_frames import Frame
+from parkstill_server.learning.tables import frames
+from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.tables import cameras
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Area = Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=MAX_POINTS)]
+"""A polygon, in shares of the picture's width and height."""
+
+# The picture on show is the fullest of this many newest looks.
+_RECENT_LOOKS = 16
+
+
+class ProposalView(BaseModel):
+    image_size: tuple[int, int] | None = Field(description="Null before the first look.")
+    spaces: list[FoundSpace]
+    informal: list[FoundSpace] = Field(
+        description="Places where cars stand but that look like no bay. They are not counted."
+    )
+    ignored_areas: list[Area]
+    frame: Frame | None = Field(description="A stored frame to show the spaces on.")
+    frames_seen: int
+    max_frames: int = MAX_FRAMES
+    looking: bool = Field(description="Frames are waiting for a look, so it may change soon.")
+
+
+def view_proposal(connection: Connection, camera: Camera) -> ProposalView:
+    proposal = current_proposal(connection, camera.pk)
+    find_at = connection.scalar(select(cameras.c.find_at).where(cameras.c.pk == camera.pk))
+    seen = connection.execute(select(func.count()).where(looks.c.camera_pk == camera.pk))
+    return ProposalView(
+        image_size=proposal.image_size if proposal else None,
+        spaces=list(proposal.spaces) if proposal else [],
+        informal=list(proposal.informal) if proposal else [],
+        ignored_areas=ignored_areas(connection, camera.pk),
+        frame=frame_to_show(connection, camera.pk),
+        frames_seen=seen.scalar_one(),
+        looking=find_at is not None and find_at <= clock.now(),
+    )
+
+
+def current_proposal(connection: Connection, camera_pk: int) -> Proposal | None:
+    """What has been found so far, less what the operator rubbed out."""
+    document = read_field(connection, camera_pk, "document")
+    if document is None:
+        return None
+    return without(Proposal.model_validate_json(document), ignored_areas(connection, camera_pk))
+
+
+def ignored_areas(connection: Connection, camera_pk: int) -> list[Area]:
+    return read_field(connection, camera_pk, "ignored_areas") or []
+
+
+def without(proposal: Proposal, areas: Sequence[Sequence[Point]]) -> Proposal:
+    """Leaves out each space whose middle lies in one of the areas."""
+    outlines = [np.array(area, np.float32) for area in areas]
+
+    def outside(spaces: Sequence[FoundSpace]) -> tuple[FoundSpace, ...]:
+        middles = ((np.mean(each.points, axis=0) / proposal.image_size).tolist() for each in spaces)
+        return tuple(
+            space
+            for space, middle in zip(spaces, middles, strict=True)
+            if all(cv2.pointPolygonTest(outline, middle, False) < 0 for outline in outlines)
+        )
+
+    kept = {"spaces": outside(proposal.spaces), "informal": outside(proposal.informal)}
+    return proposal.model_copy(update=kept)
+
+
+def frame_to_show(connection: Connection, camera_pk: int) -> Frame | None:
+    is_same = (frames.c.id == looks.c.frame_id) & (frames.c.camera_pk == looks.c.camera_pk)
+    recent = connection.execute(
+        select(*frames.c["id", "captured_at"], looks.c.cars)
+        .join_from(looks, frames, is_same)
+        .where(looks.c.camera_pk == camera_pk, looks.c.detections.is_not(None))
+        .order_by(looks.c.captured_at.desc())
+        .limit(_RECENT_LOOKS)
+    )
+    fullest = max(recent, key=lambda row: row.cars, default=None)
+    return Frame(id=fullest.id, captured_at=fullest.captured_at) if fullest else None
+
+
+def read_field(connection: Connection, camera_pk: int, name: str) -> Any:
+    """Returns one column of the camera's proposal, or None if it has no row yet."""
+    return connection.scalar(select(proposals.c[name]).where(proposals.c.camera_pk == camera_pk))
+
+
+def write_fields(connection: Connection, camera_pk: int, **values: Any) -> None:
+    insert = upsert(connection, proposals).values(camera_pk=camera_pk, **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["camera_pk"], set_=values))
