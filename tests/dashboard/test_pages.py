@@ -65,7 +65,7 @@ def test_a_page_opened_while_the_server_is_away_can_be_tried_again(admin, server
 def test_the_city_tells_a_camera_without_spaces_from_none(admin, server):
     server.add_camera("undrawn", lot="undrawn")
     visit(admin, "/", "Lots")
-    expect(admin.get_by_role("row", name="undrawn")).to_contain_text("No spaces drawn")
+    expect(admin.get_by_role("row", name="undrawn")).to_contain_text("No spaces yet")
 
 
 def test_no_lot_is_picked_for_a_new_camera(admin, server):

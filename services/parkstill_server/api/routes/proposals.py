@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from parkstill_core.layouts.layout import Layout
 from parkstill_server.api.bodies import documented_body
@@ -21,11 +21,7 @@ router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Finding spaces"], de
 SearchId = Annotated[str, Path(pattern="^[0-9a-z]{1,16}$")]
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Acceptance(_Body):
+class Acceptance(BaseModel):
     layout: Layout | None = Field(
         default=None,
         description="The spaces as they were shown, with any informal places to count. "
@@ -33,13 +29,13 @@ class Acceptance(_Body):
     )
 
 
-class IgnoredAreas(_Body):
+class IgnoredAreas(BaseModel):
     areas: list[Area] = Field(
         max_length=100, description="Polygons, in shares of the picture's width and height."
     )
 
 
-class Drawing(_Body):
+class Drawing(BaseModel):
     layout: Layout | None = None
     moved: bool = Field(default=False, description="It was drawn before the camera moved.")
 

@@ -4,30 +4,31 @@ import { call, get } from "../api.js";
 import { el, fill } from "../dom.js";
 import { listed, plural } from "../format.js";
 import { button } from "../parts/buttons.js";
+import { isChecked } from "../parts/camera_state.js";
 import { notice } from "../parts/feedback.js";
 import { ask } from "../parts/forms.js";
 
 const POLL_MS = 1000;
 
 /** The proposal as a layout to start from, if the address asks for it and there is one. */
-export async function proposedStart(id, query) {
-  if (!query.has("proposal")) return null;
-  const { image_size, spaces, informal, frame } = await get(`cameras/${id}/proposal`);
+export async function proposedStart(camera, query) {
+  if (!query.has("proposal") || isChecked(camera)) return null;
+  const { image_size, spaces, informal, frame } = await get(`cameras/${camera.id}/proposal`);
   const chosen = [...spaces, ...informal.filter((place) => query.getAll("also").includes(place.id))];
   return chosen.length > 0 ? { layout: { image_size, spaces: chosen }, frame } : null;
 }
 
 /** Gives the button, and the place where it reports. `ownPicture()` is the chosen file, if any. */
-export function spaceFinder(camera, drawing, { hasMoved, ownPicture, onCarried, signal }) {
+export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
   const path = `cameras/${camera.id}/searches`;
   const report = el("div.report", { role: "status" });
-  let carried = null;
+  const carried = new Set();
 
   async function findSpaces() {
     drawing.finish();
     const picture = ownPicture();
     // Undo may have taken the spaces back to the old view.
-    const moved = hasMoved && drawing.spaces.length > 0 && !carried?.has(drawing.spaces[0]);
+    const moved = hasMoved && drawing.spaces.length > 0 && !drawing.spaces.some(carried.has, carried);
     if (moved && !picture && camera.serving === "release") {
       throw new Error("a live camera sends no frames: choose a new one from it with Picture first");
     }
@@ -49,8 +50,7 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, onCarried, 
     if (drawing.spaces !== before) return merge(address, moved); // It was edited meanwhile.
     if (moved || result.added.length > 0) drawing.replace(result.layout);
     drawing.update({ tool: "select", draft: [], selected: new Set(result.added) });
-    if (hasMoved) carried = new Set([...(carried ?? []), ...drawing.spaces]);
-    if (moved) onCarried();
+    if (hasMoved) for (const space of drawing.spaces) carried.add(space);
     fill(report, moved ? carriedNotice(result) : addedNotice(result));
   }
 

@@ -9,6 +9,8 @@ const STATES = {
 };
 
 export const stateBadge = (camera) => badge(...STATES[camera.state]);
+/** Whether an operator has drawn or accepted its spaces. */
+export const isChecked = (camera) => ["drawn", "accepted"].includes(camera.layout_origin);
 export const uncheckedBadge = (camera) =>
   camera.layout_origin === "found" && badge("info", "Found, not checked");
 export const frameAddress = (id, frame) => address(`cameras/${id}/frames/${frame.id}/image`);

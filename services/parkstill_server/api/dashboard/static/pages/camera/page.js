@@ -2,7 +2,7 @@ import { get } from "../../api.js";
 import { el, fill } from "../../dom.js";
 import { zoneName } from "../../format.js";
 import { linkButton } from "../../parts/buttons.js";
-import { stateBadge, uncheckedBadge } from "../../parts/camera_state.js";
+import { isChecked, stateBadge, uncheckedBadge } from "../../parts/camera_state.js";
 import { card, heading } from "../../parts/cards.js";
 import { panel, redraw, refreshPage } from "../../parts/panel.js";
 import { proposalPanel } from "../../parts/proposal.js";
@@ -14,8 +14,6 @@ import { readabilityCard } from "./readability.js";
 import { releasesCard } from "./releases.js";
 import { settingsCard } from "./settings.js";
 import { teacherView } from "./teacher_view.js";
-
-const isChecked = (camera) => ["drawn", "accepted"].includes(camera.layout_origin);
 
 export default async function cameraPage({ id, signal }) {
   const path = `cameras/${id}`;
