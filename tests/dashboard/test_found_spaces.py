@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -136,7 +135,7 @@ def test_find_spaces_carries_ids_over_a_move(admin, server, finder, work, simula
     drawn, moved = simulated[0], shifted(simulated[0], (-60, 10))
     finder.spaces, finder.informal = list(moved.spaces), []
     server.add_camera("bumped", drawn, lot="bumped")
-    fault = {"code": "moved", "detail": "the view has shifted", "since": f"{datetime.now(UTC)}"}
+    fault = {"code": "moved", "detail": "the view has shifted"}
     server.call("PUT", "cameras/bumped/health", json={"faults": [fault]})
     visit(admin, "/cameras/bumped/spaces", "Spaces of bumped")
     picture = {"name": "now.jpg", "mimeType": "image/jpeg", "buffer": simulated[1][2][1]}
