@@ -68,7 +68,8 @@ def publish(backend: BackendDep, lot_id: Id, publication: Publication) -> Lot:
         if is_opening and unchecked and not publication.allow_unchecked:
             raise ConflictError(
                 f"the spaces of camera {', '.join(unchecked)} were found, and nobody has checked "
-                "them: accept them first, or publish with --allow-unchecked (`allow_unchecked` in the API)"
+                "them: accept them first, or publish with --allow-unchecked "
+                "(`allow_unchecked` in the API)"
             )
         return publish_lot(connection, lot_id, publication.published)
 

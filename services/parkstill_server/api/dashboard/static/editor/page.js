@@ -10,21 +10,24 @@ import { refreshPage } from "../parts/panel.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
 import { exportLayout, importLayout, loadPicture } from "./files.js";
+import { proposedStart, spaceFinder } from "./finding.js";
 import { inspector } from "./inspector.js";
 import { SHORTCUTS, ZOOM_STEP, chooseTool, followKeyboard } from "./keyboard.js";
 import { followPointer } from "./pointer.js";
 import { markRefused } from "./refusal.js";
 
 const TOOLS = { select: "Select", row: "Row", space: "One space" };
-const ON_OWN_PICTURE = "On your picture, which is not uploaded.";
+const ON_OWN_PICTURE = "On your picture, which only Find spaces would upload.";
 
 const hasMoved = (camera) => camera.faults.some(({ code }) => code === "moved");
 
-export default async function editorPage({ id, signal }) {
+export default async function editorPage({ id, query, signal }) {
   const path = `cameras/${id}`;
-  const [camera, frame] = await Promise.all([get(path), find(`${path}/frames/latest`)]);
+  const [camera, newest] = await Promise.all([get(path), find(`${path}/frames/latest`)]);
+  const proposed = hasMoved(camera) ? null : await proposedStart(camera, query);
+  const frame = proposed?.frame ?? newest;
   const [layout, picture] = await Promise.all([
-    camera.layout_version && get(`${path}/layout`),
+    proposed?.layout ?? (camera.layout_version && get(`${path}/layout`)),
     // Spaces can still be edited if the frame's file is gone.
     frame && loadPicture(frameAddress(id, frame)).catch(() => null),
   ]);
@@ -42,21 +45,28 @@ export default async function editorPage({ id, signal }) {
     const detail = el("span", note);
     // The server takes the picture that was on show as the view of redrawn spaces.
     const view = { frame: picture && backdrop === picture ? frame.id : null, new_view: false };
-    function usePicture({ href }) {
-      view.frame = null;
+    let ownPicture = backdrop?.file;
+    function usePicture({ href, file }) {
+      [view.frame, ownPicture] = [null, file];
       setAttributes(canvas.picture, { href });
       detail.textContent = ON_OWN_PICTURE;
     }
-    const actions = [pictureButton(usePicture), fileActions(camera, canvas, view, signal)];
+    const finder = spaceFinder(camera, drawing, {
+      hasMoved: hasMoved(camera),
+      ownPicture: () => ownPicture,
+      signal,
+    });
+    const actions = [finder.button, pictureButton(usePicture), fileActions(camera, canvas, view, signal)];
     fill(
       page.content,
       top(id, detail, actions),
       hasMoved(camera) && movedNotice(view),
+      finder.report,
       workspace(canvas),
     );
   }
 
-  if (picture) open(layout, picture, `On the newest frame, taken ${ago(frame.captured_at)}.`);
+  if (picture) open(layout, picture, `On a frame taken ${ago(frame.captured_at)}.`);
   else if (layout) open(layout, null, "No frame is stored. Choose a picture to see the lot.");
   else fill(page.content, top(id), nothingToDrawOn(id, open));
   return page;
@@ -72,8 +82,8 @@ function top(id, detail, actions) {
 
 function movedNotice(view) {
   const advice =
-    "Move the spaces to fit its new view, or say that they fit already. If this frame is from " +
-    "before the move, choose a new one with Picture.";
+    "Find spaces carries them over to its new view. Or move them, or say that they fit already. " +
+    "If this frame is from before the move, first choose a new one with Picture.";
   const box = el("input", { type: "checkbox" });
   box.addEventListener("change", () => (view.new_view = box.checked));
   return notice("warning", "The camera has moved.", advice, el("label.tick", box, "They fit"));
@@ -111,7 +121,7 @@ function fileActions(camera, canvas, view, signal) {
 
 function pictureButton(use) {
   return fileButton("Picture", "image/*", (file) =>
-    loadPicture(URL.createObjectURL(file)).then(use),
+    loadPicture(URL.createObjectURL(file)).then((picture) => use({ ...picture, file })),
   );
 }
 
