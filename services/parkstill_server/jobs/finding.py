@@ -42,8 +42,8 @@ def find_spaces(backend: Backend, lease: Lease) -> None:
         woken_at = _find_at(connection, lease.camera_pk)
         camera = camera_by_pk(connection, lease.camera_pk)
     next_at = None
-    if not camera.has_checked_layout and camera.phase in (NEEDS_LAYOUT, ONBOARDING):
-        if frame := _frame_due(backend, camera):
+    if not camera.has_checked_layout:
+        if camera.phase in (NEEDS_LAYOUT, ONBOARDING) and (frame := _frame_due(backend, camera)):
             _look(backend, lease, camera, frame)
             return
         next_at = _adopt_if_due(backend, camera)
