@@ -106,7 +106,7 @@ function verdict(camera, { spaces, ignored_areas: areas, frames_seen: seen, max_
 function basis({ frames_seen: seen, max_frames: most, informal }) {
   const places =
     informal.length > 0
-      ? ` Cars also stand in ${plural(informal.length, "place")} unlike a bay: click one to count it.`
+      ? ` Cars also stand in ${plural(informal.length, "place")} unlike a bay: click to count one.`
       : "";
   return `From ${plural(seen, "frame")}, of at most ${number(most)}.${places}`;
 }

@@ -42,6 +42,7 @@ export default async function cameraPage({ id, signal }) {
     ? null
     : card({ title: "Its spaces" }, proposalPanel(id, { ...polling, onAccept: refreshPage }));
   const summary = panel(load, draw, polling);
+  const editor = `#/${path}/spaces${first.layout_version ? "" : "?proposal"}`;
   const top = heading({
     title: id,
     status,
@@ -50,8 +51,8 @@ export default async function cameraPage({ id, signal }) {
       [lot.name, `#/lots/${lot.id}`],
     ],
     detail: `Times are in ${zoneName(lot.timezone)}.`,
-    actions: linkButton("Edit spaces", `#/${path}/spaces`, { symbol: "pencil" }),
+    actions: linkButton("Edit spaces", editor, { symbol: "pencil" }),
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
-  return { title: id, content: [top, proposal, summary, pictured, doubtsCard(id, lot), controls] };
+  return { title: id, content: [top, summary, proposal, pictured, doubtsCard(id, lot), controls] };
 }
