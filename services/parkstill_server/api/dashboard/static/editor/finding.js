@@ -14,7 +14,10 @@ const POLL_MS = 1000;
 export async function proposedStart(camera, query) {
   if (!query.has("proposal") || isChecked(camera)) return null;
   const { image_size, spaces, informal, frame } = await get(`cameras/${camera.id}/proposal`);
-  const chosen = [...spaces, ...informal.filter((place) => query.getAll("also").includes(place.id))];
+  const chosen = [
+    ...spaces,
+    ...informal.filter((place) => query.getAll("also").includes(place.id)),
+  ];
   return chosen.length > 0 ? { layout: { image_size, spaces: chosen }, frame } : null;
 }
 
@@ -28,7 +31,8 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
     drawing.finish();
     const picture = ownPicture();
     // Undo may have taken the spaces back to the old view.
-    const moved = hasMoved && drawing.spaces.length > 0 && !drawing.spaces.some(carried.has, carried);
+    const moved =
+      hasMoved && drawing.spaces.length > 0 && !drawing.spaces.some(carried.has, carried);
     if (moved && !picture && camera.serving === "release") {
       throw new Error("a live camera sends no frames: choose a new one from it with Picture first");
     }
@@ -74,7 +78,8 @@ async function finished(path, signal) {
 }
 
 function addedNotice({ added }) {
-  if (added.length === 0) return notice("good", "Nothing is missing.", "No more spaces were found.");
+  if (added.length === 0)
+    return notice("good", "Nothing is missing.", "No more spaces were found.");
   const advice = "They are selected. Check them, then save.";
   return notice("good", `Added ${plural(added.length, "space")}.`, advice);
 }

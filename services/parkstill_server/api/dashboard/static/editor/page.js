@@ -56,7 +56,11 @@ export default async function editorPage({ id, query, signal }) {
       ownPicture: () => ownPicture,
       signal,
     });
-    const actions = [finder.button, pictureButton(usePicture), fileActions(camera, canvas, view, signal)];
+    const actions = [
+      finder.button,
+      pictureButton(usePicture),
+      fileActions(camera, canvas, view, signal),
+    ];
     fill(
       page.content,
       top(id, detail, actions),

@@ -31,7 +31,10 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
 
   async function accept() {
     // What is on show is sent, since the server's proposal may have changed meanwhile.
-    const spaces = [...proposal.spaces, ...picture.picked].map(({ id, points }) => ({ id, points }));
+    const spaces = [...proposal.spaces, ...picture.picked].map(({ id, points }) => ({
+      id,
+      points,
+    }));
     const layout = { image_size: proposal.image_size, spaces };
     await call("POST", `${path}/proposal/accept`, { layout });
     toast(`Accepted ${plural(spaces.length, "space")}.`);
@@ -99,7 +102,8 @@ function verdict(camera, { spaces, ignored_areas: areas, frames_seen: seen, max_
     return notice("good", `Found ${plural(spaces.length, "space")}.`, later + published);
   }
   const where = areas.length > 0 ? "outside the rubbed-out areas" : "in this view";
-  const next = seen < max_frames ? "It goes on looking as frames arrive." : "It has stopped looking.";
+  const next =
+    seen < max_frames ? "It goes on looking as frames arrive." : "It has stopped looking.";
   return notice("info", `No parking was found ${where}.`, next);
 }
 

@@ -20,8 +20,7 @@ export function doubtsCard(id, lot) {
   }
   function draw(doubts) {
     if (doubts.length === 0) {
-      const advice =
-        "The teacher labels frames while the camera learns, once it has spaces.";
+      const advice = "The teacher labels frames while the camera learns, once it has spaces.";
       return emptyState(
         "clock",
         "No labels are stored",

@@ -30,7 +30,11 @@ export default async function cameraPage({ id, signal }) {
     const problems = problemsOfLot.filter((problem) => problem.camera === id);
     fill(status, stateBadge(camera), uncheckedBadge(camera));
     if (isChecked(camera)) proposal?.remove();
-    redraw(verdicts, [healthCard(camera, problems), gateCard(camera, lot), readabilityCard(camera)]);
+    redraw(verdicts, [
+      healthCard(camera, problems),
+      gateCard(camera, lot),
+      readabilityCard(camera),
+    ]);
     redraw(controls, [
       releasesCard(camera, releases, lot, summary.refresh),
       settingsCard(camera, summary.refresh),

@@ -56,7 +56,11 @@ async function togglePublishing({ id, published }) {
   const content = [
     el("p", effect, " Images are never public."),
     unchecked.length > 0 &&
-      notice("warning", "Found, not checked.", `Nobody has checked the spaces of ${listed(unchecked)}.`),
+      notice(
+        "warning",
+        "Found, not checked.",
+        `Nobody has checked the spaces of ${listed(unchecked)}.`,
+      ),
   ];
   return ask(`${verb} this lot?`, content, verb, () => call("PUT", `lots/${id}/published`, change));
 }

@@ -116,5 +116,10 @@ function bounds(spaces) {
 
 function noSpaces(lot) {
   const add = isAdmin() && linkButton("Add a camera", `#/add-camera?lot=${lot.id}`);
-  return emptyState("camera", "No spaces yet", "They appear once a camera's spaces are adopted.", add);
+  return emptyState(
+    "camera",
+    "No spaces yet",
+    "They appear once a camera's spaces are adopted.",
+    add,
+  );
 }
