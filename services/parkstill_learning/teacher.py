@@ -1,21 +1,19 @@
 """The teacher, run by ONNX Runtime. Only its first use on a machine needs torch."""
 
-import os
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
+from onnxruntime import InferenceSession
 
 from parkstill_core.errors import InputError, ModelError
-from parkstill_core.files import write_whole
 from parkstill_core.inference.cropping import Cropper
 from parkstill_core.inference.judge import Judge
-from parkstill_core.inference.runtime import open_session
 from parkstill_core.inference.student import INPUT_NAME, OUTPUT_NAME
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
 from parkstill_core.wire.status import Probabilities
+from parkstill_learning.graph_cache import open_graph
 from parkstill_learning.labels.outlines import drawn_as_boxes
 from parkstill_learning.names import TEACHERS
 from parkstill_learning.reuse import ReusingJudge
@@ -30,9 +28,9 @@ _EXPORT_VERSION = 1
 
 
 class Teacher:
-    def __init__(self, card: WeightsCard, graph: Path, threads: int = 0) -> None:
+    def __init__(self, card: WeightsCard, session: InferenceSession) -> None:
         self.card = card
-        self._session = open_session(graph, threads)
+        self._session = session
         self._cropper: Cropper | None = None
 
     def predict(self, crops_nhwc: Pixels, boxed: NDArray[np.bool_]) -> Probabilities:
@@ -79,19 +77,11 @@ def load_teacher(
     weights = read_weights(path)
     if weights.card.kind != "teacher":
         raise ModelError(f"{path} holds a {weights.card.kind}, not a teacher")
-    graph = (cache_dir or _cache_dir()) / f"teacher-{weights.digest}-v{_EXPORT_VERSION}.onnx"
-    if not graph.is_file():
-        graph.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{graph}.lock"):
-            if not graph.is_file():
-                from parkstill_learning.export import export_teacher
 
-                write_whole(graph, export_teacher(weights, backbone_dir))
-    try:
-        return Teacher(weights.card, graph, threads)
-    except ModelError as error:
-        raise ModelError(f"{graph} is damaged: delete it, and it is made again") from error
+    def export() -> bytes:
+        from parkstill_learning.export import export_teacher
 
+        return export_teacher(weights, backbone_dir)
 
-def _cache_dir() -> Path:
-    return Path(os.environ.get("PARKSTILL_CACHE_DIR") or "~/.cache/parkstill").expanduser()
+    graph = f"teacher-{weights.digest}-v{_EXPORT_VERSION}"
+    return Teacher(weights.card, open_graph(graph, export, threads, cache_dir))
