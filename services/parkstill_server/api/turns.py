@@ -97,7 +97,17 @@ class ReadTurns:
         if scope.get("method") not in ("GET", "HEAD") or not _READ.match(scope["path"]):
             await self._app(scope, receive, send)
             return
-        request = Request(scope, receive)
+        peeked: list[Message] = []
+
+        async def peek() -> Message:
+            peeked.append(await receive())
+            return peeked[-1]
+
+        async def receive_from_start() -> Message:
+            return peeked.pop() if peeked else await receive()
+
+        # Asking whether the caller has left takes a message, which may be the body.
+        request = Request(scope, peek)
         lane = self._lanes.long_reads if _LONG_READ.match(scope["path"]) else self._lanes.reads
         refusal: Exception | None = None
 
@@ -120,7 +130,7 @@ class ReadTurns:
             except (BusyError, ClientDisconnect) as error:
                 refusal = error
             else:
-                await self._app(scope, receive, send_after_turn)
+                await self._app(scope, receive_from_start, send_after_turn)
         if refusal:
             await (await refuse(request, refusal))(scope, receive, send)
 
