@@ -50,6 +50,11 @@ PKLOT = (
     '<angle d="9"/></rotatedRect></space><space id="2"><contour><point x="1" y="1"/>'
     '<point x="40" y="1"/><point x="40" y="80"/></contour></space></parking>'
 )
+CVAT = (
+    '<annotations><image name="a.jpg" width="640" height="480"><polygon label="free" points="1,1;'
+    '40,1;40,80"/><box label="busy" xtl="50" ytl="20" xbr="90" ybr="80" rotation="9"/></image>'
+    "</annotations>"
+)
 VOC = (
     "<annotation><size><width>640</width><height>480</height></size><object><name>pad</name><bndbox>"
     "<xmin>10</xmin><ymin>20</ymin><xmax>40</xmax><ymax>80</ymax></bndbox></object></annotation>"
@@ -57,7 +62,7 @@ VOC = (
 
 
 def layout(data):
-    return parse_layout(data, (640, 480))
+    return parse_layout(data, (640, 480)).layout
 
 
 def moment(data):
@@ -71,6 +76,19 @@ CASES = {
     "COCO layout": (layout, COCO),
     "PKLot": (layout, PKLOT),
     "CNRPark": (layout, "SlotId,X,Y,W,H\n1,10,20,30,60\n"),
+    "boxes": (layout, {"width": 640, "height": 480, "a": [{"x": 1, "y": 2, "w": 30, "h": 60}]}),
+    "named fractions": (
+        layout,
+        {"A": [[0.1, 0.1], [0.2, 0.1], [0.2, 0.3]], "B": [0.1, 0.1, 0.4, 0.1, 0.3, 0.3]},
+    ),
+    "YAML": (
+        layout,
+        "size: [640, 480]\nbays:\n- &a {id: 1, at: [[1, 2], [30, 60]]}\n- <<: *a\n  id: 2\n",
+    ),
+    "corner rows": (layout, "Lot\nA 10 20 40 20 40 80 10 80\nB;10,20;40,20;40,80\n"),
+    "headed rows": (layout, "name,x1,y1,x2,y2\nA,10,20,40,80\n"),
+    "YOLO layout": (layout, "0 0.5 0.5 0.2 0.2\n1 0.1 0.1 0.2 0.1 0.2 0.3\n"),
+    "CVAT": (layout, CVAT),
     "statuses": (
         lambda data: read_reports(data, UTC),
         "observed_at,space_id,status,layout_version\n2026-03-01 08:30:00+01:00,A,empty,2\n",

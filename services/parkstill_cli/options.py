@@ -23,4 +23,4 @@ ImageSize = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="The picture that was drawn on, if the file does not say."),
 ]
-ImageName = Annotated[str | None, typer.Option(help="Which image of a COCO file to use.")]
+ImageName = Annotated[str | None, typer.Option(help="Which image of a COCO or CVAT file to use.")]

@@ -37,6 +37,17 @@ class LayoutError(InputError):
     pass
 
 
+class NotALayoutError(LayoutError):
+    """The file is of no kind that holds a layout, so the message lists those that do."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause}. Accepted are JSON or YAML with polygons or boxes (also COCO, LabelMe and "
+            "Ultralytics), rows of corners or boxes as text or CSV, YOLO labels, CVAT or PKLot "
+            "XML, and a mask picture"
+        )
+
+
 class PictureSizeError(LayoutError):
     """The file would do, if the size of the picture that it was drawn on were given."""
 

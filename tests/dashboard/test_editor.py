@@ -284,3 +284,21 @@ def test_two_fingers_zoom_about_their_middle_and_place_nothing(editor):
     touch("touchStart", 0)
     touch("touchEnd")
     expect(editor.get_by_text("1 of 4")).to_be_visible()
+
+
+def test_an_import_tells_what_it_leaves_out_and_keeps_ids_in_their_places(admin, server, camera):
+    server.set_layout(camera, LAYOUT)
+    admin.set_viewport_size({"width": 390, "height": 844})
+    admin.goto(f"/#/cameras/{camera}/spaces")
+    admin.locator(".canvas").wait_for()
+    backwards = [space.points for space in reversed(LAYOUT.spaces)]
+    file = json.dumps({"size": LAYOUT.image_size, "bays": backwards, "lanes": [RECEDING]})
+    for own_ids, ids in ((False, LAYOUT.space_ids[::-1]), (True, map(str, range(1, 13)))):
+        import_file(admin, file)
+        expect(admin.get_by_role("dialog")).to_contain_text("'lanes' (1)")
+        admin.get_by_label("Use the file's ids").set_checked(own_ids)
+        confirm(admin, "Import")
+        expect(admin.get_by_role("dialog")).to_have_count(0)
+        spaces = exported(admin)
+        assert list(spaces) == list(ids)
+        np.testing.assert_allclose(list(spaces.values()), backwards)

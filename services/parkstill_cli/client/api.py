@@ -133,6 +133,12 @@ class ApiClient:
     def camera(self, camera: str) -> CameraOverview:
         return decode(CameraOverview, self._http.json("GET", "cameras", camera))
 
+    def match_layout(self, camera: str, layout: Layout) -> tuple[Layout, list[str]]:
+        """Returns the layout under the ids that the camera has at its places, and what to tell."""
+        body = layout.model_dump()
+        matched = self._http.json("POST", "layouts", "convert", body=body, camera=camera)
+        return layout.model_validate(matched), matched["notes"]
+
     def set_layout(self, camera: str, layout: Layout, new_view: bool = False) -> LayoutVersion:
         body = layout.model_dump()
         saved = self._http.json("PUT", "cameras", camera, "layout", body=body, new_view=new_view)

@@ -56,6 +56,9 @@ def set_layout(
     new_view: Annotated[
         bool, typer.Option("--new-view", help="Clear a moved alert though the layout is the same.")
     ] = False,
+    keep_ids: Annotated[
+        bool, typer.Option("--keep-ids", help="Use the file's ids, and do not match by place.")
+    ] = False,
     image_size: ImageSize = None,
     image: ImageName = None,
     server: Server = DEFAULT_SERVER,
@@ -64,6 +67,13 @@ def set_layout(
     """Set where a camera's spaces are."""
     spaces = load_layout(layout, image_size, image)
     client = connect_to(server, data_dir)
+    if not keep_ids:
+        own_ids = spaces.space_ids
+        spaces, notes = client.match_layout(camera, spaces)
+        for note in notes:
+            warn(note)
+        if spaces.space_ids != own_ids:
+            warn("To use the file's ids instead, run this again with --keep-ids.")
     saved = client.set_layout(camera, spaces, new_view=new_view)
     warn(f"Camera {camera} has layout version {saved.version}, of {saved.spaces} spaces.")
 

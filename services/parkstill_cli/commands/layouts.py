@@ -15,5 +15,5 @@ app = typer.Typer(no_args_is_help=True, help="Find or convert a layout. Needs no
 
 @app.command()
 def convert(file: Path, image_size: ImageSize = None, image: ImageName = None) -> None:
-    """Print PKLot XML, CNRPark CSV, Ultralytics, COCO or LabelMe as Parkstill's JSON."""
+    """Print another tool's JSON, YAML, XML, CSV, YOLO labels or mask as Parkstill's JSON."""
     print(load_layout(file, image_size, image).model_dump_json())

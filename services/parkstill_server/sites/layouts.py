@@ -86,6 +86,14 @@ def read_document(connection: Connection, camera_pk: int, version: int) -> str:
     return str(_read(connection, layouts.c.document, camera_pk, version))
 
 
+def ids_ever_used(connection: Connection, camera_pk: int) -> set[str]:
+    """Returns the space ids of all of a camera's versions, since each may have a history."""
+    versions = connection.scalars(
+        select(layouts.c.space_ids).where(layouts.c.camera_pk == camera_pk)
+    )
+    return {space_id for space_ids in versions for space_id in space_ids}
+
+
 def _positions(space_ids: Sequence[str]) -> dict[str, int]:
     return {sys.intern(space_id): place for place, space_id in enumerate(space_ids)}
 

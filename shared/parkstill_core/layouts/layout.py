@@ -97,6 +97,8 @@ class GivenLayout(Layout):
     version: int | None = Field(
         default=None, exclude=True, description="As fetched. The server numbers versions itself."
     )
+    notes: tuple[str, ...] = Field(default=(), exclude=True, description="As converted. Not used.")
+    renamed: dict[str, str] = Field(default={}, exclude=True, description="As converted. Not used.")
 
     def plain(self) -> Layout:
         return Layout.model_construct(image_size=self.image_size, spaces=self.spaces)

@@ -27,6 +27,13 @@ def test_from_layout_files_to_a_published_lot(tmp_path):
         run("lot add lot --timezone UTC")
         for camera in ("one", "two"):
             run(f"camera add {camera} --lot lot --image-size 640x480 --layout", table)
+        places = server.get("cameras/one/layout")["spaces"]
+        table.write_text("x,y,w,h\n50,20,30,60\n10,20,30,60\n")
+        for flag, ids in (("", ["2", "1"]), ("--keep-ids", ["1", "2"])):
+            run(f"camera layout one {flag} --image-size 640x480", table)
+            spaces = server.get("cameras/one/layout")["spaces"]
+            assert [space["id"] for space in spaces] == ids
+            assert spaces[0]["points"] == places[1]["points"]
         report(server, "two", ago(minutes=1), **{"1": "empty", "2": "empty"})
         assert "one:2, two:2" in run("space share lot --camera one --camera two")
         run("space unshare lot one:2")

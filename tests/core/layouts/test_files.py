@@ -31,7 +31,7 @@ def labelme(*shapes):
 
 
 def parse(file, *options):
-    return parse_layout((file if isinstance(file, str) else json.dumps(file)).encode(), *options)
+    return parse_layout((file if isinstance(file, str) else json.dumps(file)).encode(), *options)[0]
 
 
 @pytest.mark.parametrize(
@@ -72,11 +72,11 @@ def test_a_size_that_cannot_be_known_is_asked_for(file):
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
-        ("", "no header row"),
+        ("", "no spaces.*Accepted are"),
         ("[]", "no spaces"),
         ("[" * 10_000, "Invalid JSON"),
         ("<parking><space", "not valid XML"),
-        ("<annotations/>", "export COCO"),
+        ("<annotations/>", "none of its images"),
         ('<parking><space id="4"/></parking>', "space '4' has no readable contour"),
         (XML.replace('d="0"', 'd="inf"'), "finite"),
         ("SlotId,X,Y,W,H\n7,1.240,20,30,60\n", "line 2: write '1.240' as a plain number"),

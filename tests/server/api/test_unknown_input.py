@@ -56,7 +56,7 @@ def test_what_would_have_been_dropped_is_named(api):
 def test_what_was_fetched_can_be_sent_back(api):
     layout, lot = api.get("cameras/cam/layout"), api.get("lots/lot") | {"name": "New"}
     assert api.call("PUT", "cameras/cam/layout", json=layout)["version"] == 1
-    assert parse_layout(json.dumps(layout).encode()) == layout_of("A")
+    assert parse_layout(json.dumps(layout).encode()).layout == layout_of("A")
     assert api.call("PUT", "lots/lot", json=lot) == lot
 
 

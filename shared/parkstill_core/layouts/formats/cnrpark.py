@@ -12,7 +12,17 @@ _FULL_HD = (1920, 1080)
 _BOX = ("x", "y", "w", "h")
 _ID_COLUMNS = ("slotid", "slot_id", "id")
 _PIXELS = re.compile(r"[-+]?[0-9]{1,6}([.,][0-9]*)?([eE][-+]?0*[0-9])?")
+_FRACTION = re.compile(r"0?[.,][0-9]+")
 _MAYBE_THOUSANDS = re.compile(r"[1-9][.,][0-9]{3}")
+
+
+def is_slot_table(data: bytes) -> bool:
+    """Whether its header has the box's columns, and its first row an id."""
+    try:
+        _, cells = next(read_table(data, _BOX, _ID_COLUMNS))
+    except TableError, StopIteration:
+        return False
+    return any(cells[len(_BOX) :]) and not all(_FRACTION.fullmatch(cell) for cell in cells[2:4])
 
 
 def read_slot_table(data: bytes) -> Drawing:

@@ -1,15 +1,17 @@
 """COCO, as Roboflow and CVAT export it: a polygon or a box for each space of each image."""
 
-import re
-from collections.abc import Sequence
-from pathlib import PureWindowsPath
-
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from parkstill_core.errors import LayoutError
-from parkstill_core.layouts.formats.drawing import Drawing, Outline, box_corners, named, turned_box
-
-_SPACE_CLASS = re.compile(r"space|spot|slot|bay|stall|parking|empty|free|vacant|occupied", re.I)
+from parkstill_core.layouts.formats.classes import space_classes
+from parkstill_core.layouts.formats.drawing import (
+    Drawing,
+    Outline,
+    box_corners,
+    left_out,
+    named,
+    turned_box,
+)
+from parkstill_core.layouts.formats.pictures import choose_picture
 
 
 class Image(BaseModel):
@@ -73,25 +75,25 @@ class Coco(BaseModel):
 
 def read_coco_drawing(document: object, image_name: str | None) -> Drawing:
     coco = Coco.model_validate(document)
-    # Where some classes are named like spaces, the others are cars and the like.
-    classes = {category.id for category in coco.categories if _SPACE_CLASS.search(category.name)}
-    spaces = [each for each in coco.annotations if each.category_id in classes] or coco.annotations
-    drawn_on = {each.image_id for each in spaces}
-    image = _choose([each for each in coco.images if each.id in drawn_on], image_name)
-    own = [each for each in spaces if each.image_id == image.id]
+    drawn_on = {each.image_id for each in coco.annotations}
+    images = [each for each in coco.images if each.id in drawn_on]
+    image = images[choose_picture([each.file_name for each in images], image_name)]
+    classes = {category.id: category.name for category in coco.categories}
+    drawn = [each for each in coco.annotations if each.image_id == image.id]
+    kinds = [classes.get(each.category_id, str(each.category_id)) for each in drawn]
+    # Chosen over all images, since one may show only cars or only empty spaces.
+    everywhere = {classes.get(each.category_id, "") for each in coco.annotations}
+    kept, notes = space_classes(kinds, everywhere)
+    own = [each for each, kind in zip(drawn, kinds, strict=True) if kind in kept]
+    parts = (
+        f"annotation {each.id}"
+        for each in own
+        if isinstance(each.segmentation, list)
+        for _ in each.segmentation[1:]
+    )
+    notes += left_out("after a space's first polygon", parts)
+    listed = {each.id for each in images}
+    strays = (f"image {each.image_id}" for each in coco.annotations if each.image_id not in listed)
+    notes += left_out("on an image that the file does not list", strays)
     names = [each.attributes.space_id or each.attributes.id or each.attributes.name for each in own]
-    return Drawing(named(names, [each.outline for each in own]), image.size_wh)
-
-
-def _choose(images: Sequence[Image], name: str | None) -> Image:
-    if not images:
-        raise LayoutError("none of its images has an annotation")
-    fitting = [
-        image
-        for image in images
-        if name in (None, image.file_name, PureWindowsPath(image.file_name).name)
-    ]
-    if len(fitting) != 1:
-        some = ", ".join(repr(image.file_name[:120]) for image in images[:3])
-        raise LayoutError(f"name the image to use, such as {some} (it has {len(images)})")
-    return fitting[0]
+    return Drawing(named(names, [each.outline for each in own]), image.size_wh, notes=notes)

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from parkstill_core.errors import LayoutError
@@ -18,10 +18,36 @@ class Drawing(NamedTuple):
     """The picture's size, where the file gives it."""
     usual_wh: tuple[int, int] | None = None
     """The size that the format's publisher used, where the file looks like one of theirs."""
+    notes: Sequence[str] = ()
+    """Sentences on what was left out or guessed."""
 
 
 def box_corners(x: float, y: float, width: float, height: float) -> list[tuple[float, float]]:
     return [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+
+
+def box_between(x1: float, y1: float, x2: float, y2: float) -> list[tuple[float, float]]:
+    """A box from two opposite corners, in either order."""
+    (left, right), (top, bottom) = sorted((x1, x2)), sorted((y1, y2))
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def in_fractions(outlines: Iterable[Iterable[Sequence[float]]]) -> bool:
+    """Whether these are shares of the picture. In pixels, none could be large enough."""
+    return all(abs(value) <= 2 for outline in outlines for point in outline for value in point)
+
+
+def left_out(why: str, kinds: Iterable[str]) -> list[str]:
+    """The note on shapes that are not imported, given the kind of each. Empty if there are none."""
+    if not (kinds := list(kinds)):
+        return []
+    return [f"Left out {len(kinds):,} {'shapes' if kinds[1:] else 'shape'} {why}: {tally(kinds)}."]
+
+
+def tally(kinds: Iterable[str]) -> str:
+    counts = Counter(kinds)
+    listed = ", ".join(f"{kind[:64]!r} ({count})" for kind, count in counts.most_common(8))
+    return listed + " and others" * (len(counts) > 8)
 
 
 def clipped(outline: Outline, size_wh: tuple[int, int]) -> Outline:
@@ -48,8 +74,10 @@ def named(names: Sequence[str | None], outlines: Sequence[Outline]) -> list[tupl
     return list(zip(ids, outlines, strict=True))
 
 
-def turned_box(x: float, y: float, width: float, height: float, degrees: float) -> Outline:
+def turned_box(
+    x: float, y: float, width: float, height: float, degrees: float, *, digits: int = 2
+) -> Outline:
     """A box about its centre (x, y), turned clockwise on the picture."""
     turn = cmath.rect(1, math.radians(degrees % 360))
     corners = (complex(*at) * turn for at in box_corners(-width / 2, -height / 2, width, height))
-    return [(round(x + corner.real, 2), round(y + corner.imag, 2)) for corner in corners]
+    return [(round(x + at.real, digits), round(y + at.imag, digits)) for at in corners]

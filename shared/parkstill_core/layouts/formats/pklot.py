@@ -9,13 +9,7 @@ FRAME_WH = (1280, 720)
 _OWN_CAMERAS = ("pucpr", "ufpr04", "ufpr05")
 
 
-def read_pklot_xml(text: str) -> Drawing:
-    try:
-        parking = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        raise LayoutError(f"not valid XML: {error}") from error
-    if parking.tag != "parking":
-        raise LayoutError("this XML is not PKLot's: from a drawing tool, export COCO instead")
+def read_pklot_xml(parking: ElementTree.Element) -> Drawing:
     outlines = [(space.get("id", ""), outline_of(space)) for space in parking.findall("space")]
     is_own = parking.get("id", "").lower() in _OWN_CAMERAS
     return Drawing(outlines, usual_wh=FRAME_WH if is_own else None)

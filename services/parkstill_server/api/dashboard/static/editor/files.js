@@ -2,13 +2,14 @@
 
 import { call } from "../api.js";
 import { el } from "../dom.js";
+import { plural } from "../format.js";
 import { sentence } from "../parts/feedback.js";
 import { ask, field, input } from "../parts/forms.js";
 
 /** Asks for whatever the file does not say. Resolves to null if that is cancelled. */
 export async function importLayout(file, camera, size, known = {}) {
   try {
-    return await call("POST", "layouts/convert", file, known);
+    return await agreed(await call("POST", "layouts/convert", file, { ...known, camera }));
   } catch (error) {
     const fields = missingFields(error.message, size, known);
     if (!fields) throw error;
@@ -16,6 +17,21 @@ export async function importLayout(file, camera, size, known = {}) {
     const answer = await ask("About this file", question, "Import", (values) => values);
     return answer && importLayout(file, camera, size, { ...known, ...answer });
   }
+}
+
+/** Shows what was left out or renamed before it is used. Resolves to null if that is cancelled. */
+function agreed(layout) {
+  const { notes, renamed, spaces } = layout;
+  if (notes.length === 0) return layout;
+  const inFile = new Map(Object.entries(renamed).map(([own, given]) => [given, own]));
+  const box = el("input", { type: "checkbox" });
+  const content = [
+    notes.map((note) => el("p", note)),
+    inFile.size > 0 && el("label.tick", box, "Use the file's ids instead"),
+  ];
+  const withOwnId = (space) => ({ ...space, id: inFile.get(space.id) ?? space.id });
+  const choose = () => (box.checked ? { ...layout, spaces: spaces.map(withOwnId) } : layout);
+  return ask(`Import ${plural(spaces.length, "space")}?`, content, "Import", choose);
 }
 
 export function exportLayout(layout, name) {

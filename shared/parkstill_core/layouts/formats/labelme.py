@@ -1,9 +1,9 @@
-"""The plain lists of polygons that LabelMe and Ultralytics' point picker save."""
+"""LabelMe's JSON: polygons and rectangles, each with a label."""
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field
 
 from parkstill_core.errors import LayoutError
-from parkstill_core.layouts.formats.drawing import Drawing, Outline, box_corners, named
+from parkstill_core.layouts.formats.drawing import Drawing, Outline, box_between, named
 
 
 class _Shape(BaseModel):
@@ -17,8 +17,7 @@ class _Shape(BaseModel):
     @property
     def outline(self) -> Outline:
         if self.shape_type == "rectangle" and len(self.points) == 2:
-            (left, right), (top, bottom) = map(sorted, zip(*self.points, strict=True))
-            return box_corners(left, top, right - left, bottom - top)
+            return box_between(*self.points[0], *self.points[1])
         if self.shape_type not in (None, "polygon", "rectangle", "oriented_rectangle", "rotation"):
             raise LayoutError(
                 f"{(self.label or '')[:64]!r} is a {str(self.shape_type)[:40]!r}: "
@@ -33,16 +32,15 @@ class _LabelMe(BaseModel):
     height: int | None = Field(default=None, alias="imageHeight")
 
 
+def is_labelme(document: object) -> bool:
+    match document:
+        case {"shapes": [{"points": [[_, _], *_]}, *_]}:
+            return True
+    return False
+
+
 def read_labelme(document: object) -> Drawing:
     file = _LabelMe.model_validate(document)
     size = (file.width, file.height) if file.width and file.height else None
-    return _drawing(file.shapes)._replace(stated_wh=size)
-
-
-def read_ultralytics(document: object) -> Drawing:
-    return _drawing(TypeAdapter(list[_Shape]).validate_python(document))
-
-
-def _drawing(shapes: list[_Shape]) -> Drawing:
-    names = [shape.id or shape.label for shape in shapes]
-    return Drawing(named(names, [shape.outline for shape in shapes]))
+    names = [shape.id or shape.label for shape in file.shapes]
+    return Drawing(named(names, [shape.outline for shape in file.shapes]), size)
