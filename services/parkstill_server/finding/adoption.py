@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy import Connection, select
 
 from parkstill_core.layouts.layout import Layout, Space
-from parkstill_core.layouts.matching import carry_ids, match_spaces
+from parkstill_core.layouts.matching import match_spaces, with_ids
 from parkstill_core.layouts.proposal import FoundSpace, Proposal
 from parkstill_server.backend import Backend
 from parkstill_server.base.errors import ConflictError
@@ -101,7 +101,11 @@ def _adopt(backend: Backend, camera: Camera, layout: Layout, origin: Origin) -> 
 
 
 def _carried(backend: Backend, connection: Connection, camera: Camera, layout: Layout) -> Layout:
-    if camera.layout_version is None:
-        return layout
-    old = backend.layouts.layout(connection, camera.pk, camera.layout_version)
-    return carry_ids(old, layout, used_ids(connection, camera.pk))
+    """Gives each space the id that its place last had, also if it was left out for a while."""
+    ids: dict[str, str] = {}
+    for version in range(camera.layout_version or 0, 0, -1):
+        old = backend.layouts.layout(connection, camera.pk, version)
+        if free := set(old.space_ids) - set(ids.values()):
+            pairs = match_spaces(old, layout).items()
+            ids = {new_id: old_id for new_id, old_id in pairs if old_id in free} | ids
+    return with_ids(layout, ids, used_ids(connection, camera.pk))

@@ -140,6 +140,7 @@ def test_ids_keep_their_places_as_an_unchecked_layout_improves(
     assert len(second) == 4
     assert "4" not in second
     assert "4" not in improve([*bays[0:4], bays[9]], "08")
+    assert improve(bays[0:5], "09") == second | first
     assert standing(api) == ("onboarding", "found")
     assert api.get("cameras/cam/layout/view")["since"] == 1
 
