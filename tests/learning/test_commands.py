@@ -64,7 +64,7 @@ def test_footage_is_labelled_where_the_spaces_have_moved_to_and_not_when_blind(d
         return np.full(len(seen.spaces), seen.spaces[0].points[0][0], np.float32)
 
     with label_footage(drawn[0], layout, judge, days=1) as labelled:
-        assert "20250303-2200.jpg" not in [frame.name for frame in labelled]
+        assert [f.name for f in labelled if np.isnan(f.occupied).all()] == ["20250303-2200.jpg"]
         first, last = labelled[0], labelled[-1]
     assert last.occupied[0] - first.occupied[0] == pytest.approx(24, abs=2)
     assert last.layout.spaces[0].points[0][0] == pytest.approx(last.occupied[0])

@@ -29,8 +29,9 @@ UNKNOWN_CODE, EMPTY_CODE, OCCUPIED_CODE = range(3)
 STATUS_BITS = 3
 STATED = 4
 _STATED_CODES = {status: STATED | code for code, status in enumerate(STATUSES)}
-# In seconds. A longer silence is no interval, so a stray date has no say in a status's life.
-_LONGEST_GAP = 2**16 - 1
+_LONGEST_GAP = 2**16 - 1  # Seconds. A longer one gives the same life, and is stored as this.
+# A longer silence is no interval, so a stray date has no say in a status's life.
+_LONGEST_SILENCE = 365 * clock.DAY
 
 type Cells = NDArray[np.uint8]
 type Positions = Mapping[str, int]
@@ -110,7 +111,8 @@ class Entry(NamedTuple):
         gaps = b""
         if previous:
             gaps = previous.packed_gaps
-            if (gap := (self.observed_at - previous.observed_at) // clock.SECOND) < _LONGEST_GAP:
+            if (silence := self.observed_at - previous.observed_at) < _LONGEST_SILENCE:
+                gap = min(silence // clock.SECOND, _LONGEST_GAP)
                 gaps = (gaps + gap.to_bytes(2, "little"))[-2 * GAPS_KEPT :]
         # More reports never make fewer gaps, so any that are missing were of deleted rows.
         gaps = self.packed_gaps[: max(len(self.packed_gaps) - len(gaps), 0)] + gaps

@@ -159,10 +159,11 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, backend, work):
     cells = set()
     for path, methods in described["paths"].items():
         route = methods.get("get", {})
-        if "format" not in (parameter["name"] for parameter in route.get("parameters", [])):
+        names = {parameter["name"] for parameter in route.get("parameters", [])}
+        if "format" not in names:
             continue
         url = path.format(lot_id="a", camera_id="cam")
-        query = {"latitude": 45, "longitude": 10, "free": 0}
+        query = {"latitude": 45, "longitude": 10, "free": 0} if "latitude" in names else {}
         schema = route["responses"]["200"]["content"]["application/json"]["schema"]
         Draft202012Validator(described | schema).validate(api.http.get(url, params=query).json())
         rows = rows_of(api.http.get(url, params=query | {"format": "csv"}))

@@ -27,7 +27,7 @@ def report_hourly(api, first, hours, occupied):
 def test_the_week_follows_the_lots_clocks_through_a_change(api):
     # 08:00 in Rome is 07:00 UTC on the first Monday, and 06:00 on the second.
     full = {datetime(2025, 3, 24, 7), datetime(2025, 3, 31, 6)}
-    report_hourly(api, "2025-03-23", 24 * 10, lambda at: 4 if at in full else 0)
+    report_hourly(api, "2025-03-23", 24 * 11 + 6, lambda at: 4 if at in full else 0)
     hours = api.get("lots/lot/week", start="2025-03-24", end="2025-04-07")["hours"]
     assert [hour for hour in hours if hour["occupancy_rate"]] == [
         {"weekday": 1, "hour": 8, "occupancy_rate": 1, "coverage": 1}
