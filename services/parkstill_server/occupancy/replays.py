@@ -1,19 +1,23 @@
 """When a camera counts towards its lot's capacity, before it was given its first layout.
 
 Replayed footage dates from then, and so does a report from a clock that was never set. Each such
-report makes its camera count for a day: long enough to show a replay's nights as unseen, while the
-years between a stray report and the present stay as they were.
+report makes its camera count for a day. A replay's longer gaps count too, as outages, while the time
+between a stray report and the present stays as it was.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import batched, chain, groupby, zip_longest
 
 from sqlalchemy import Connection, case, select
 
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
 from parkstill_server.occupancy.tables import replays
+from parkstill_server.sites.tables import layouts
+
+# Footage that resumes, or is followed by the first layout, within this time had an outage.
+_LONGEST_OUTAGE = 60 * clock.DAY
 
 type Span = tuple[int, int]
 
@@ -21,6 +25,7 @@ type Span = tuple[int, int]
 def record_replay(connection: Connection, camera_pk: int, times: Sequence[int]) -> set[int]:
     """Records the times of reports, in order. Returns the days that they make the camera count."""
     days = {day: list(group) for day, group in groupby(times, lambda at: at // clock.DAY)}
+    before = replayed_spans(connection, [camera_pk])[camera_pk]
     insert = upsert(connection, replays)
     new, old = insert.excluded, replays.c
     widened = {
@@ -34,15 +39,30 @@ def record_replay(connection: Connection, camera_pk: int, times: Sequence[int]) 
             for day, own in days.items()
         ],
     )
-    return {day + ahead for day in days for ahead in (0, 1)}
+    after = replayed_spans(connection, [camera_pk])[camera_pk]
+    # What changed lies between the edges that differ, taken in pairs.
+    edges = sorted({*chain(*before)} ^ {*chain(*after)})
+    return {
+        day
+        for start, end in batched(edges, 2, strict=True)
+        for day in range(start // clock.DAY, end // clock.DAY + 1)
+    }
 
 
 def replayed_spans(connection: Connection, camera_pks: Sequence[int]) -> dict[int, list[Span]]:
     """Returns by camera the spans in which it counts, in order and apart."""
     spans: dict[int, list[Span]] = defaultdict(list)
-    query = select(replays).where(replays.c.camera_pk.in_(camera_pks)).order_by(replays.c.day)
-    for row in connection.execute(query):
-        own = spans[row.camera_pk]
-        start = own.pop()[0] if own and row.first_at <= own[-1][1] else row.first_at
-        own.append((start, row.last_at + clock.DAY))
+    query = (
+        select(replays, layouts.c.created_at)
+        .join(layouts, (layouts.c.camera_pk == replays.c.camera_pk) & (layouts.c.version == 1))
+        .where(replays.c.camera_pk.in_(camera_pks))
+        .order_by(replays.c.camera_pk, replays.c.day)
+    )
+    for camera_pk, group in groupby(connection.execute(query), lambda row: row.camera_pk):
+        own, rows = spans[camera_pk], list(group)
+        for row, following in zip_longest(rows, rows[1:]):
+            start = own.pop()[0] if own and row.first_at <= own[-1][1] else row.first_at
+            resumes = following.first_at if following else row.created_at
+            is_outage = row.first_at < row.last_at and resumes - row.last_at <= _LONGEST_OUTAGE
+            own.append((start, max(row.last_at + clock.DAY, resumes if is_outage else 0)))
     return spans

@@ -111,7 +111,7 @@ def test_bad_requests_name_their_cause(api):
         (patch(spaces=["one:A"], latitude=3), 422, "both latitude and longitude"),
         (share(api, "one:A", "two:B"), 422, "two spaces of camera one"),
         (share(api, "one:A", "two:\0"), 422, "has no space"),
-        (close(api, space=["one:A"]), 422, "space: Extra inputs"),
+        (close(api, space=["one:A"]), 422, "unknown field 'space'"),
         (close(api, start="2025-05-02", end="2025-05-01"), 422, "must end after it starts"),
         (api.http.delete("/v1/lots/lot/closures/7"), 404, "no closure 7"),
         (api.http.delete("/v1/lots/lot/shared?space=%00"), 404, "is not shared"),
