@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import print_delays
 from parkstill_cli.demo.replay import simulated_replay
+from parkstill_cli.demo.simulation import SimulatedLot
 from tests.deploy.conftest import running_deployment
 from tests.servers import wait_until
 from tests.services import running_postgres
@@ -31,7 +32,7 @@ def measure(server, frame, keep_going):
 
 
 def run(server, replay):
-    server.add_camera("cam", replay.layout, days=4)
+    server.add_camera("cam", SimulatedLot().layout, days=4)
     server.add_camera("other")
     frame = replay.days[0][0].data()
     for shot in (shot for day in replay.days[:4] for shot in day):

@@ -13,7 +13,9 @@ def demo(
     frames: Annotated[
         Path | None, typer.Option(help="Your camera's frames, with their times in their names.")
     ] = None,
-    layout: Annotated[Path | None, typer.Option(help="Where its spaces are.")] = None,
+    layout: Annotated[
+        Path | None, typer.Option(help="Where its spaces are. Without it, they are found.")
+    ] = None,
     out: Annotated[Path, typer.Option(help="Holds the demo's data and picture.")] = Path(
         "parkstill-demo"
     ),
@@ -29,6 +31,6 @@ def demo(
 
     from parkstill_cli.demo.run import run_demo
 
-    if (frames is None) != (layout is None):
-        raise typer.BadParameter("give both the frames and their layout, or neither")
+    if layout and not frames:
+        raise typer.BadParameter("give the frames that this layout belongs to")
     run_demo(frames, layout, out, sys.stdout.isatty() if stay is None else stay)

@@ -25,7 +25,8 @@ class Replay:
 
     lot_name: str
     description: str
-    layout: Layout
+    layout: Layout | None
+    """None leaves it to the server to find the spaces."""
     days: list[list[Shot]]
 
     @property
@@ -45,11 +46,11 @@ def simulated_replay() -> Replay:
         for moment, (frame, _) in zip(times, lot.frames(times), strict=True)
     )
     description = "a SIMULATED lot, drawn by this program"
-    return Replay("Simulated lot", description, lot.layout, _by_day(shots))
+    return Replay("Simulated lot", description, None, _by_day(shots))
 
 
-def recorded_replay(frames: Path, layout: Path) -> Replay:
-    spaces = read_layout(layout)
+def recorded_replay(frames: Path, layout: Path | None) -> Replay:
+    spaces = read_layout(layout) if layout else None
     if not frames.is_dir():
         raise InputError(f"{frames} is not a folder of frames")
     days = _by_day(read_footage(frames))

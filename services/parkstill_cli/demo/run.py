@@ -28,7 +28,7 @@ _MARKER = "made-by-parkstill-demo"
 
 def run_demo(frames: Path | None, layout: Path | None, out: Path, stay: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the processes are stopped too.
-    replay = recorded_replay(frames, layout) if frames and layout else simulated_replay()
+    replay = recorded_replay(frames, layout) if frames else simulated_replay()
     _clear(out)
     with ExitStack() as processes:
         demo = _Demo(replay, out, processes)
@@ -59,7 +59,7 @@ class _Demo:
 
     def onboard(self) -> list[list[Shot]]:
         """Feeds a day at a time until a student passes the gate, and returns the days left."""
-        self._heading("Onboarding: the agent uploads frames and the teacher labels them.")
+        self._heading("Onboarding: the agent uploads frames and the teacher labels their spaces.")
         days = [list(day) for day in self._replay.days]
         fed = 0
         for number in range(1, len(days)):
@@ -68,6 +68,8 @@ class _Demo:
             while days[number] and not self._feed([days[number].pop(0)]):
                 pass
             fed += 1
+            if self._camera().layout_version is None and not self._find_spaces(number, fed):
+                continue
             camera = self._wait_for_labels(fed)
             progress = camera.progress
             self._detail(
@@ -76,10 +78,13 @@ class _Demo:
             )
             if camera.state == "training" and self._train():
                 return days[number:]
+        if self._camera().layout_version is None:
+            raise ParkstillError("no parking was found in these frames: give their layout")
         raise ParkstillError("no student passed the gate before the frames ran out")
 
     def go_live(self, days: list[list[Shot]]) -> None:
         self._heading("Live: the agent runs the student and sends only CSV.")
+        self._wait_for_finder()
         agent_log = self._processes[-1].log
         self._wait("the agent's model", lambda: "using model" in agent_log.read_text())
         before = _frames_processed(self._camera())
@@ -98,7 +103,10 @@ class _Demo:
         spaces = self._api.spaces(NAME)
         statuses = {space.space_id: Status(space.status) for space in spaces}
         picture = self._out / "lot.jpg"
-        drawn = draw_spaces(self._last_fed.pixels(), self._replay.layout, list(statuses.values()))
+        layout = self._api.layout(NAME)
+        drawn = draw_spaces(
+            self._last_fed.pixels(), layout, [statuses[s] for s in layout.space_ids]
+        )
         picture.write_bytes(encode_jpeg(drawn))
 
         self._heading(f"Now, in {self._replay.description}:")
@@ -151,7 +159,8 @@ class _Demo:
 
     def _start_agent(self) -> None:
         token = self._api.add_camera(NAME, NAME, self._replay.onboarding_days).token
-        self._api.set_layout(NAME, self._replay.layout)
+        if layout := self._replay.layout:
+            self._api.set_layout(NAME, layout)
         options = {
             "server": self._api.server,
             "camera": NAME,
@@ -161,11 +170,29 @@ class _Demo:
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         self._start(["parkstill-edge", "run", *flags], "agent", PARKSTILL_TOKEN=token)
-        self._detail(f"agent started for a camera of {len(self._replay.layout.spaces)} spaces")
+        spaces = f"of {len(layout.spaces)} spaces" if layout else "with no spaces drawn"
+        self._detail(f"agent started for a camera {spaces}")
 
     def _start(self, command: list[str], name: str, **variables: str) -> None:
         log = self._out / f"{name}.log"
         self._processes.append(self._stack.enter_context(started(command, log, **variables)))
+
+    def _find_spaces(self, day: int, frames: int) -> bool:
+        """Lets the server look at that many frames. Returns whether it has adopted spaces."""
+        self._wait_for_camera(
+            "the frames",
+            lambda seen: seen.progress.frames_waiting + _frames_processed(seen) >= frames,
+        )
+        self._wait_for_finder()
+        found, is_adopted = self._api.proposal(NAME), self._camera().layout_version is not None
+        self._detail(
+            f"day {day}: {len(found.spaces)} spaces found in {found.frames_seen} frames"
+            + ", and adopted as found, not checked" * is_adopted
+        )
+        return is_adopted
+
+    def _wait_for_finder(self) -> None:
+        self._wait_for_camera("the spaces", lambda _: not self._api.proposal(NAME).looking)
 
     def _train(self) -> bool:
         self._heading("Training: a worker fine-tunes the student on the teacher's labels.")

@@ -9,23 +9,22 @@ def demo(*arguments):
     return subprocess.run(run, capture_output=True, text=True, timeout=900)
 
 
-def test_the_demo_replays_a_folder_with_a_bad_frame_in_it(tmp_path, simulated):
+def test_the_demo_finds_the_spaces_of_a_folder_with_a_bad_frame_in_it(tmp_path, simulated):
     layout, frames = simulated
     folder = tmp_path / "my frames"
     folder.mkdir()
     for at, jpeg, _ in frames:
         (folder / f"{at:%Y%m%d-%H%M%S}.JPG").write_bytes(jpeg)
     (folder / "20250304-090000.jpg").write_bytes(frames[0][1][:5000])
-    (tmp_path / "layout.json").write_text(layout.model_dump_json())
 
-    result = demo(
-        "--frames", folder, "--layout", tmp_path / "layout.json", "--out", tmp_path / "out"
-    )
+    result = demo("--frames", folder, "--out", tmp_path / "out")
 
     assert result.returncode == 0, result.stdout + result.stderr
     occupied = sum(frames[-1][2])
     for line in (
         "skipped 20250304-090000.jpg",
+        "day 2: 30 spaces found",
+        "adopted as found, not checked",
         "gate passed",
         "judged on the edge, 0 uploaded",
         f"{occupied} occupied, {30 - occupied} empty, 0 unknown",
