@@ -96,7 +96,7 @@ def has_moved(connection: Connection, camera: Camera) -> bool:
 def _adopt(backend: Backend, camera: Camera, layout: Layout, origin: Origin) -> tuple[int, Layout]:
     with backend.database.read() as connection:
         layout = _carried(backend, connection, camera, layout)
-        frame = frame_to_show(connection, camera.pk)
+        frame = frame_to_show(connection, camera)
     return save_layout(backend, camera, layout, False, frame.id if frame else None, origin), layout
 
 

@@ -23,7 +23,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Area = Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=MAX_POINTS)]
 """A polygon, in shares of the picture's width and height."""
 
-# The picture on show is the fullest of this many newest looks.
+# The picture on show is one of this many newest looks.
 _RECENT_LOOKS = 16
 
 
@@ -49,7 +49,7 @@ def view_proposal(connection: Connection, camera: Camera) -> ProposalView:
         spaces=list(proposal.spaces) if proposal else [],
         informal=list(proposal.informal) if proposal else [],
         ignored_areas=ignored_areas(connection, camera.pk),
-        frame=frame_to_show(connection, camera.pk),
+        frame=frame_to_show(connection, camera),
         frames_seen=seen.scalar_one(),
         looking=find_at is not None and find_at <= clock.now(),
     )
@@ -83,17 +83,22 @@ def without(proposal: Proposal, areas: Sequence[Sequence[Point]]) -> Proposal:
     return proposal.model_copy(update=kept)
 
 
-def frame_to_show(connection: Connection, camera_pk: int) -> Frame | None:
+def frame_to_show(connection: Connection, camera: Camera) -> Frame | None:
+    """A recent frame from near noon. The one with most cars may be a dark frame's grain."""
     is_same = (frames.c.id == looks.c.frame_id) & (frames.c.camera_pk == looks.c.camera_pk)
     recent = connection.execute(
-        select(*frames.c["id", "captured_at"], looks.c.cars)
+        select(*frames.c["id", "captured_at"])
         .join_from(looks, frames, is_same)
-        .where(looks.c.camera_pk == camera_pk, looks.c.detections.is_not(None))
+        .where(looks.c.camera_pk == camera.pk, looks.c.detections.is_not(None))
         .order_by(looks.c.captured_at.desc())
         .limit(_RECENT_LOOKS)
     )
-    fullest = max(recent, key=lambda row: row.cars, default=None)
-    return Frame(id=fullest.id, captured_at=fullest.captured_at) if fullest else None
+    found = (Frame(id=row.id, captured_at=row.captured_at) for row in recent)
+    return min(
+        found,
+        key=lambda each: abs(each.captured_at.astimezone(camera.zone).hour - 12),
+        default=None,
+    )
 
 
 def read_field(connection: Connection, camera_pk: int, name: str) -> Any:

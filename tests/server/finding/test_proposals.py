@@ -56,6 +56,13 @@ def test_the_first_frame_gives_a_proposal_that_one_call_accepts(api, finder, pos
 
 
 @on_one_database
+def test_the_spaces_are_shown_by_daylight(api, finder, post):
+    api.add_camera("cam", timezone="Asia/Tokyo")
+    post("2025-03-03T02:00", "2025-03-03T11:00", "2025-03-03T21:00")
+    assert proposal(api)["frame"]["captured_at"] == "2025-03-03T02:00:00Z"  # 11:00 in Tokyo.
+
+
+@on_one_database
 def test_what_was_shown_is_what_is_accepted(api, finder, post, bays):
     api.add_camera("cam")
     finder.informal = [bays[20]]
