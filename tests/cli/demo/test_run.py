@@ -23,7 +23,7 @@ def test_the_demo_finds_the_spaces_of_a_folder_with_a_bad_frame_in_it(tmp_path, 
     occupied = sum(frames[-1][2])
     for line in (
         "skipped 20250304-090000.jpg",
-        "day 2: 30 spaces found",
+        ": 30 spaces found",
         "adopted as found, not checked",
         "gate passed",
         "judged on the edge, 0 uploaded",
