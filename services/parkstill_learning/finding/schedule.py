@@ -1,13 +1,11 @@
 """Which of a camera's frames the finder looks at, so that its cost does not grow with time."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
 MAX_FRAMES = 48
-# With this gap the last of the frames falls at the end of the second day.
-_LONGEST_GAP = timedelta(minutes=68)
 
 
 def spread(times: Sequence[datetime], count: int = MAX_FRAMES) -> list[int]:
@@ -24,15 +22,3 @@ def spread(times: Sequence[datetime], count: int = MAX_FRAMES) -> list[int]:
     for _ in range(min(count, len(order))):
         gaps = np.minimum(gaps, np.abs(seconds - seconds[gaps.argmax()]))
     return [int(index) for index in order[gaps == 0]]
-
-
-def is_due(looked_at: Sequence[datetime], time: datetime) -> bool:
-    """Whether to look at a frame as it arrives, given the times of those looked at so far.
-
-    The gaps double from a minute to about an hour, so the first proposal is quick, and
-    `MAX_FRAMES` frames cover two days. After that many, no frame is due.
-    """
-    if len(looked_at) >= MAX_FRAMES:
-        return False
-    gap = min(timedelta(minutes=2 ** min(len(looked_at), 10) / 2), _LONGEST_GAP)
-    return all(abs(time - earlier) >= gap for earlier in looked_at)
