@@ -1,8 +1,8 @@
 """When a camera counts towards its lot's capacity, before it was given its first layout.
 
 Replayed footage dates from then, and so does a report from a clock that was never set. Each such
-report makes its camera count for a day. A replay's longer gaps count too, as outages, while the time
-between a stray report and the present stays as it was.
+report makes its camera count for a day. A replay's longer gaps count too, as outages, while the
+time between a stray report and the present stays as it was.
 """
 
 from collections import defaultdict
