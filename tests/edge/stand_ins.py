@@ -105,6 +105,8 @@ class StandInServer:
                 return _json(closures=self.closures)
             case "layout":
                 return _json(**self.layout.model_dump(), version=self.layout_version)
+            case "view":
+                return refusal(404, "Not Found")
             case "model":
                 return 200, {}, self.model
             case "frames":
