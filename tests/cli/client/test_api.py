@@ -17,7 +17,7 @@ from tests.edge.releases import release
 from tests.servers import ADMIN_TOKEN, bearer, running_server
 
 # The server's schemas have the same names, but for this one.
-SCHEMA_NAMES = {"IssuedToken": "AddedCamera"}
+SCHEMA_NAMES = {"Proposal": "ProposalView", "IssuedToken": "AddedCamera"}
 
 
 @pytest.fixture(scope="module")
