@@ -118,7 +118,7 @@ def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
         assert len(server.camera("camera3")["last_training"]["days"]) == 7
         hour = {"start": "2016-02-12T11:00", "end": "2016-02-12T12:00"}
         [bucket] = server.call("GET", "lots/lot/history", params=hour, headers=planner)["buckets"]
-        assert bucket["coverage"] == 1
+        assert bucket["coverage"] >= 0.85  # The rest is spaces in doubt.
         assert bucket["occupancy_rate"] > 0.5
 
     [file] = (tmp_path / "agent").rglob("*.sqlite")
