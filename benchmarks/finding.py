@@ -91,10 +91,15 @@ def finder():
     return load_finder(threads=1)
 
 
+@cache
+def proposal_for(folder):
+    return find_in_shots(choose_shots(folder / "frames"), finder())[0]
+
+
 def cameras(data):
     for name in CAMERAS:
         (camera,) = read_datasets([data / name])
-        proposal, _ = find_in_shots(choose_shots(data / name / "frames"), finder())
+        proposal = proposal_for(data / name)
         report(f"{name}, {proposal.frames} frames", [compare(proposal, camera.frames[0].layout)])
 
 
@@ -127,8 +132,8 @@ def cost(data):
     )
 
 
-def loop(data, name=CAMERAS[0], days=7):
-    """Finds spaces and trains a student in the first days, and scores it on the later ones."""
+def loop(data, name=CAMERAS[1], days=7):
+    """Trains a student on the first days with each layout, and scores it on the later ones."""
     from parkstill_learning.distill import distill
 
     (camera,) = read_datasets([data / name])
@@ -138,9 +143,7 @@ def loop(data, name=CAMERAS[0], days=7):
     with tempfile.TemporaryDirectory() as folder:
         for frame in first:
             (Path(folder) / frame.name).write_bytes(frame.read())
-        proposal, _ = find_in_shots(choose_shots(Path(folder)), finder())
-        report(f"{name}, first {days} days", [compare(proposal, published)])
-        found = proposal.layout()
+        found = proposal_for(data / name).layout()
         overlaps = ious(found.polygons(found.image_size), published.polygons(found.image_size))
         matched = overlaps.max(axis=0) >= MATCH
         truth = np.array([frame.occupied for frame in later])

@@ -40,6 +40,10 @@ class Place:
     """In how many frames a car stood there."""
     visits: int
     """How many different cars those were."""
+    likeness: float
+    """How much those looked like cars, from 0 to 1."""
+    variety: float
+    """The spread of their colours, in grey levels."""
     marked: float
     """How much it looks like an empty bay in the other frames, from 0 to 1."""
     chances: int
@@ -106,6 +110,8 @@ class _Pool:
             support=float(self.weights[members].sum()),
             taken=len(cars),
             visits=len(cars) - int((again & alike).sum()),
+            likeness=float(np.percentile(self._scores[cars, 0], 75)) if len(cars) else 0,
+            variety=float(self._colours[cars].std(axis=0).max()) if len(cars) else 0,
             marked=float(self._scores[others, 1].sum())
             / max(1, len(self._telling) + 1 - len(cars)),
             chances=int(telling.sum()),

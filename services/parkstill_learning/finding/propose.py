@@ -13,10 +13,10 @@ from parkstill_core.layouts.layout import MAX_SPACES
 from parkstill_core.layouts.proposal import FoundSpace, Proposal
 from parkstill_learning.finding.detections import Detections
 from parkstill_learning.finding.places import gather, shapes_in
-from parkstill_learning.finding.rows import evened, reading_order, trace_rows, unused_bays
+from parkstill_learning.finding.rows import evened, reading_order, trace_rows, unused_bays, widened
 from parkstill_learning.finding.schedule import spread
 from parkstill_learning.finding.shapes import Floats, area, corners_of, overlap
-from parkstill_learning.finding.verdicts import Verdict, judge
+from parkstill_learning.finding.verdicts import PLAINLY_MARKED, Verdict, judge
 
 # The share of a space that must be in the picture.
 _IN_VIEW = 0.6
@@ -42,12 +42,14 @@ def propose(seen: Sequence[tuple[datetime, Detections]]) -> Proposal:
 
     counted = verdicts >= Verdict.DOUBTFUL
     rows = trace_rows(shapes[counted])
-    used = evened(shapes[counted], rows, supports[counted])
-    unused = unused_bays(used, rows)[: MAX_SPACES - len(used)]
+    used = widened(evened(shapes[counted], rows, supports[counted]), rows)
+    sure = verdicts[counted] == Verdict.SPACE
+    plain = np.array([place.marked for place in places])[counted] >= PLAINLY_MARKED
+    unused = unused_bays(used, rows, sure, plain)[: MAX_SPACES - len(used)]
     bays = np.vstack([used, unused])
     spaces = _numbered(
         bays,
-        np.append(verdicts[counted] == Verdict.DOUBTFUL, np.ones(len(unused), bool)),
+        np.append(~sure, np.ones(len(unused), bool)),
         np.append(confidences[counted], np.zeros(len(unused))),
         size,
         first=1,

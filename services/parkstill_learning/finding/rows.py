@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from parkstill_learning.finding.shapes import COLUMNS, Floats, corners_of, offsets, overlap
+from parkstill_learning.finding.shapes import (
+    COLUMNS,
+    SQUARE,
+    Floats,
+    corners_of,
+    edges_of,
+    offsets,
+    overlap,
+    shapes_of,
+)
 
 type Row = list[int]
 
@@ -62,8 +72,25 @@ def evened(shapes: Floats, rows: Sequence[Row], weights: Floats) -> Floats:
     return result
 
 
-def unused_bays(shapes: Floats, rows: Sequence[Row]) -> Floats:
-    """The bays that fit into the gaps where a row breaks off and carries on in line."""
+def widened(shapes: Floats, rows: Sequence[Row]) -> Floats:
+    """Makes each shape as wide as its row's pitch, so that neighbours meet."""
+    edges = edges_of(shapes)
+    for row in rows:
+        for place, index in enumerate(row if len(row) >= 3 else ()):
+            others = row[max(0, place - 1) : place] + row[place + 1 : place + 2]
+            pitch = np.abs(offsets(shapes[[index]], shapes[others, :2])[0]).min(axis=0)
+            edges[index, :, pitch.argmax()] *= np.clip(pitch.max(), 1, 1.25)
+    return shapes_of(shapes[:, None, :2] + SQUARE @ edges.transpose(0, 2, 1))
+
+
+def unused_bays(
+    shapes: Floats, rows: Sequence[Row], sure: NDArray[np.bool_], plain: NDArray[np.bool_]
+) -> Floats:
+    """The bays that fit into the gaps where a row breaks off and carries on in line.
+
+    A gap must lie between two `sure` spaces. Between two whose markings are `plain` it is left,
+    since a bay there would have been seen.
+    """
     corners, added = corners_of(shapes), []
     # Two in line may be nose to nose, with an aisle beyond them.
     ends = [end for row in rows if len(row) >= 3 for end in (row[-4:], row[3::-1])]
@@ -80,7 +107,9 @@ def unused_bays(shapes: Floats, rows: Sequence[Row]) -> Floats:
         pitches = along[beyond] / np.exp((other[2] - last[2]) / 2)
         count = round(pitches)
         if (
-            2 <= count <= _LONGEST_GAP + 1
+            sure[[end[-1], beyond]].all()
+            and not plain[[end[-1], beyond]].all()
+            and 2 <= count <= _LONGEST_GAP + 1
             and abs(pitches / count - 1) < 0.13
             and np.abs(other[2:5] - last[2:5]).max() < 0.4
         ):

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 type Floats = NDArray[np.float64]
 
 COLUMNS = 7
-_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 def shapes_of(corners: Floats) -> Floats:
     """The (n, 7) shapes nearest to (n, 4, 2) corners, which may run either way round."""
-    left, lengths, right = np.linalg.svd(corners.transpose(0, 2, 1) @ _SQUARE)
+    left, lengths, right = np.linalg.svd(corners.transpose(0, 2, 1) @ SQUARE)
     log = left * np.log(lengths.clip(1e-3))[:, None] @ left.transpose(0, 2, 1)
     turn = left @ right
     angle = 4 * np.arctan2(turn[:, 1, 0], turn[:, 0, 0])
@@ -40,7 +40,7 @@ def edges_of(shapes: Floats) -> Floats:
 
 def corners_of(shapes: Floats) -> Floats:
     """(n, 4, 2), clockwise in the picture."""
-    return shapes[:, None, :2] + _SQUARE @ edges_of(shapes).transpose(0, 2, 1)
+    return shapes[:, None, :2] + SQUARE @ edges_of(shapes).transpose(0, 2, 1)
 
 
 def offsets(shapes: Floats, points: Floats) -> Floats:

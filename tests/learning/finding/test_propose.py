@@ -94,6 +94,17 @@ def test_a_place_in_the_aisle_is_offered_and_counted_only_if_accepted():
     assert proposal.layout(["11"]).space_ids[-1] == "11"
 
 
+def test_an_aisle_that_fills_only_at_the_peak_is_offered_not_counted():
+    def scene(index):
+        if index % 12 >= 10:
+            return {"bays": row(100) + row(400)}
+        return {"cars": row(100) + row(400) + row(250) * (index % 12 < 4)}
+
+    proposal = propose(watch(scene))
+    assert_at(proposal.spaces, row(100) + row(400))
+    assert_at(proposal.informal, row(250))
+
+
 def test_a_view_with_no_parking_says_so():
     proposal = propose(watch(lambda _: {}))
     assert proposal.spaces == proposal.informal == ()
