@@ -43,6 +43,8 @@ def train_on_sources(
 
 def network_of(weights: Weights, backbone_dir: Path | None = None) -> Network:
     card = weights.card
+    if card.kind == "finder":
+        raise ModelError("these weights find spaces, and are neither a teacher nor a student")
     network = new_network(card.kind, card.architecture, card.members, backbone_dir)
     arrays = network.upgraded(weights.arrays) if card.format == 1 else weights.arrays
     shapes = {name: array.shape for name, array in arrays.items()}

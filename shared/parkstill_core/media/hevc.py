@@ -104,4 +104,4 @@ def _planes(frame: av.VideoFrame) -> list[NDArray[Any]]:
 def _has_blank_block(frame: av.VideoFrame) -> bool:
     """Whether both colour planes are zero somewhere, which no real colour is."""
     colours = [plane[::8, ::8] for plane in _planes(frame)[1:3]]
-    return bool(colours) and np.count_nonzero((colours[0] | colours[1]) == 0) > 1
+    return bool(colours and np.count_nonzero((colours[0] | colours[1]) == 0) > 1)

@@ -10,7 +10,7 @@ _STRIP_PIXELS = 2**20
 
 # The C library returns blocks over 32 MB to the system. It keeps Pillow's usual 16 MB ones, so each
 # thread that has decoded a large picture would hold on to its memory.
-Image.core.set_block_size(64 * 2**20)
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 
 def rgb_pixels(image: Image.Image) -> Pixels:
