@@ -81,7 +81,8 @@ def report(name, comparisons):
     ap25, ap50 = (100 * average_precision(comparisons, least) for least in (0.25, 0.5))
     print(
         f"{name}: {once} of {len(claims)} found once ({once / len(claims):.1%}), "
-        f"{wrong} of {found} false or doubled ({wrong / max(1, found):.1%}), AP25 {ap25:.1f}, AP50 {ap50:.1f}",
+        f"{wrong} of {found} false or doubled ({wrong / max(1, found):.1%}), "
+        f"AP25 {ap25:.1f}, AP50 {ap50:.1f}",
         flush=True,
     )
 

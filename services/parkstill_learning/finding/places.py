@@ -125,4 +125,4 @@ class _Pool:
         near = near[distances(shape[None], self.shapes[near, :2])[0] < _GATHERED]
         near = near[np.abs(self.shapes[near, 2] - shape[2]) < 0.5]
         near = near[np.argsort(-self.weights[near], kind="stable")]
-        return near[np.unique(self._frames[near], return_index=True)[1]]
+        return np.asarray(near[np.unique(self._frames[near], return_index=True)[1]])

@@ -20,6 +20,8 @@ from parkstill_learning.finding.verdicts import PLAINLY_MARKED, Verdict, judge
 
 # The share of a space that must be in the picture.
 _IN_VIEW = 0.6
+# Paving and grass give faint rows. A view of parking has a car, or a bay, that scores this much.
+_UNMISTAKABLE = (0.8, 0.88)
 
 
 def propose(seen: Sequence[tuple[datetime, Detections]]) -> Proposal:
@@ -34,6 +36,8 @@ def propose(seen: Sequence[tuple[datetime, Detections]]) -> Proposal:
         raise InputError("there is no frame to find spaces in")
     seen = [seen[index] for index in spread([time for time, _ in seen])]
     size = max((frame.image_size for _, frame in seen), key=lambda wh: wh[0] * wh[1])
+    if not any((frame.scores >= _UNMISTAKABLE).any() for _, frame in seen):
+        return Proposal(image_size=size, frames=len(seen))
     places = gather(seen, size)[:MAX_SPACES]
     verdicts = np.array(judge(places, len(seen)), int)
     supports = np.array([place.support for place in places])

@@ -21,7 +21,7 @@ type Row = list[int]
 
 # Where a neighbour's centre may be, in spaces: along the row, and across it as angled bays are.
 _FURTHEST, _STAGGER = 1.6, 0.7
-_STRAIGHT = np.cos(np.radians(28))
+_STRAIGHT = float(np.cos(np.radians(28)))
 _LONGEST_GAP = 8
 
 

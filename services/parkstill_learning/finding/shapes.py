@@ -40,13 +40,13 @@ def edges_of(shapes: Floats) -> Floats:
 
 def corners_of(shapes: Floats) -> Floats:
     """(n, 4, 2), clockwise in the picture."""
-    return shapes[:, None, :2] + SQUARE @ edges_of(shapes).transpose(0, 2, 1)
+    return np.asarray(shapes[:, None, :2] + SQUARE @ edges_of(shapes).transpose(0, 2, 1))
 
 
 def offsets(shapes: Floats, points: Floats) -> Floats:
     """(shapes, points, 2): where each point lies in each shape, whose sides are at 0.5 and -0.5."""
     to_unit = np.linalg.inv(edges_of(shapes)).transpose(0, 2, 1)
-    return (points[None] - shapes[:, None, :2]) @ to_unit
+    return np.asarray((points[None] - shapes[:, None, :2]) @ to_unit)
 
 
 def distances(shapes: Floats, points: Floats) -> Floats:
@@ -85,7 +85,7 @@ def distinct(shapes: Floats, scores: Floats, apart: float, most: int | None = No
     edges = np.linalg.inv(edges_of(shapes))
     x, y = shapes[:, :2].T.copy()
     free = np.ones(len(shapes), bool)
-    kept = []
+    kept: list[int] = []
     for index in np.argsort(-scores, kind="stable"):
         if free[index] and len(kept) != most:
             kept.append(int(index))

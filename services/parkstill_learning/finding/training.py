@@ -66,7 +66,7 @@ def read_examples(
 
 def fit_head(features: Tensor, wanted: Tensor, steps: int) -> Head:
     """Standardises `features` in place, and fits a new head to them."""
-    head = Head().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    head = Head().to(memory_format=torch.channels_last)
     sample = features[:: max(1, len(features) // 100)].float()
     head.deviation, head.mean = torch.std_mean(sample, dim=(0, 1, 2))
     for example in features:
@@ -81,7 +81,7 @@ def fit_head(features: Tensor, wanted: Tensor, steps: int) -> Head:
         _loss(answers.float(), target).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         schedule.step()
-    return head.eval()  # type: ignore[no-any-return]
+    return head.eval()
 
 
 def weights_of(head: Head, cameras: Sequence[LabelledCamera]) -> Weights:

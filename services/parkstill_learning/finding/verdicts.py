@@ -75,7 +75,7 @@ def judge(places: Sequence[Place], frames: int) -> list[Verdict]:
             verdicts[index] = verdict
     # A tree or a sharp bend breaks a row, and leaves some of its bays on their own.
     standing = np.flatnonzero(np.array(verdicts) > Verdict.NOTHING)
-    for index in standing:
+    for index in standing.tolist():
         place = places[index]
         busy = place.taken >= 2 * view.often and place.variety >= _ONE_COLOUR
         if verdicts[index] is Verdict.INFORMAL and (busy or not view.has_history):

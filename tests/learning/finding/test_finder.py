@@ -1,9 +1,10 @@
 """The shipped finder and its commands, on a simulated lot that it was not trained on."""
 
+from datetime import datetime
+
 import av
 import numpy as np
 import pytest
-from PIL import Image
 from typer.testing import CliRunner
 
 from parkstill_cli.main import app
@@ -12,6 +13,7 @@ from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import decode_image
 from parkstill_learning.finding.finder import load_finder
 from parkstill_learning.finding.footage import choose_shots
+from parkstill_learning.finding.propose import propose
 from parkstill_learning.finding.shapes import distances, shapes_of
 from parkstill_learning.weights import read_weights
 from tests.learning.lots import week, write_camera
@@ -35,7 +37,7 @@ def test_every_simulated_space_is_found_once_and_a_bad_frame_is_skipped(simulate
     assert len(found) == len(drawn)
     assert distances(drawn, found[:, :2]).diagonal().max() < 0.3  # So the order is the same too.
     assert "skipped 20250303-0900.jpg" in result.stderr
-    assert Image.open(tmp_path / "found.png").size == (1280, 720)
+    assert decode_image((tmp_path / "found.png").read_bytes()).shape == (720, 1280, 3)
 
 
 def test_a_view_with_no_parking_gives_no_layout(data):
@@ -44,9 +46,10 @@ def test_a_view_with_no_parking_gives_no_layout(data):
 
 
 @pytest.mark.parametrize("shape", [(16, 16, 3), (16, 4000, 3)])
-def test_a_blank_frame_of_any_shape_has_no_cars(shape):
+def test_a_blank_frame_of_any_shape_has_no_spaces(shape):
     seen = load_finder().detect(np.zeros(shape, np.uint8))
-    assert (seen.image_size, seen.cars) == (shape[1::-1], 0)
+    assert seen.image_size == shape[1::-1]
+    assert not propose([(datetime(2025, 3, 3), seen)]).spaces
 
 
 @pytest.mark.parametrize(("name", "cause"), [("out.txt", "must end in"), ("a.jpg", "overwrite")])
