@@ -6,6 +6,7 @@ import shutil
 import socket
 import socketserver
 import threading
+import zlib
 from collections import defaultdict
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -28,6 +29,7 @@ from tests.deploy.conftest import running_deployment
 from tests.servers import Process, bearer, command, wait_until
 
 JPEG_START = b"\xff\xd8\xff"
+GZIP_START = rb"(?<=\r\n\r\n)\x1f\x8b"
 ROME = ZoneInfo("Europe/Rome")
 
 
@@ -163,7 +165,9 @@ def test_a_camera_with_dark_nights_goes_live_on_time_and_is_never_wrong_in_the_d
     readable = {int(hour): seen["readable"] for hour, seen in training["gate"]["by_hour"].items()}
     assert {hour for hour, share in readable.items() if share < 0.5} == {2, 4}
     # What the agent sent, which is each space's changes.
-    rows = re.findall(r"^(\S+Z),(\w+),(\w+),1$", sent.decode(), re.MULTILINE)
+    starts = (found.start() for found in re.finditer(GZIP_START, sent))
+    bodies = sent + b"".join(zlib.decompressobj(wbits=31).decompress(sent[at:]) for at in starts)
+    rows = re.findall(r"^(\S+Z),(\w+),(\w+),1$", bodies.decode("latin-1"), re.MULTILINE)
     shown, outcomes = {}, defaultdict(list)
     for at in later:
         stamp = format_time(at.replace(tzinfo=UTC))

@@ -41,7 +41,9 @@ def test_a_wrong_setting_is_named(name, value, cause):
     assert "secret" not in str(refusal.value)
 
 
-@pytest.mark.parametrize("url", ["redis://redis", "rediss://:secret@redis:6380/2?ssl_cert_reqs=2"])
+@pytest.mark.parametrize(
+    "url", ["redis://redis", "rediss://:secret@redis:6380/2?ssl_cert_reqs=required"]
+)
 def test_a_brokers_address_is_kept_as_written(url):
     assert Settings.load(broker_url=url).broker_url.get_secret_value() == url
 
