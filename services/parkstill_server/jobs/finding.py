@@ -95,7 +95,7 @@ def _newest_if_changed(
         if read_field(connection, camera.pk, "watched_until") == newest.captured_at:
             return None
     before = next(frame for frame in stored if frame.captured_at >= last.captured_at)
-    old, new = (_texture(pixels_if_stored(backend.store, camera, f.key)) for f in (before, newest))
+    old, new = (_texture(pixels_if_stored(backend, camera, f.key)) for f in (before, newest))
     if old is None or new is None or cv2.blur(abs(new - old), (5, 5)).max() > _CHANGED:
         return newest
     with backend.database.write() as connection:
@@ -114,7 +114,7 @@ def _texture(frame: Pixels | None) -> cv2.typing.MatLike | None:
 
 
 def _look(backend: Backend, lease: Lease, camera: Camera, frame: Candidate) -> None:
-    pixels = pixels_if_stored(backend.store, camera, frame.key)
+    pixels = pixels_if_stored(backend, camera, frame.key)
     found = None if pixels is None else detect(backend, pixels)
     proposal = None
     if found:

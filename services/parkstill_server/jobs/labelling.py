@@ -73,7 +73,7 @@ class Labeller:
             if time.monotonic() > deadline:
                 break
             results[frame_id] = {"stage": Stage.UNUSABLE}
-            frame = pixels_if_stored(self._backend.store, camera, key)
+            frame = pixels_if_stored(self._backend, camera, key)
             if frame is None:
                 continue
             moment = clock.moment(captured_at)

@@ -32,7 +32,7 @@ def search(backend: Backend, lease: Lease) -> None:
     seen = []
     for index in spread([at for at, _ in stored], _FRAMES):
         at, key = stored[index]
-        if (pixels := pixels_if_stored(backend.store, camera, key)) is not None:
+        if (pixels := pixels_if_stored(backend, camera, key)) is not None:
             seen.append((at, detect(backend, pixels)))
     # Pictures that have expired meanwhile would fail every retry too, so their search is dropped.
     change = (

@@ -9,6 +9,7 @@ from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import StorageError
 from parkstill_server.base.storage import FileStore, camera_folder
+from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.tables import cameras
@@ -26,10 +27,12 @@ def read_frame(store: FileStore, camera_pk: int, key: str) -> bytes:
     raise StorageError("the camera's frames are not in this worker's store: is it the API's?")
 
 
-def pixels_if_stored(store: FileStore, camera: Camera, key: str) -> Pixels | None:
+def pixels_if_stored(backend: Backend, camera: Camera, key: str) -> Pixels | None:
     """Decodes a frame for a job. A lost or damaged file is logged, and gives None."""
     try:
-        return decode_image(read_frame(store, camera.pk, key))
+        data = read_frame(backend.store, camera.pk, key)
+        with decoding_turn(backend.settings, data):
+            return decode_image(data)
     except ImageError as error:
         structlog.get_logger().warning("frame lost", camera=camera.id, reason=str(error))
         return None

@@ -1,29 +1,17 @@
 """Taking in a frame. It is on disk and in the database before it is acknowledged."""
 
 import hashlib
-import io
 
-from PIL import Image
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from parkstill_core.media.images import decode_image
+from parkstill_core.media.images import check_image
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import BusyError
 from parkstill_server.base.storage import camera_folder
+from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera, record_contact, schedule_finding
-
-SMALL_PICTURE_PIXELS = 4_200_000
-
-
-def is_small_picture(data: bytes) -> bool:
-    """Tells from the header whether several such pictures may be decoded at once."""
-    try:
-        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP", "BMP")) as image:
-            return image.width * image.height <= SMALL_PICTURE_PIXELS
-    except Exception:  # The decoder will say what is wrong, or may read what Pillow cannot.
-        return False
 
 
 def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
@@ -41,7 +29,8 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
     with backend.database.read() as connection:
         if not connection.scalar(select(frames.c.id).where(this)):
             _check_backlog(connection, backend, camera)  # Before the decoding, which is the cost.
-    decode_image(data)  # Only a full decode shows that the image is whole.
+    with decoding_turn(backend.settings, data):
+        check_image(data)  # Only a full decode shows that the image is whole.
 
     with backend.database.write() as connection:
         since = lock_camera(connection, camera.pk).onboarding_since

@@ -68,7 +68,7 @@ def test_large_pictures_are_decoded_one_at_a_time_and_small_ones_pass(api, monke
     for camera in cameras:
         api.add_camera(camera)
     gate, lane = Gate(len), api.http.app.state.lanes.large_pictures
-    monkeypatch.setattr(uploads, "decode_image", lambda data: data == small or gate(data))
+    monkeypatch.setattr(uploads, "check_image", lambda data: data == small or gate(data))
     with gate.holding([lambda c=c: api.post_frame(c, large) for c in cameras]) as posts:
         wait_until(lambda: (lane._waiting, gate.entered) == (9, 1), 30)
         assert api.post_frame("cam-0", small).status_code == 202
@@ -88,7 +88,7 @@ def test_waiting_bodies_are_bounded_and_reports_still_pass(api, monkeypatch):
     api.add_camera("cam", layout_of("A"))
     frame, gate = png(64, 48) + bytes(100_000), Gate(len)
     monkeypatch.setattr(bodies, "MAX_HELD_BYTES", 150_000)
-    monkeypatch.setattr(uploads, "decode_image", gate)
+    monkeypatch.setattr(uploads, "check_image", gate)
     with gate.holding([lambda: api.post_frame("cam", frame)]):
         wait_until(lambda: gate.entered, 30)
         status, detail = refusal(api.post_frame("cam", frame))

@@ -15,8 +15,9 @@ from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Moment
+from parkstill_server.learning.large_pictures import is_small_picture
 from parkstill_server.learning.progress import request_retraining
-from parkstill_server.learning.uploads import is_small_picture, store_frame
+from parkstill_server.learning.uploads import store_frame
 from parkstill_server.sites.life_cycle import reopen
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Onboarding"])

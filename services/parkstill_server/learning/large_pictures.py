@@ -1,0 +1,29 @@
+"""Large pictures are decoded one at a time, since each takes up to 280 MB."""
+
+import io
+import os
+from contextlib import AbstractContextManager, nullcontext
+
+from filelock import FileLock
+from PIL import Image
+
+from parkstill_server.base.settings import Settings
+
+SMALL_PICTURE_PIXELS = 4_200_000
+
+
+def is_small_picture(data: bytes) -> bool:
+    """Tells from the header whether several such pictures may be decoded at once."""
+    try:
+        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP", "BMP")) as image:
+            return image.width * image.height <= SMALL_PICTURE_PIXELS
+    except Exception:  # The decoder will say what is wrong, or may read what Pillow cannot.
+        return False
+
+
+def decoding_turn(settings: Settings, data: bytes) -> AbstractContextManager[object]:
+    """Waits until no other process with this data folder is decoding a large picture."""
+    # A server whose data is all elsewhere may have no folder of its own.
+    if is_small_picture(data) or not os.access(settings.data_dir, os.W_OK):
+        return nullcontext()
+    return FileLock(settings.data_dir / "decoding.lock")
