@@ -100,6 +100,11 @@ def _celery(settings: Settings) -> Celery:
         worker_enable_remote_control=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5},
+        broker_transport_options={
+            "socket_timeout": 10,
+            "socket_connect_timeout": 5,
+            # An acknowledgement that fails as Redis dies would keep the worker's one slot for ever.
+            "ack_emulation": False,
+        },
     )
     return app
