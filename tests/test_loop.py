@@ -176,6 +176,7 @@ def test_a_camera_with_dark_nights_goes_live_on_time_and_is_never_wrong_in_the_d
             status = shown.get(space, "unknown")
             outcome = status if status == "unknown" else (status == "occupied") == taken
             outcomes["day" if 6 < at.hour < 20 else "dark"].append(outcome)
-    assert outcomes["day"].count(True) >= 0.97 * len(outcomes["day"])
+    assert outcomes["day"].count(False) <= 0.01 * len(outcomes["day"])
+    assert outcomes["day"].count("unknown") <= 0.1 * len(outcomes["day"])
     assert outcomes["dark"].count(False) == 0
     assert outcomes["dark"].count(True) >= 0.4 * len(outcomes["dark"])  # Under the lamps.
