@@ -12,7 +12,7 @@ from parkstill_core.layouts.alignment import align
 from parkstill_core.layouts.layout import MAX_SPACES, Layout, Space
 from parkstill_core.layouts.matching import with_ids
 from parkstill_core.layouts.proposal import Proposal
-from parkstill_core.media.images import decode_image
+from parkstill_core.media.images import check_image
 from parkstill_server.backend import Backend
 from parkstill_server.base.database import replacing
 from parkstill_server.base.errors import ConflictError, NotFoundError
@@ -22,6 +22,7 @@ from parkstill_server.finding.adoption import has_moved, used_ids
 from parkstill_server.finding.proposals import ignored_areas, without
 from parkstill_server.finding.schedule import Candidate
 from parkstill_server.finding.tables import searches
+from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.layout_views import view_of
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera
@@ -50,7 +51,8 @@ def request_search(backend: Backend, camera: Camera, picture: bytes) -> Search:
     search_id = secrets.token_hex(8)
     key = f"{camera_folder(camera.pk)}/searches/{search_id}" if picture else None
     if picture:
-        decode_image(picture)
+        with decoding_turn(backend.settings, picture):
+            check_image(picture)
     with backend.database.write() as connection:
         lock_camera(connection, camera.pk)
         if not (picture or frames_of_view(connection, camera)):
