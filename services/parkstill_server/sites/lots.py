@@ -1,7 +1,7 @@
 """Saving, publishing and finding lots."""
 
 from functools import cache
-from typing import Self
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, Field, field_validator, model_validator
@@ -10,7 +10,14 @@ from sqlalchemy import Connection, select, update
 from parkstill_server.base.database import upsert
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Latitude, Longitude, Name, Page
+from parkstill_server.sites.hours import Hours
 from parkstill_server.sites.tables import lots
+
+MAX_LIMIT_MINUTES = 24 * 60
+# Saving a lot replaces these. Its other details stay as they are unless they are given.
+_REPLACED = {"name", "timezone", "latitude", "longitude"}
+
+Placement = Literal["off_street", "on_street"]
 
 
 class LotDetails(BaseModel):
@@ -18,6 +25,15 @@ class LotDetails(BaseModel):
     timezone: str = Field(examples=["Europe/Rome"], description="Days are counted in this zone.")
     latitude: Latitude | None = None
     longitude: Longitude | None = None
+    district: Name | None = Field(default=None, examples=["Centre"])
+    placement: Placement = "off_street"
+    address: Name | None = Field(default=None, examples=["Piazza della Stazione 1"])
+    opening_hours: Hours | None = Field(default=None, description="Null if it is always open.")
+    charging_hours: Hours | None = Field(
+        default=None,
+        description="When fees and the time limit apply. Null for whenever it is open.",
+    )
+    time_limit_minutes: int | None = Field(default=None, ge=1, le=MAX_LIMIT_MINUTES, examples=[120])
 
     @field_validator("timezone")
     @classmethod
@@ -46,7 +62,12 @@ _LOTS = select(*lots.c[tuple(Lot.model_fields)])
 
 
 def save_lot(connection: Connection, lot_id: str, details: LotDetails) -> Lot:
-    values = details.model_dump()
+    """Adds a lot, or changes it. A district is spelt as its other lots spell it."""
+    values = details.model_dump(include=_REPLACED | details.model_fields_set)
+    if details.district:
+        others = select(lots.c.district).distinct().where(lots.c.id != lot_id)
+        spelt = {name.casefold(): name for name in connection.scalars(others) if name}
+        values["district"] = spelt.get(details.district.casefold(), details.district)
     insert = upsert(connection, lots).values(id=lot_id, **values)
     connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
     return get_lot(connection, lot_id)

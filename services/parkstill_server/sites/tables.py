@@ -81,6 +81,12 @@ lots = Table(
     Column("published", Boolean, nullable=False, default=False),
     # For feeds whose ids must be unique in the world, as a lot's own id is not.
     Column("uuid", Uuid, nullable=False, default=uuid4),
+    Column("district", Text),
+    Column("placement", Text, nullable=False, server_default="off_street"),
+    Column("address", Text),
+    Column("opening_hours", Text),
+    Column("charging_hours", Text),
+    Column("time_limit_minutes", Integer),
 )
 
 

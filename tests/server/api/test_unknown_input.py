@@ -42,7 +42,7 @@ def test_what_would_have_been_dropped_is_named(api):
         (put("cameras/cam/layout", LAYOUT | {"masks": []}), "'masks'"),
         (put("cameras/cam/layout", TILTED), "'spaces.1.angle': it takes id, points"),
         (put("cameras/cam/health", {"faults": [fault]}), "'faults.0.since'"),
-        (put("lots/lot", lot | {"district": "north"}), "'district'"),
+        (put("lots/lot", lot | {"ward": "north"}), "'ward'"),
         (put("lots/lot", lot | {"name": "New", "published": True}), "published: "),
         (put("lots/lot", lot | {"id": "other"}), "id: "),
         (api.http.get("/v1/lots/lot/history?kind=accessible"), "'kind'"),

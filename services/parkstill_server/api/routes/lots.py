@@ -46,7 +46,10 @@ def lot(backend: BackendDep, lot_id: Id) -> Lot:
 
 @router.put("/{lot_id}", dependencies=[ADMIN])
 def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
-    """Adds the lot, or changes it."""
+    """Adds the lot, or changes it.
+
+    The name, time zone and coordinates are replaced. Any other detail that is left out stays.
+    """
     with backend.database.write() as connection:
         saved = save_lot(connection, lot_id, details)
         if details.id not in (None, saved.id):
