@@ -6,6 +6,7 @@ import random
 import re
 from contextlib import suppress
 from datetime import UTC
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from parkstill_core.errors import InputError
 from parkstill_core.layouts.files import parse_layout
 from parkstill_core.text.times import parse_time, time_in_name, to_utc
 from parkstill_core.wire.status_csv import read_reports
+from parkstill_edge.site_file import parse_site
 from parkstill_pads.training import box_formats
 
 ROUNDS = int(os.environ.get("PARKSTILL_TEST_FUZZ_ROUNDS", 400))
@@ -92,6 +94,12 @@ CASES = {
     "statuses": (
         lambda data: read_reports(data, UTC),
         "observed_at,space_id,status,layout_version\n2026-03-01 08:30:00+01:00,A,empty,2\n",
+    ),
+    "site": (
+        lambda data: parse_site(data, Path("site.toml")),
+        'server = "https://a.example"\npoll = 60\nverify_source = "false"\n[[camera]]\nid = "a"\n'
+        'token = "t"\nsource = "rtsp://u:{password}@b"\nsource_password = "p"\ndata_dir = "~"\n'
+        'stream_options = {a = "b"}\n',
     ),
     "time": (moment, "2026-03-01 08:30:00+01:00"),
     "file name": (lambda data: time_in_name(data.decode()), "cam 2026-03-01 08-30-00 PM -0300"),

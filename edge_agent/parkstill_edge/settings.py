@@ -1,7 +1,9 @@
 """The agent's settings: `PARKSTILL_*` environment variables, which flags override."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import quote
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -10,6 +12,9 @@ from parkstill_core.errors import InputError, first_problem
 from parkstill_edge.identity import lasting_identity, short_hash, store_file, without_password
 
 Seconds = Annotated[float, Field(ge=0, le=86400)]
+PASSWORD_MARK = "{password}"
+"""Stands in a source for `source_password`, so that the address itself is no secret."""
+PATH_SETTINGS = ("source", "verify_source", "layout", "model", "data_dir")
 
 
 class CameraSettings(BaseSettings):
@@ -18,10 +23,17 @@ class CameraSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PARKSTILL_", env_ignore_empty=True, frozen=True)
 
     source: SecretStr | None = None
+    source_password: SecretStr | None = None
     source_timeout: float = Field(default=20, gt=0, le=3600)
     frozen_after: Seconds = 300
     verify_source: bool | Path = Field(default=True, union_mode="left_to_right")
     stream_options: dict[str, str] = {}
+
+    @field_validator(*PATH_SETTINGS, mode="before", check_fields=False)
+    @classmethod
+    def _from_home(cls, value: object) -> object:
+        """Expands `~`, which a shell leaves alone in quotes, and which no shell sees in a file."""
+        return os.path.expanduser(value) if isinstance(value, str | Path) else value  # noqa: PTH111
 
     @field_validator("verify_source")
     @classmethod
@@ -30,10 +42,22 @@ class CameraSettings(BaseSettings):
             raise ValueError(f"give true, false or a certificate's file: {trust} is none of them")
         return trust
 
+    @model_validator(mode="after")
+    def _has_its_password(self) -> Self:
+        if PASSWORD_MARK in self.address:
+            raise ValueError(
+                f"the source holds {PASSWORD_MARK}: give the camera's password as source_password "
+                "in the site's file, or as PARKSTILL_SOURCE_PASSWORD"
+            )
+        return self
+
     @property
     def address(self) -> str:
         """The source, with any password in it: never for a log."""
-        return self.source.get_secret_value() if self.source else ""
+        address = self.source.get_secret_value() if self.source else ""
+        if not self.source_password:
+            return address
+        return address.replace(PASSWORD_MARK, quote(self.source_password.get_secret_value(), ""))
 
     @classmethod
     def read(cls, **flags: Any) -> Self:
@@ -69,7 +93,7 @@ class Settings(CameraSettings):
             return None
         text = token.get_secret_value().strip()
         if not (text and text.isascii() and text.isprintable()):
-            raise ValueError("PARKSTILL_TOKEN has characters that no token has")
+            raise ValueError("it has characters that no token has")
         return SecretStr(text)
 
     @model_validator(mode="after")
