@@ -95,7 +95,7 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
     app.state.lanes = Lanes()
     for module in _ROUTES:
         app.include_router(module.router)
-    add_pages(app)
+    add_pages(app, backend.settings)
     app.add_middleware(ReadTurns, app.state.lanes)
     app.add_middleware(BodyLimit)
     add_refusals(app)

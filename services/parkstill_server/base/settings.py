@@ -39,6 +39,8 @@ class Settings(BaseSettings):
     webhook_secret: SecretStr | None = None
 
     city_name: str = "Parkstill"
+    tile_url: str | None = None
+    tile_credit: str = ""
 
     lease_seconds: float = Field(default=30, gt=0)
     log_format: Literal["auto", "json", "text"] = "auto"
@@ -83,6 +85,17 @@ class Settings(BaseSettings):
     @classmethod
     def _is_web_address(cls, url: SecretStr | None) -> SecretStr | None:
         return url and SecretStr(str(HttpUrl(url.get_secret_value())))
+
+    @field_validator("tile_url")
+    @classmethod
+    def _is_tile_template(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        # The host goes into the pages' policy, and Leaflet fails on a name that it cannot fill.
+        names = set(re.findall(r"{(.*?)}", url.replace("{-y}", "{y}"))) - {"s", "r"}
+        if names != {"z", "x", "y"} or not re.match(r"https?://({s}\.)?[\w.-]+(:\d+)?/", url, re.A):
+            raise ValueError("write it like https://tiles.example.org/{z}/{x}/{y}.png")
+        return url
 
     @classmethod
     def load(cls, **flags: Any) -> Self:

@@ -4,6 +4,7 @@ import { el } from "../dom.js";
 import { ago, number, percent } from "../format.js";
 import { button, choices, csvLink } from "../parts/buttons.js";
 import { badge, card, figures, heading, table } from "../parts/cards.js";
+import { cityMap } from "../parts/city_map.js";
 import { countFigures, freeSpaces, meter, occupancyRate } from "../parts/counts.js";
 import { emptyState } from "../parts/feedback.js";
 import { input } from "../parts/forms.js";
@@ -47,6 +48,7 @@ export default function cityPage({ signal }) {
   const content = [
     heading({ title: "City overview", actions: isAdmin() && addLotButton() }),
     totals,
+    cityMap(polling),
     card({ title: "Lots", actions: [search, filter, csvLink("all lots", "overview")] }, lots),
   ];
   return { title: "Lots", content };
