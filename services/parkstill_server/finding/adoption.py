@@ -5,13 +5,12 @@ from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
-from parkstill_core.layouts.layout import Layout, Space
+from parkstill_core.layouts.layout import Area, Layout, Space
 from parkstill_core.layouts.matching import match_spaces, with_ids
 from parkstill_core.layouts.proposal import FoundSpace, Proposal
 from parkstill_server.backend import Backend
 from parkstill_server.base.errors import ConflictError
 from parkstill_server.finding.proposals import (
-    Area,
     current_proposal,
     frame_to_show,
     write_fields,

@@ -1,14 +1,14 @@
 """A camera's proposed spaces, as they are stored and as an operator is shown them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, func, select
 
-from parkstill_core.layouts.layout import MAX_POINTS, Point
+from parkstill_core.layouts.layout import Area, Point
 from parkstill_core.layouts.proposal import FoundSpace, Proposal
 from parkstill_learning.finding.schedule import MAX_FRAMES
 from parkstill_server.base import clock
@@ -18,10 +18,6 @@ from parkstill_server.learning.stored_frames import Frame
 from parkstill_server.learning.tables import frames
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.tables import cameras
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Area = Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=MAX_POINTS)]
-"""A polygon, in shares of the picture's width and height."""
 
 # The picture on show is one of this many newest looks.
 _RECENT_LOOKS = 16

@@ -22,6 +22,9 @@ MIN_AREA_PX = 16
 EDGE_TOLERANCE = 0.01
 
 Point = tuple[FiniteFloat, FiniteFloat]
+Share = Annotated[float, Field(ge=0, le=1)]
+Area = Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=MAX_POINTS)]
+"""A polygon, in shares of the picture's width and height."""
 Side = Annotated[int, Field(ge=16, le=16384)]
 SpaceId = Annotated[
     str,

@@ -23,7 +23,8 @@ def thumbnail(frame: Pixels) -> Floats:
     """(144, 256) grey levels, whatever the frame's size and shape."""
     width, height = THUMB_WH
     # Reading the frame is most of the cost, and a few rows for each of the thumbnail's will do.
-    grey = cv2.cvtColor(frame[:: max(1, len(frame) // _ROWS_READ)], cv2.COLOR_RGB2GRAY)
+    rows = frame[:: max(1, len(frame) // _ROWS_READ)]
+    grey = rows if rows.ndim == 2 else cv2.cvtColor(rows, cv2.COLOR_RGB2GRAY)
     doubled = cv2.resize(grey, (2 * width, 2 * height))
     return cv2.resize(doubled, THUMB_WH, interpolation=cv2.INTER_AREA).astype(np.float32)
 

@@ -6,14 +6,14 @@ from fastapi import APIRouter, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from parkstill_core.layouts.layout import Layout
+from parkstill_core.layouts.layout import Area, Layout
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
 from parkstill_server.api.routes.cameras import LayoutVersion
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.finding.adoption import accept, set_ignored_areas
-from parkstill_server.finding.proposals import Area, ProposalView, view_proposal
+from parkstill_server.finding.proposals import ProposalView, view_proposal
 from parkstill_server.finding.searches import Merged, Search, get_search, merge, request_search
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Finding spaces"], dependencies=[ADMIN])

@@ -1,0 +1,1 @@
+"""Destroying what a frame shows outside its spaces, for the agent and the server alike."""
