@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from parkstill_core.validation import describe_problem
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
@@ -62,11 +64,4 @@ class ModelError(InputError):
 
 def first_problem(error: ValidationError) -> str:
     """A validation failure in one line."""
-    problem = error.errors()[0]
-    return describe_problem(problem["loc"], problem["msg"])
-
-
-def describe_problem(location: tuple[int | str, ...], message: str) -> str:
-    place = ".".join(str(part) for part in location)
-    message = message.removeprefix("Value error, ")
-    return f"{place}: {message}" if place else message
+    return describe_problem(error.errors()[0])

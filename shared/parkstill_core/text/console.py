@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from parkstill_core.errors import ParkstillError
+from parkstill_core.errors import ParkstillError, first_problem
 
 
 def run_command(app: Callable[[], object]) -> None:
@@ -17,6 +17,12 @@ def run_command(app: Callable[[], object]) -> None:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}")
+    except ValueError as error:
+        from pydantic_core import ValidationError  # Here, since `--help` has no need of it.
+
+        if not isinstance(error, ValidationError):
+            raise
+        sys.exit(f"error: {first_problem(error)}")
 
 
 def print_rows(rows: Iterable[Iterable[str]]) -> None:
