@@ -16,6 +16,7 @@ from parkstill_core.text.times import parse_time, time_in_name, to_utc
 from parkstill_core.wire.status_csv import read_reports
 from parkstill_edge.site_file import parse_site
 from parkstill_pads.training import box_formats
+from parkstill_server.api.picture_forms import picture_in_form
 
 ROUNDS = int(os.environ.get("PARKSTILL_TEST_FUZZ_ROUNDS", 400))
 PIECES = re.compile(r'"[^"]*"|[\w.]+|.', re.DOTALL)
@@ -105,6 +106,10 @@ CASES = {
     "file name": (lambda data: time_in_name(data.decode()), "cam 2026-03-01 08-30-00 PM -0300"),
     "day-first time": (moment, "Sat, 14 March 2026 8:30 PM"),
     "day-first name": (lambda data: time_in_name(data.decode()), "cam_14.03.2026_08-30-00"),
+    "camera's form": (
+        lambda data: picture_in_form("multipart/form-data; boundary=b", data),
+        '--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n<event/>\r\n--b--\r\n',
+    ),
     "YOLO": (box_formats.read_yolo, "0 0.5 0.5 0.2 0.2\n"),
     "VOC": (box_formats.read_voc, VOC),
     "COCO boxes": (box_formats.read_coco, COCO),

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from parkstill_core.errors import InputError, TooLargeError
 from parkstill_core.media.images import MAX_IMAGE_BYTES
 from parkstill_core.wire.protocol import MAX_CSV_BYTES
+from parkstill_server.api.frame_addresses import takes_frame
 from parkstill_server.api.refusals import RETRY
 from parkstill_server.api.turns import Lanes
 
@@ -45,7 +46,8 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = _LIMITS.get(scope["path"].rpartition("/")[2], MAX_JSON_BYTES)
+        kind = "frames" if takes_frame(scope) else scope["path"].rpartition("/")[2]
+        limit = _LIMITS.get(kind, MAX_JSON_BYTES)
         declared = int(Headers(scope=scope).get("content-length", 0))
         received = held = 0
 

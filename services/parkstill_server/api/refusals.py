@@ -12,8 +12,10 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from parkstill_core.errors import InputError, ParkstillError, TooLargeError, describe_problem
+from parkstill_core.errors import InputError, ParkstillError, TooLargeError
+from parkstill_core.validation import describe_problem
 from parkstill_core.wire.protocol import REFUSED_HEADER
+from parkstill_server.api.frame_addresses import takes_frame
 from parkstill_server.base import errors
 
 RETRY = {"Retry-After": "10"}
@@ -53,7 +55,7 @@ def add_refusals(app: FastAPI) -> None:
 async def refuse(request: Request, error: Exception) -> Response:
     status, detail, headers = _describe(error)
     path = request.scope["path"]
-    if status == 401 and path.endswith("/frames"):
+    if status == 401 and takes_frame(request.scope):
         headers = _CHALLENGE
     if status in _FOR_GOOD:
         headers = {**(headers or {}), REFUSED_HEADER: "for-good"}
@@ -73,7 +75,7 @@ def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
             return 415, "send JSON, with Content-Type: application/json", None
         if problem["type"] == "json_invalid":
             return 422, f"the body is not valid JSON: {problem['ctx']['error']}", None
-        return 422, describe_problem(problem["loc"][1:], problem["msg"]), None
+        return 422, describe_problem({**problem, "loc": problem["loc"][1:]}), None
     if isinstance(error, _DATABASE_AWAY):
         return 503, "the database is out of reach or busy: send this again", RETRY
     for kind, (status, headers) in _STATUSES.items():

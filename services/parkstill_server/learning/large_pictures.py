@@ -14,11 +14,16 @@ SMALL_PICTURE_PIXELS = 4_200_000
 
 def is_small_picture(data: bytes) -> bool:
     """Tells from the header whether several such pictures may be decoded at once."""
+    return 0 < (pixel_count(data) or 0) <= SMALL_PICTURE_PIXELS
+
+
+def pixel_count(data: bytes) -> int | None:
+    """Reads a picture's number of pixels from its header. None if that cannot be read."""
     try:
         with Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "WEBP", "BMP")) as image:
-            return image.width * image.height <= SMALL_PICTURE_PIXELS
+            return image.width * image.height
     except Exception:  # The decoder will say what is wrong, or may read what Pillow cannot.
-        return False
+        return None
 
 
 def decoding_turn(settings: Settings, data: bytes) -> AbstractContextManager[object]:

@@ -15,6 +15,7 @@ OF_OWN_CAMERA = {
     f"GET {CAMERA}/layout/view",
     f"GET {CAMERA}/model",
     f"POST {CAMERA}/frames",
+    f"PUT {CAMERA}/frames",
     f"POST {CAMERA}/statuses",
     f"PUT {CAMERA}/health",
 }

@@ -5,13 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
-from starlette.datastructures import UploadFile
 
-from parkstill_core.errors import ImageError, InputError
 from parkstill_core.text.times import parse_time, to_utc
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.picture_forms import picture_in_form
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Moment
@@ -32,7 +31,11 @@ class StoredFrame(BaseModel):
     repeat: bool = Field(description="This very frame was already stored.")
 
 
-@router.post("/frames", status_code=202, openapi_extra=documented_body("image/jpeg", "image/png"))
+_PICTURE = documented_body("image/jpeg", "image/png")
+
+
+@router.put("/frames", status_code=202, openapi_extra=_PICTURE)
+@router.post("/frames", status_code=202, openapi_extra=_PICTURE)
 async def post_frame(
     backend: BackendDep,
     lanes: LanesDep,
@@ -40,13 +43,25 @@ async def post_frame(
     camera: OwnCamera,
     captured_at: CapturedAt = None,
 ) -> StoredFrame:
-    """Stores an image, sent as the body or as a form's one file, to be judged in the background."""
+    """Stores an image, sent as the body or in a form, to be judged in the background."""
     at = clock.instant(to_utc(parse_time(captured_at), camera.zone)) if captured_at else clock.now()
     data = await _read_image(request)
     is_small = await run_in_threadpool(is_small_picture, data)
     async with (lanes.pictures if is_small else lanes.large_pictures).turn(camera.id):
         is_new = await run_in_threadpool(store_frame, backend, camera, at, data)
     return StoredFrame(captured_at=at, repeat=not is_new)
+
+
+# Cameras add a slash or a file name to the address that they were given, and follow no redirect.
+for _path in ("/frames/", "/frames/{name}.{suffix}"):
+    router.add_api_route(
+        _path,
+        post_frame,
+        methods=["POST", "PUT"],
+        status_code=202,
+        openapi_extra=_PICTURE,
+        include_in_schema=False,
+    )
 
 
 @router.post("/reopen", status_code=204, dependencies=[ADMIN])
@@ -67,13 +82,7 @@ def retrain(backend: BackendDep, camera: OwnCamera) -> None:
 
 
 async def _read_image(request: Request) -> bytes:
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return await request.body()
-    async with request.form(max_files=1, max_fields=50) as form:
-        # Cameras add fields of their own, but this one would date the frame wrongly if dropped.
-        if "captured_at" in form:
-            raise InputError("give captured_at in the address, not as a field of the form")
-        for _, part in form.multi_items():
-            if isinstance(part, UploadFile):
-                return await part.read()
-    raise ImageError("the form holds no file")
+    kind, body = request.headers.get("content-type", ""), await request.body()
+    if kind.lower().startswith("multipart/"):
+        return await run_in_threadpool(picture_in_form, kind, body)
+    return body
