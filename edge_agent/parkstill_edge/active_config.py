@@ -12,6 +12,7 @@ from parkstill_core.errors import ModelError
 from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.crops import CropRequest
 from parkstill_core.wire.protocol import (
     Assignment,
     CameraState,
@@ -38,6 +39,7 @@ class ActiveConfig:
     model: bytes | None = None
     closures: Closures | None = None
     view: LayoutView | None = None
+    crops: CropRequest | None = None
 
     @property
     def layout_version(self) -> int | None:
@@ -60,7 +62,9 @@ def assigned_config(
     view: LayoutView | None = None,
 ) -> ActiveConfig:
     live = assignment.state is CameraState.LIVE
-    return ActiveConfig(live, ZoneInfo(assignment.timezone), layout, model, closures, view)
+    return ActiveConfig(
+        live, ZoneInfo(assignment.timezone), layout, model, closures, view, crops=assignment.crops
+    )
 
 
 def save_config(store: AgentStore, assignment: Assignment, config: ActiveConfig) -> None:

@@ -128,6 +128,9 @@ class Agent:
         self._faults.put("view", observer.view_fault)
         self._faults.set("drift", observer.drift.warning())
         self._report(report, config)
+        if self._uplink:
+            crops = self._uplink.crops
+            crops.offer(capture.pixels, observer.last_view, report, config, self._from_camera)
         if not config.live and self._upload_is_due(at):
             self._queue(FRAME, at, capture.shot.data())
             self._last_upload = at

@@ -9,6 +9,7 @@ from parkstill_core.layouts.changes import is_redrawn
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
 from parkstill_core.pipeline import Pipeline, view_state
+from parkstill_core.view.monitor import ViewCheck
 from parkstill_core.wire.protocol import Fault, LayoutView, VersionedLayout
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
@@ -31,6 +32,7 @@ class Observer:
         self._digests = {"lookout": b"", "drift": b""}
         self.drift = DriftMonitor()
         self.view_fault: Fault | None = None
+        self.last_view: ViewCheck | None = None
 
     def observe(self, frame: Pixels, at: datetime, config: ActiveConfig) -> Report | None:
         """Judges a frame, or returns None if there is no layout.
@@ -42,7 +44,7 @@ class Observer:
             return None
         self._pipeline.judge = self._student.judge if self._student else None
         observation = self._pipeline.observe(frame, at)
-        self.view_fault = observation.view.problem
+        self.view_fault, self.last_view = observation.view.problem, observation.view
         self.drift.add(observation.occupied, at)
         return Report(at, observation.statuses_by_id, config.layout_version)
 

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 from parkstill_core.text.times import parse_time
+from parkstill_core.wire.crops import CropSheet
 from parkstill_core.wire.protocol import layout_digest
 from parkstill_core.wire.status_csv import read_reports
 from tests.core.scenes import LAYOUT, red_car_student
@@ -55,6 +56,7 @@ class StandInServer:
         self.release(red_car_student())
         self.clock_ahead = 0
         self.camera_key, self.closures = "first", []
+        self.crops, self.sheets = None, []
         self.down = False
         self.interfere = lambda name, request: None
         self.calls, self.frames, self.reports = [], [], []
@@ -99,6 +101,7 @@ class StandInServer:
                     layout_version=self.layout_version,
                     model_sha256=self.sha256,
                     camera_key=self.camera_key,
+                    crops=self.crops,
                     layout_digest=layout_digest(self.layout.model_dump_json()),
                 )
             case "closures":
@@ -116,6 +119,9 @@ class StandInServer:
             case "statuses":
                 self.reports += reports_in(request)
                 return 200, {}, b"{}"
+            case "crops":
+                self.sheets.append(CropSheet.model_validate_json(request.body))
+                return 202, {}, b"{}"
             case "health":
                 self.health = json.loads(request.body)
                 return 204, {}, b""

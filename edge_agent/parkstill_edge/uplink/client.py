@@ -14,6 +14,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from parkstill_core.errors import ParkstillError, first_problem
 from parkstill_core.text.times import format_time
+from parkstill_core.wire.crops import CropSheet
 from parkstill_core.wire.protocol import (
     AGENT_HEADER,
     LAYOUT_HEADER,
@@ -148,6 +149,9 @@ class ServerClient:
         if len(packed) + len("Content-Encoding: gzip\r\n") < len(body):
             body, headers["Content-Encoding"] = packed, "gzip"
         self._call("POST", "statuses", {200}, content=body, headers=headers)
+
+    def send_crops(self, sheet: CropSheet) -> None:
+        self._call("POST", "crops", {202}, json=sheet.model_dump(mode="json"))
 
     def send_health(self, health: AgentHealth) -> None:
         self._call("PUT", "health", {204}, json=health.model_dump())

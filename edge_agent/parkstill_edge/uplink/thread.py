@@ -14,6 +14,7 @@ from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.settings import Settings
 from parkstill_edge.store import AgentStore, StoreError
 from parkstill_edge.uplink.client import BlockedError, LinkError, RefusedError, ServerClient
+from parkstill_edge.uplink.crops import CropSender
 from parkstill_edge.uplink.outbox import Outbox
 from parkstill_edge.uplink.sender import Sender
 from parkstill_edge.uplink.timekeeping import Timekeeper
@@ -51,6 +52,7 @@ class Uplink:
         self.outbox = Outbox(store, round(settings.outbox_mb * 2**20), wake)
         self.updater = Updater(settings, self._client, store, self.outbox, faults)
         self._sender = Sender(self._client, self.outbox, store)
+        self.crops = CropSender(self._client, clock, wake)
         self._health_sent: AgentHealth | None = None
         self._had_trouble = False
         self._next_poll = 0.0
@@ -111,6 +113,7 @@ class Uplink:
         self._send_health()
         losses = self.outbox.losses
         busy = self._sender.send_next(self.updater.active_config)
+        busy = self.crops.send_next(self.updater.active_config) or busy
         if self.outbox.losses.set_aside != losses.set_aside:
             self._had_trouble = True
         self._faults.set("proxy", None)

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection, select
 
-from parkstill_core.inference.crop_rule import CropRule
-from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.close_ups import close_ups, outline_in_close_up
 from parkstill_core.layouts.layout import Layout, Point, Space, shifted
 from parkstill_core.media.images import Pixels
 from parkstill_server.learning.corrections import TrueStatus
@@ -28,9 +27,7 @@ from parkstill_server.sites.layouts import LayoutCache
 
 # Ten days of frames at the agent's usual pace.
 _NEWEST_FRAMES = 3000
-_CLOSE_UP = CropRule(size=192)
-# How much of its surroundings a close-up shows, as a multiple of the space's longer side.
-_CLOSE_UP_SIDE = 1.4
+_CLOSE_UP_SIZE = 192
 
 
 class UncertainLabel(Label):
@@ -70,11 +67,8 @@ def least_certain(
 
 def close_up(frame: Pixels, layout: Layout, shift: tuple[float, float], space_id: str) -> Pixels:
     """Cuts a square round one space out of a frame, so that nothing is stretched."""
-    space = layout.spaces[place_of(layout, space_id)]
-    corner, side = _square_round(space)
-    square = corner + side * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-    alone = _only(layout, space.model_copy(update={"points": square.tolist()}))
-    crop: Pixels = Cropper(shifted(alone, shift), _CLOSE_UP).crop(frame)[0]
+    places = [place_of(layout, space_id)]
+    crop: Pixels = close_ups(frame, shifted(layout, shift), places, _CLOSE_UP_SIZE)[0]
     return crop
 
 
@@ -102,22 +96,14 @@ def _uncertain_label(
     place = place_of(layout, space_id)
     space = layout.spaces[place]
     (label,) = labels_of(_only(layout, space), unpack_labels(frame.labels)[[place]])
-    corner, side = _square_round(space)
     return UncertainLabel(
         **label.model_dump(exclude={"points"}),
-        points=((space.polygon - corner) / side).round(4).tolist(),
+        points=outline_in_close_up(space).round(4).tolist(),
         frame=Frame(id=frame.id, captured_at=frame.captured_at),
         correction=(frame.corrections or {}).get(space_id),
     )
 
 
-def _square_round(space: Space) -> tuple[NDArray[np.float64], float]:
-    """Returns the top-left corner and the side of a square round the space."""
-    low, high = space.polygon.min(axis=0), space.polygon.max(axis=0)
-    side = float((high - low).max()) * _CLOSE_UP_SIDE
-    return (low + high - side) / 2, side
-
-
 def _only(layout: Layout, space: Space) -> Layout:
-    """Builds a layout of one space, not validated since a close-up may reach past the frame."""
+    """Builds a layout of one space, which needs no validating again."""
     return Layout.model_construct(image_size=layout.image_size, spaces=(space,))

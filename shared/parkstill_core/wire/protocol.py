@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.crops import CropRequest
 
 # A frame or report dated further ahead of the server's clock is refused.
 MAX_CLOCK_AHEAD = timedelta(minutes=2)
@@ -57,6 +58,9 @@ class Assignment(BaseModel):
     )
     layout_digest: str | None = Field(
         default=None, description="Names the polygons, since a version's number can be reused."
+    )
+    crops: CropRequest | None = Field(
+        default=None, description="Null unless the camera is live, with spot checks on."
     )
 
 
