@@ -118,6 +118,13 @@ class ApiClient:
         ended = self._http.json("PATCH", "lots", lot, "closures", str(closure), body={"end": at})
         return decode(Closure, ended)
 
+    def correct_closure(
+        self, lot: str, closure: int, start: str, end: str | None, reason: str | None
+    ) -> Closure:
+        body = {"start": start, "end": end, "reason": reason}
+        corrected = self._http.json("PUT", "lots", lot, "closures", str(closure), body=body)
+        return decode(Closure, corrected)
+
     def delete_closure(self, lot: str, closure: int) -> None:
         self._http.json("DELETE", "lots", lot, "closures", str(closure))
 

@@ -13,6 +13,7 @@ from parkstill_cli.options import (
     When,
 )
 from parkstill_cli.printing import print_table
+from parkstill_core.errors import InputError
 from parkstill_core.text.console import warn
 
 if TYPE_CHECKING:
@@ -51,6 +52,26 @@ def end_closure(
 ) -> None:
     """End a closure, by default now."""
     _print_closures([connect_to(server, data_dir).end_closure(lot, closure, at)])
+
+
+@app.command("correct")
+def correct_closure(
+    lot: str,
+    closure: int,
+    start: When = None,
+    end: When = None,
+    reason: str | None = None,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Correct a closure's start, end or reason. What is not given stays."""
+    api = connect_to(server, data_dir)
+    old = next((each for each in api.closures(lot) if each.id == closure), None)
+    if old is None:
+        raise InputError(f"lot {lot!r} has no closure {closure}")
+    start = start or old.start.isoformat()
+    end = end or (old.end.isoformat() if old.end else None)
+    _print_closures([api.correct_closure(lot, closure, start, end, reason or old.reason)])
 
 
 @app.command("delete")

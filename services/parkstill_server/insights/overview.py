@@ -13,6 +13,7 @@ from parkstill_server.base.fields import Page, example
 from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
 from parkstill_server.occupancy.present import (
     LATEST_REPORT_COLUMNS,
+    Counts,
     LatestReport,
     Snapshot,
     rate_of,
@@ -65,6 +66,8 @@ class LotHealth(LotNow):
     published=False,
     cameras=2,
     trend=[None] * 21 + [0.4, 0.65, 0.816],
+    trend_coverage=[0] * 21 + [1, 1, 0.95],
+    trend_closed_share=[0] * 23 + [0.091],
     problems=[{"camera": "roof", "code": "moved", "detail": "set the layout again"}],
 )
 class LotOverview(LotHealth):
@@ -72,6 +75,8 @@ class LotOverview(LotHealth):
         list[float | None],
         Field(description="The occupancy rate at 23 hours ago, at 22, and so on until now."),
     ]
+    trend_coverage: Annotated[list[float], Field(description="Known over open spaces, then.")]
+    trend_closed_share: Annotated[list[float], Field(description="Closed over all spaces, then.")]
 
 
 def overview_of(
@@ -90,23 +95,23 @@ def overview_of(
     faulty = {id_ for id_, found in problems.items() if any(p["code"] != DARK for p in found)}
     lots = [lot for lot in lots if lot.id in faulty or not troubled][: page.limit]
     snapshots = snapshots_of(connection, layouts, [lot.id for lot in lots])
-    trends = _trends(connection, snapshots) if with_trends else {}
+    trends = _trends(connection, snapshots) if with_trends else {id_: [] for id_ in snapshots}
     return [
         {
             **lot_now(lot, snapshots[lot.id]),
             "timezone": lot.timezone,
             "published": lot.published,
             "cameras": len(snapshots[lot.id].lot_spaces.cameras),
-            "trend": trends.get(lot.id, []),
+            "trend": [rate_of(counts) for counts in trends[lot.id]],
+            "trend_coverage": [_coverage(counts) for counts in trends[lot.id]],
+            "trend_closed_share": [_closed_share(counts) for counts in trends[lot.id]],
             "problems": problems.get(lot.id, []),
         }
         for lot in lots
     ]
 
 
-def _trends(
-    connection: Connection, snapshots: Mapping[str, Snapshot]
-) -> dict[str, list[float | None]]:
+def _trends(connection: Connection, snapshots: Mapping[str, Snapshot]) -> dict[str, list[Counts]]:
     now = clock.now()
     seen: dict[tuple[str, int], dict[int, LatestReport]] = defaultdict(dict)
     for row in connection.execute(_SAMPLES, {"lots": list(snapshots), "now": now}).all():
@@ -116,5 +121,13 @@ def _trends(
     trends = {}
     for lot_id, present in snapshots.items():
         past = [Snapshot(present.lot_spaces, now - age, seen[lot_id, age]) for age in _AGES]
-        trends[lot_id] = [rate_of(snapshot.counts()) for snapshot in (*past, present)]
+        trends[lot_id] = [snapshot.counts() for snapshot in (*past, present)]
     return trends
+
+
+def _coverage(counts: Counts) -> float:
+    return round((counts["occupied"] + counts["empty"]) / max(counts["capacity"], 1), 3)
+
+
+def _closed_share(counts: Counts) -> float:
+    return round(counts["closed"] / max(counts["capacity"] + counts["closed"], 1), 4)

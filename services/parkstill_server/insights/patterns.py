@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.buckets import local_quarters
-from parkstill_server.occupancy.history import Coverage, Rate, rates_of
+from parkstill_server.occupancy.closed_time import closed_totals
+from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate, rates_of
 from parkstill_server.occupancy.rollups import lot_totals
 from parkstill_server.occupancy.totals import Totals
 from parkstill_server.sites.lots import Lot
@@ -47,9 +48,10 @@ class WeekHour(TypedDict):
     hour: int
     occupancy_rate: Rate
     coverage: Coverage
+    closed_share: ClosedShare
 
 
-@example(**RANGE_EXAMPLE, hours=[{"weekday": 1, "hour": 0, **_RATE_EXAMPLE}])
+@example(**RANGE_EXAMPLE, hours=[{"weekday": 1, "hour": 0, **_RATE_EXAMPLE, "closed_share": 0}])
 class Week(LotRange):
     hours: list[WeekHour]
 
@@ -98,8 +100,16 @@ def week_of(connection: Connection, lot: Lot, start: int, end: int) -> Week:
     slots = (local // clock.HOUR + _FROM_MONDAY) % _HOURS_A_WEEK
     totals = sum_groups(lot_totals(connection, lot.id, edges), slots, _HOURS_A_WEEK)
     rates, coverage = (column.tolist() for column in rates_of(totals))
+    closed = np.bincount(slots, closed_totals(connection, lot.id, edges), _HOURS_A_WEEK)
+    shares = (closed / (closed + totals[2]).clip(1)).round(6).tolist()
     hours = [
-        WeekHour(weekday=n // 24 + 1, hour=n % 24, occupancy_rate=rates[n], coverage=coverage[n])
+        WeekHour(
+            weekday=n // 24 + 1,
+            hour=n % 24,
+            occupancy_rate=rates[n],
+            coverage=coverage[n],
+            closed_share=shares[n],
+        )
         for n in range(_HOURS_A_WEEK)
     ]
     return {**lot_range(lot, start, end), "hours": hours}

@@ -5,7 +5,7 @@ fields of one integer, so a running sum gives every space's tally, however many 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import batched, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -79,16 +79,49 @@ def changes_of(
             gaps += np.diff(segments.observed).tolist()
         if gaps:
             intervals.append(float(np.median(gaps)) / clock.SECOND)
-    for closed in rules.closed_in(start, end):
-        numbers = np.array(rules.places_closed(closed, places), np.int64)
-        for edge, step in (
-            (max(closed.start, start), _IS_CLOSED),
-            (min(closed.end, end), -_IS_CLOSED),
-        ):
-            votes.append(
-                np.stack([numbers, np.full_like(numbers, edge), np.full_like(numbers, step)])
-            )
+    votes += _closure_votes(rules, places, start, end)
+    return _tallied(votes, places, max(intervals, default=None))
 
+
+def closings_of(
+    connection: Connection,
+    timelines: Sequence[CameraTimeline],
+    rules: SpaceRules,
+    start: int,
+    end: int,
+) -> Changes:
+    """Returns the changes with no report read, so a space is absent, unknown or closed."""
+    places: dict[str, int] = {}
+    votes = [np.zeros((3, 0), np.int64)]
+    for timeline in timelines:
+        replayed = [(1, span) for span in batched(timeline.replayed, 2, strict=True)]
+        drawn = enumerate(pairwise([*timeline.since, timeline.until]), 1)
+        for version, (since, until) in (*replayed, *drawn):
+            first, last = max(since, start), min(until, timeline.until, end)
+            if first < last:
+                space_ids = _space_ids(connection, timeline, version)
+                numbers = number_spaces(timeline.camera_id, space_ids, rules, places)
+                votes += _held(numbers.tolist(), _EXISTS, first, last)
+    votes += _closure_votes(rules, places, start, end)
+    return _tallied(votes, places, None)
+
+
+def _closure_votes(
+    rules: SpaceRules, places: dict[str, int], start: int, end: int
+) -> Iterator[_Votes]:
+    for closed in rules.closed_in(start, end):
+        span = max(closed.start, start), min(closed.end, end)
+        yield from _held(rules.places_closed(closed, places), _IS_CLOSED, *span)
+
+
+def _held(spaces: Sequence[int], vote: int, start: int, end: int) -> Iterator[_Votes]:
+    """Casts one vote on each of some spaces at `start`, and withdraws it at `end`."""
+    numbers = np.array(spaces, np.int64)
+    for edge, step in ((start, vote), (end, -vote)):
+        yield np.stack([numbers, np.full_like(numbers, edge), np.full_like(numbers, step)])
+
+
+def _tallied(votes: Sequence[_Votes], places: dict[str, int], interval: float | None) -> Changes:
     cast = np.hstack(votes)
     place, at, vote = cast[:, np.lexsort((cast[1], cast[0]))]
     # Every vote is withdrawn by the end, so the sum is zero again before the next space.
@@ -101,7 +134,6 @@ def changes_of(
     )
     before = np.roll(after, 1)
     real = before != after
-    interval = max(intervals, default=None)
     return Changes(list(places), place[real], at[real], before[real], after[real], interval)
 
 
@@ -119,6 +151,14 @@ def _windows(
         )
         yield start, cut or end
         start = cut or end
+
+
+def _space_ids(connection: Connection, timeline: CameraTimeline, version: int) -> Sequence[str]:
+    is_wanted = (layouts.c.camera_pk == timeline.camera_pk) & (layouts.c.version == version)
+    space_ids: Sequence[str] = connection.scalars(
+        select(layouts.c.space_ids).where(is_wanted)
+    ).one()
+    return space_ids
 
 
 def _camera_votes(
@@ -144,11 +184,7 @@ def _camera_votes(
     for first, last in pairwise([*np.flatnonzero(np.diff(version, prepend=-1)), len(version)]):
         if not version[first]:
             continue
-        space_ids = connection.execute(
-            select(layouts.c.space_ids).where(
-                layouts.c.camera_pk == timeline.camera_pk, layouts.c.version == int(version[first])
-            )
-        ).scalar_one()
+        space_ids = _space_ids(connection, timeline, int(version[first]))
         own = content[first:last]
         codes = np.full((len(own) + 2, len(space_ids)), UNKNOWN_CODE, np.uint8)
         codes[[0, -1]] = ABSENT_CODE

@@ -1,6 +1,7 @@
 """Dated closures. A closed space is outside its lot's capacity, now and in history."""
 
 from datetime import datetime
+from itertools import batched
 from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -34,6 +35,16 @@ class ClosureEnd(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     end: str | None = Field(default=None, description="By default now.", examples=["2026-03-06"])
+
+
+class CorrectedClosure(BaseModel):
+    """All that a closure says, but for its spaces."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    start: str = Field(examples=["2026-03-02"])
+    end: str | None = Field(default=None, description="By default never.", examples=["2026-03-09"])
+    reason: Name | None = Field(default=None, examples=["Resurfacing"])
 
 
 @example(
@@ -72,11 +83,16 @@ def end_closure(connection: Connection, lot: Lot, closure_id: int, when: str | N
     row = _lock_closure(connection, lot.id, closure_id)
     # Ending one that is over must not stretch it to the present.
     end = instant_of(when, lot.zone) if when else min(clock.now(), row.ends_at)
-    _check_order(row.starts_at, end)
-    if end != row.ends_at:
-        _invalidate_rollups(connection, lot.id, *sorted((end, row.ends_at)))
-    ended = update(closures).where(closures.c.id == closure_id).values(ends_at=end)
-    return _closure(connection.execute(ended.returning(closures)).one())
+    return _rewrite(connection, row, row.starts_at, end, row.reason)
+
+
+def correct_closure(
+    connection: Connection, lot: Lot, closure_id: int, corrected: CorrectedClosure
+) -> Closure:
+    row = _lock_closure(connection, lot.id, closure_id)
+    start = instant_of(corrected.start, lot.zone)
+    end = instant_of(corrected.end, lot.zone) if corrected.end else NEVER
+    return _rewrite(connection, row, start, end, corrected.reason)
 
 
 def delete_closure(connection: Connection, lot_id: str, closure_id: int) -> None:
@@ -92,6 +108,19 @@ def _lock_closure(connection: Connection, lot_id: str, closure_id: int) -> Row[*
     if row is None:
         raise NotFoundError(f"lot {lot_id!r} has no closure {closure_id}")
     return row
+
+
+def _rewrite(
+    connection: Connection, row: Row[*tuple[Any, ...]], start: int, end: int, reason: str | None
+) -> Closure:
+    _check_order(start, end)
+    # What changes is the time in just one of the two spans: the edges in order, taken in pairs.
+    for low, high in batched(sorted((start, end, row.starts_at, row.ends_at)), 2, strict=True):
+        if low < high:
+            _invalidate_rollups(connection, row.lot_id, low, high)
+    values = {"starts_at": start, "ends_at": end, "reason": reason}
+    changed = update(closures).where(closures.c.id == row.id).values(values)
+    return _closure(connection.execute(changed.returning(closures)).one())
 
 
 def _check_order(start: int, end: int) -> None:

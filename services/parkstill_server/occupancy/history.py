@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.camera_timeline import Instants
+from parkstill_server.occupancy.closed_time import closed_totals
 from parkstill_server.occupancy.rollups import lot_totals
 from parkstill_server.occupancy.totals import Totals
 
@@ -16,6 +17,7 @@ Rate = Annotated[
     float | None, Field(description="Occupied time over known time. Null if none is known.")
 ]
 Coverage = Annotated[float, Field(description="Known time over all the time of open spaces.")]
+ClosedShare = Annotated[float, Field(description="Closed time over the time of all spaces.")]
 
 
 _BUCKET_EXAMPLE = {
@@ -27,6 +29,7 @@ _BUCKET_EXAMPLE = {
     "unknown": 10,
     "occupancy_rate": 0.9,
     "coverage": 0.75,
+    "closed": 4,
 }
 
 
@@ -42,6 +45,7 @@ class Bucket(TypedDict):
     unknown: float
     occupancy_rate: Rate
     coverage: Coverage
+    closed: Annotated[float, Field(description="Outside the capacity.")]
 
 
 @example(lot="station", buckets=[_BUCKET_EXAMPLE])
@@ -63,9 +67,10 @@ def history_of(connection: Connection, lot_id: str, edges: Instants) -> History:
     occupied, empty, capacity = (totals / np.diff(edges)).round(6)
     unknown = (capacity - occupied - empty).clip(0).round(6)
     rates, coverage = rates_of(totals)
+    closed = (closed_totals(connection, lot_id, edges) / np.diff(edges)).round(6)
     stamps = np.datetime_as_string(edges.astype("datetime64[ms]"), timezone="UTC")
     times = np.char.replace(stamps, ".000Z", "Z")
-    columns = (times[:-1], times[1:], capacity, occupied, empty, unknown, rates, coverage)
+    columns = (times[:-1], times[1:], capacity, occupied, empty, unknown, rates, coverage, closed)
     names = list(Bucket.__annotations__)
     rows = zip(*(column.tolist() for column in columns), strict=True)
     return {"lot": lot_id, "buckets": [dict(zip(names, row, strict=True)) for row in rows]}  # type: ignore[misc]

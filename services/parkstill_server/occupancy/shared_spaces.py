@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Self, TypedDict
+from typing import Annotated, Self, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import Connection, delete, select, update
@@ -16,18 +16,26 @@ from parkstill_server.occupancy.rollups import invalidate_totals
 from parkstill_server.occupancy.space_rules import space_name, split_name
 from parkstill_server.occupancy.tables import closures, shares, space_settings
 
+_Group = Annotated[list[str], Field(min_length=2, max_length=64)]
+
 
 class Sharing(BaseModel):
     """A request to count spaces as one.
 
-    Give one of the two. The first named gives the physical space its id.
+    Give one of the three. The first named gives the physical space its id.
     """
 
     model_config = ConfigDict(
         extra="forbid", json_schema_extra={"examples": [{"spaces": ["gate:A1", "roof:17"]}]}
     )
 
-    spaces: list[str] | None = Field(default=None, min_length=2, max_length=64)
+    spaces: _Group | None = None
+    groups: list[_Group] | None = Field(
+        default=None,
+        min_length=1,
+        max_length=5000,
+        description="Several such lists, of which all are shared or none is.",
+    )
     cameras: list[Id] | None = Field(
         default=None,
         min_length=2,
@@ -37,8 +45,8 @@ class Sharing(BaseModel):
 
     @model_validator(mode="after")
     def _is_one_way(self) -> Self:
-        if (self.spaces is None) == (self.cameras is None):
-            raise ValueError("give either spaces or cameras")
+        if [self.spaces, self.groups, self.cameras].count(None) != 2:
+            raise ValueError("give either spaces, groups or cameras")
         return self
 
 
@@ -59,10 +67,9 @@ def share(connection: Connection, lot_spaces: LotSpaces, sharing: Sharing) -> li
     """Declares spaces to be one physical space. The caller holds `lock_lot`."""
     same_as = dict(lot_spaces.rules.same_as)
     members = {group["id"]: group["spaces"] for group in shared_spaces(same_as)}
-    lot_spaces.physical(sharing.spaces or [])
-    for names in (
-        [sharing.spaces] if sharing.spaces else _same_id_groups(lot_spaces, sharing.cameras or [])
-    ):
+    named = [sharing.spaces] if sharing.spaces else sharing.groups
+    for names in named or _same_id_groups(lot_spaces, sharing.cameras or []):
+        lot_spaces.physical(names)
         kept, *merged = dict.fromkeys(same_as.get(name, name) for name in names)
         joining = [name for place in merged for name in members.pop(place, [place])]
         members.setdefault(kept, [kept]).extend(joining)

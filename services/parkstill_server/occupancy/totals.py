@@ -1,5 +1,7 @@
 """How long a lot's spaces were occupied and empty, worked out from its reports."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
@@ -53,11 +55,21 @@ class LotReports:
         return totals
 
 
-def totals_of(changes: Changes, edges: Instants) -> Totals:
+def _counted(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.stack([codes == OCCUPIED_CODE, codes == EMPTY_CODE, codes <= OCCUPIED_CODE]).astype(
+        np.int64
+    )
+
+
+def totals_of(
+    changes: Changes,
+    edges: Instants,
+    counted: Callable[[NDArray[np.int64]], NDArray[np.int64]] = _counted,
+) -> Totals:
     """Sums `changes` into the buckets between consecutive `edges`, which lie in their range."""
     order = np.argsort(changes.at)
     at, times = changes.at[order] - edges[0], edges - edges[0]
-    steps = _counted(changes.after[order]) - _counted(changes.before[order])
+    steps = counted(changes.after[order]) - counted(changes.before[order])
     # By time t, a step of one space at time s has added t - s.
     passed = np.searchsorted(at, times)
     level, moment = (
@@ -65,9 +77,3 @@ def totals_of(changes: Changes, edges: Instants) -> Totals:
     )
     totals: Totals = np.diff(level * times - moment)
     return totals
-
-
-def _counted(codes: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.stack([codes == OCCUPIED_CODE, codes == EMPTY_CODE, codes <= OCCUPIED_CODE]).astype(
-        np.int64
-    )

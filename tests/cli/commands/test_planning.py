@@ -40,6 +40,7 @@ def test_from_layout_files_to_a_published_lot(tmp_path):
         run("space set lot two:1 --kind loading")
         assert "the whole lot" in run("closure add lot --reason Market")
         assert server.counts() == (0, 0, 0)
+        assert "2020-01-01" in run("closure correct lot 1 --start 2020-01-01T12:00")
         run("closure end lot 1")
         assert "Market" in run("closure list lot")
         run("closure delete lot 1")

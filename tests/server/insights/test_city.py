@@ -51,6 +51,7 @@ def test_the_overview_has_trends_and_problems(api):
     assert (a["cameras"], a["occupied"], a["problems"]) == (1, 2, [])
     assert c["trend"] == [None] * 18 + [1] + [None] * 4 + [0.5]
     assert b["trend"] == [None] * 23 + [0.5]
+    assert [bool(share) for share in c["trend_coverage"]] == [r is not None for r in c["trend"]]
     assert [problem["code"] for problem in d["problems"]] == ["needs_layout"]
     assert ids(api.get("overview", troubled=True, limit=1)) == ["d"]
     assert ids(api.get("overview", q="<B>é")) == ["a"]

@@ -30,10 +30,16 @@ def test_the_week_follows_the_lots_clocks_through_a_change(api):
     report_hourly(api, "2025-03-23", 24 * 11 + 6, lambda at: 4 if at in full else 0)
     hours = api.get("lots/lot/week", start="2025-03-24", end="2025-04-07")["hours"]
     assert [hour for hour in hours if hour["occupancy_rate"]] == [
-        {"weekday": 1, "hour": 8, "occupancy_rate": 1, "coverage": 1}
+        {"weekday": 1, "hour": 8, "occupancy_rate": 1, "coverage": 1, "closed_share": 0}
     ]
     # The second Thursday was an outage, which lowers the coverage and not the rate.
-    assert hours[3 * 24 + 12] == {"weekday": 4, "hour": 12, "occupancy_rate": 0, "coverage": 0.5}
+    assert hours[3 * 24 + 12] == {
+        "weekday": 4,
+        "hour": 12,
+        "occupancy_rate": 0,
+        "coverage": 0.5,
+        "closed_share": 0,
+    }
     assert hours[6 * 24 + 2]["coverage"] == 0  # 02:00 was skipped on the one Sunday in view.
 
 

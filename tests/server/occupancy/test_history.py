@@ -36,6 +36,7 @@ def test_the_rate_is_occupied_time_over_known_time(api):
         "unknown": 2,
         "occupancy_rate": 0.875,
         "coverage": 0.5,
+        "closed": 0,
     }
     # The last report holds until 11:45, and the outage after it is not an empty lot.
     assert [(b["occupancy_rate"], b["coverage"]) for b in buckets[1:]] == [(1, 0.375), (None, 0)]

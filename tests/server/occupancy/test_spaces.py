@@ -58,13 +58,14 @@ def test_a_shared_space_counts_once_and_one_camera_covers_for_the_other(api, ski
     assert [session["space"] for session in api.get("lots/lot/sessions")] == ["one:B"]
 
 
-def test_sharing_and_closing_mend_days_that_were_summed(api, work):
+def test_sharing_and_closing_mend_days_that_were_summed(api, work, skip_ahead):
     report(api, "one", "2025-05-01T10:00Z", A="empty", B="occupied")
     report(api, "two", "2025-05-01T10:00Z", B="occupied", C="occupied")
 
     def check(*expected):
         for _source in ("reports", "rollups"):
             assert hours(api, "capacity", "occupied", "empty")[:2] == list(expected)
+            skip_ahead(minutes=1)  # Upkeep's rest.
             work()
 
     check((4, 3, 1), (4, 1.5, 0.5))
@@ -78,6 +79,51 @@ def test_sharing_and_closing_mend_days_that_were_summed(api, work):
     api.call("DELETE", f"lots/lot/closures/{closed['id']}")
     api.call("DELETE", "lots/lot/shared", params={"space": "two:B"})
     check((4, 3, 1), (4, 1.5, 0.5))
+
+
+def test_history_tells_closed_spaces_from_unseen_ones(api, work, skip_ahead):
+    report(api, "one", "2025-05-01T10:00Z", A="empty", B="occupied")
+    report(api, "two", "2025-05-01T10:00Z", B="occupied", C="occupied")
+    share(api, "one:B", "two:B")
+    close(api, spaces=["two:B"], start="2025-05-01T10:30", end="2025-05-01T12:30")
+    close(api, start="2025-05-01T12:00", end="2025-05-01T13:00")
+    close(api, start="2020-01-01", end="2025-05-01T10:00")  # It had no spaces yet.
+    for _source in ("reports", "rollups", "sealed rollups"):
+        assert hours(api, "capacity", "closed") == [(2.5, 0.5), (2, 1), (0, 3)]
+        week = api.get("lots/lot/week", start="2025-05-01", end="2025-05-02")["hours"]
+        assert [hour["closed_share"] for hour in week[3 * 24 + 9 :][:5]] == pytest.approx(
+            [0, 1 / 6, 1 / 3, 1, 0], abs=1e-5
+        )
+        work()
+        skip_ahead(days=91)
+
+
+def test_a_closure_with_a_mistyped_year_is_corrected(api, work, skip_ahead):
+    def correct(**closure):
+        return api.http.put(f"/v1/lots/lot/closures/{closed['id']}", json=closure)
+
+    report(api, "one", "2025-05-01T10:00Z", A="empty", B="occupied")
+    closed = close(api, start="2015-05-01T11:00", end="2025-05-01T12:00").json()
+    work()
+    assert hours(api, "occupied", "closed") == [(0, 2), (0, 2), (0, 0)]
+    assert correct(start="2025-05-01T11:00", reason="Market").json()["end"] is None
+    assert hours(api, "occupied", "closed") == [(1, 0), (0, 2), (0, 2)]
+    skip_ahead(minutes=1)
+    work()
+    skip_ahead(days=91)
+    work()
+    assert correct(start="2025-05-01T11:00", reason="Fair").json()["reason"] == "Fair"
+    assert refusal(correct(start="2025-05-01T12:00"))[0] == 409
+
+
+def test_groups_are_shared_all_or_none(api):
+    def share_all(*groups):
+        return api.http.post("/v1/lots/lot/shared", json={"groups": groups})
+
+    assert "two:D" in refusal(share_all(["one:A", "two:C"], ["one:B", "two:D"]))[1]
+    assert api.counts() == (0, 0, 4)
+    assert len(share_all(["one:A", "two:C"], ["one:B", "two:B"]).json()) == 2
+    assert api.counts() == (0, 0, 2)
 
 
 def test_a_closure_holds_between_its_dates(api, skip_ahead):

@@ -14,7 +14,7 @@ from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.backend import Backend
 from parkstill_server.base.fields import Id, Number, example
 from parkstill_server.occupancy import closures, shared_spaces
-from parkstill_server.occupancy.closures import Closure, ClosureEnd, NewClosure
+from parkstill_server.occupancy.closures import Closure, ClosureEnd, CorrectedClosure, NewClosure
 from parkstill_server.occupancy.lot_spaces import LotSpaces
 from parkstill_server.occupancy.present import snapshot_of
 from parkstill_server.occupancy.rollups import lock_lot
@@ -102,6 +102,16 @@ def close(backend: BackendDep, lot_id: Id, new: NewClosure) -> Closure:
 def end_closure(backend: BackendDep, lot_id: Id, closure_id: Number, change: ClosureEnd) -> Closure:
     with backend.database.write() as connection:
         return closures.end_closure(connection, get_lot(connection, lot_id), closure_id, change.end)
+
+
+@router.put("/closures/{closure_id}", dependencies=[ADMIN])
+def correct_closure(
+    backend: BackendDep, lot_id: Id, closure_id: Number, corrected: CorrectedClosure
+) -> Closure:
+    """Replaces a closure's times and reason. History reads as if it had always been so."""
+    with backend.database.write() as connection:
+        lot = get_lot(connection, lot_id)
+        return closures.correct_closure(connection, lot, closure_id, corrected)
 
 
 @router.delete("/closures/{closure_id}", status_code=204, dependencies=[ADMIN])
