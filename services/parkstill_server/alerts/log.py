@@ -12,6 +12,7 @@ from parkstill_server.alerts.tables import alerts
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
 from parkstill_server.base.fields import Page, example
+from parkstill_server.sites.lots import LotFilter
 from parkstill_server.sites.tables import cameras
 
 _KEPT = 90 * clock.DAY
@@ -62,8 +63,9 @@ def notice_of(row: Row[*tuple[Any, ...]]) -> Notice:
     }
 
 
-def list_alerts(connection: Connection, page: Page) -> list[Alert]:
-    rows = connection.execute(page.of(select(alerts), alerts.c.id, backwards=True))
+def list_alerts(connection: Connection, visible: LotFilter, page: Page) -> list[Alert]:
+    query = select(alerts).where(visible.on(alerts.c.lot))
+    rows = connection.execute(page.of(query, alerts.c.id, backwards=True))
     return [{**notice_of(row), "delivery": row.delivery} for row in rows]
 
 

@@ -101,7 +101,7 @@ def _cells(column: list[Any]) -> Iterable[object]:
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {int, float}:
         return list(values)
-    return map(_cell if list in kinds else cache(_cell), values)
+    return map(_cell if kinds & {list, dict} else cache(_cell), values)
 
 
 def _cell(value: object) -> object:
@@ -109,4 +109,4 @@ def _cell(value: object) -> object:
         return as_text(value)
     if isinstance(value, bool):
         return str(value).lower()
-    return to_json(value).decode() if isinstance(value, list) else value
+    return to_json(value).decode() if isinstance(value, list | dict) else value

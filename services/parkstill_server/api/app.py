@@ -12,11 +12,13 @@ from fastapi import Depends, FastAPI
 from parkstill_server.api.bodies import BodyLimit
 from parkstill_server.api.connections import share_of_files
 from parkstill_server.api.dashboard.pages import add_pages
+from parkstill_server.api.gate import Gate, authorize
 from parkstill_server.api.layout_digests import LayoutDigests
 from parkstill_server.api.refusals import REFUSALS, add_refusals
 from parkstill_server.api.routes import (
     agents,
     alerts,
+    audit,
     cameras,
     cds,
     city,
@@ -63,6 +65,7 @@ _ROUTES = (
     frames,
     proposals,
     sign_in,
+    audit,
 )
 
 
@@ -79,7 +82,7 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
         version=version("parkstill"),
         responses=REFUSALS,
         lifespan=_lifespan,
-        dependencies=[Depends(refuse_unknown_input)],
+        dependencies=[Depends(authorize), Depends(refuse_unknown_input)],
         # The stock pages load their scripts from another site.
         docs_url=None,
         redoc_url=None,
@@ -96,6 +99,7 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
     for module in _ROUTES:
         app.include_router(module.router)
     add_pages(app, backend.settings)
+    app.add_middleware(Gate, backend)
     app.add_middleware(ReadTurns, app.state.lanes)
     app.add_middleware(BodyLimit)
     add_refusals(app)

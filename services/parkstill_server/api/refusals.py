@@ -34,6 +34,7 @@ _STATUSES: dict[type[ParkstillError], tuple[int, Mapping[str, str]]] = {
 # An agent gives up what was refused with these. A 400 may be a connection that was cut.
 _FOR_GOOD = (413, 415, 422)
 _DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+REFUSED_ERRORS: tuple[type[Exception], ...] = (*_STATUSES, *_DATABASE_AWAY)
 
 
 class Refusal(BaseModel):
@@ -48,12 +49,12 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 
 def add_refusals(app: FastAPI) -> None:
     others = (RequestValidationError, HTTPException, ClientDisconnect)
-    for kind in (*_STATUSES, *_DATABASE_AWAY, *others):
+    for kind in (*REFUSED_ERRORS, *others):
         app.add_exception_handler(kind, refuse)
 
 
 async def refuse(request: Request, error: Exception) -> Response:
-    status, detail, headers = _describe(error)
+    status, detail, headers = describe(error)
     path = request.scope["path"]
     if status == 401 and takes_frame(request.scope):
         headers = _CHALLENGE
@@ -66,7 +67,7 @@ async def refuse(request: Request, error: Exception) -> Response:
     return Response(json.dumps({"detail": detail}), status, headers, "application/json")
 
 
-def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+def describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail, error.headers
     if isinstance(error, RequestValidationError):

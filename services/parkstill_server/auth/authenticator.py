@@ -7,13 +7,13 @@ from collections import Counter
 
 from fastapi import Request
 
+from parkstill_server.auth.callers import ADMIN_TOKEN_HOLDER, Caller, Role
 from parkstill_server.auth.sign_ins import COOKIE, CSRF_HEADER, SignIns, check_csrf_token
-from parkstill_server.auth.tokens import Caller, digest_of, find_callers
+from parkstill_server.auth.tokens import digest_of, find_callers
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.batching import Batcher
 from parkstill_server.base.errors import BusyError, UnauthenticatedError
-from parkstill_server.sites.cameras import Camera, get_camera
 
 
 class Authenticator:
@@ -30,16 +30,17 @@ class Authenticator:
         self._minute = 0
         self._calls: Counter[str] = Counter()
 
-    async def identify(self, digest: str) -> Caller:
-        """Returns the caller whose token has that digest, and counts one of their calls."""
-        caller = await self._caller_of(digest)
-        if caller.role != "admin":
-            self.count_call(digest)
+    async def identify(self, request: Request, address: str) -> Caller:
+        """Returns the request's caller, and counts one of their calls."""
+        caller = await self.holder_of(await self.digest_in(request))
+        if caller.role is not Role.ADMIN:
+            self.count_call(caller.name)
         return caller
 
-    async def reauthenticate(self, request: Request) -> None:
-        """Raises once the request's key or sign-in has ended. Long-lived streams call it."""
-        await self._caller_of(await self.digest_in(request))
+    async def reauthenticate(self, request: Request, caller: Caller) -> None:
+        """Raises once the caller's key, role or lots have changed. Long-lived streams call it."""
+        if await self.holder_of(await self.digest_in(request)) != caller:
+            raise UnauthenticatedError("what this caller may do has changed")
 
     async def digest_in(self, request: Request) -> str:
         """Returns the digest of the request's token: Bearer, Basic's password or the cookie's."""
@@ -58,29 +59,22 @@ class Authenticator:
             raise UnauthenticatedError("no token: send the header Authorization: Bearer TOKEN")
         return digest_of(token.strip())
 
-    async def _caller_of(self, digest: str) -> Caller:
+    async def holder_of(self, digest: str) -> Caller:
         if hmac.compare_digest(digest, self._admin_digest):
-            return Caller("admin")
+            return ADMIN_TOKEN_HOLDER
         caller = await self._lookups.submit(digest)
         if caller is None:
             raise UnauthenticatedError("the token is wrong or was revoked")
         return caller
 
-    async def camera(self, camera_id: str) -> Camera:
-        def find() -> Camera:
-            with self._backend.database.read() as connection:
-                return get_camera(connection, camera_id)
-
-        return await asyncio.to_thread(find)
-
-    def _find_callers(self, digests: list[str]) -> list[Caller | None]:
+    def _find_callers(self, digests: list[str]) -> list[Caller | UnauthenticatedError | None]:
         with self._backend.database.read() as connection:
             return find_callers(connection, digests)
 
     def count_call(self, caller: str) -> None:
         """Counts a call, and raises past the rate limit.
 
-        `caller` is a token's digest or, with no token, an address.
+        `caller` is a caller's name or, with no token, an address.
         """
         if (minute := clock.now() // clock.MINUTE) != self._minute:
             self._minute, self._calls = minute, Counter()

@@ -1,16 +1,16 @@
 """Issuing, revoking and recognising tokens. Only their digests are stored."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Literal
 
-from sqlalchemy import Connection, bindparam, delete
+from sqlalchemy import Connection, bindparam, delete, select
 
+from parkstill_core.text.times import format_time
 from parkstill_server.auth.admin_token import new_token
-from parkstill_server.auth.tables import tokens
+from parkstill_server.auth.callers import Caller, Role, lot_limit
+from parkstill_server.auth.tables import accounts, personal_keys, tokens
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
-from parkstill_server.base.errors import ConflictError, NotFoundError
+from parkstill_server.base.errors import ConflictError, NotFoundError, UnauthenticatedError
 from parkstill_server.sites.cameras import CAMERAS, Camera
 from parkstill_server.sites.tables import cameras
 
@@ -22,12 +22,12 @@ _OF_CAMERAS = (
 _OF_READERS = tokens.select().where(
     tokens.c.digest.in_(bindparam("digests")), tokens.c.reader.is_not(None)
 )
-
-
-@dataclass(frozen=True)
-class Caller:
-    role: Literal["admin", "reader", "camera"]
-    camera: Camera | None = None
+_OF_PEOPLE = (
+    select(*personal_keys.c["digest", "expires_at"], personal_keys.c.id.label("key"))
+    .add_columns(*accounts.c["pk", "id", "role", "lots"])
+    .join_from(personal_keys, accounts)
+    .where(personal_keys.c.digest.in_(bindparam("digests")), ~accounts.c.disabled)
+)
 
 
 def digest_of(token: str) -> str:
@@ -66,10 +66,27 @@ def revoke_reader_key(connection: Connection, reader: str) -> None:
         raise NotFoundError(f"there is no reader {reader!r}")
 
 
-def find_callers(connection: Connection, digests: list[str]) -> list[Caller | None]:
-    rows = connection.execute(_OF_CAMERAS, {"digests": digests})
-    found = {row[-1]: Caller("camera", Camera.of_row(row[:-1])) for row in rows}
+def find_callers(
+    connection: Connection, digests: list[str]
+) -> list[Caller | UnauthenticatedError | None]:
+    """Returns each token's holder, an error if it has expired, or None if it is not known."""
+    found: dict[str, Caller | UnauthenticatedError] = {}
+    for *columns, digest in connection.execute(_OF_CAMERAS, {"digests": digests}):
+        camera = Camera.of_row(columns)
+        found[digest] = Caller(Role.CAMERA, f"camera {camera.id}", camera=camera)
     if others := [digest for digest in digests if digest not in found]:
-        for digest in connection.scalars(_OF_READERS, {"digests": others}):
-            found[digest] = Caller("reader")
+        for row in connection.execute(_OF_READERS, {"digests": others}):
+            reader = Caller(Role.READER, f"key {row.reader}", lot_limit(row.lots))
+            found[row.digest] = _unless_expired(reader, row.expires_at)
+    if others := [digest for digest in others if digest not in found]:
+        for row in connection.execute(_OF_PEOPLE, {"digests": others}):
+            lots = lot_limit(row.lots)
+            person = Caller(Role(row.role), row.id, lots, account_pk=row.pk, key=row.key)
+            found[row.digest] = _unless_expired(person, row.expires_at)
     return [found.get(digest) for digest in digests]
+
+
+def _unless_expired(caller: Caller, expires_at: int | None) -> Caller | UnauthenticatedError:
+    if expires_at is None or clock.now() < expires_at:
+        return caller
+    return UnauthenticatedError(f"the key expired at {format_time(clock.moment(expires_at))}")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextvars import Context
 
 MAX_BATCH = 200
 
@@ -23,7 +24,8 @@ class Batcher[Item, Result]:
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, answer))
         if self._runner is None or self._runner.done():
-            self._runner = asyncio.create_task(self._run())
+            # It serves many requests, so it takes no commit hook from the one that starts it.
+            self._runner = asyncio.create_task(self._run(), context=Context())
         return await answer
 
     async def _run(self) -> None:

@@ -23,6 +23,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
 from parkstill_core.errors import InputError
+from parkstill_server.base.commit_hook import COMMIT_HOOK
 from parkstill_server.base.settings import Settings
 
 metadata = MetaData(
@@ -80,12 +81,20 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """Opens one transaction, which is durable once the block ends."""
+        """Opens one transaction, which is durable once the block ends.
+
+        A request's first transaction also takes its audit entry, through `COMMIT_HOOK`.
+        """
+        hook = COMMIT_HOOK.get()
         with self.engine.begin() as connection:
             if self._embedded:
                 # SQLite has no row locks, so a writer takes the whole database before it reads.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+            if hook and hook.write:
+                hook.write(connection)
+        if hook:
+            hook.write = None
 
     def empty_log(self) -> None:
         """Empties SQLite's write-ahead log, which still holds the rows that were deleted.

@@ -20,6 +20,7 @@ from sse_starlette import ServerSentEvent
 from parkstill_server.backend import Backend
 from parkstill_server.base.errors import BusyError, UnauthenticatedError
 from parkstill_server.occupancy.present import Occupancy, occupancy_of, snapshots_of
+from parkstill_server.sites.lots import LotFilter
 from parkstill_server.sites.tables import lots
 
 _POLL_SECONDS = 1
@@ -32,11 +33,12 @@ class Key:
 
     credentials: tuple[str | None, ...] = field(repr=False)
     check: Callable[[], Awaitable[None]] = field(compare=False)
+    visible: LotFilter = field(default_factory=LotFilter)
 
 
 class _Topic(NamedTuple):
     lot_id: str | None
-    only_published: bool
+    visible: LotFilter
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ class LiveEvents:
         """Returns one caller's encoded events. A caller with no key sees published lots alone."""
         if self._room[key is None] <= 0:
             raise BusyError("too many event streams are open: ask for the occupancy instead")
-        return self._stream(_Topic(lot_id, key is None), key, seconds)
+        visible = key.visible if key else LotFilter(only_published=True)
+        return self._stream(_Topic(lot_id, visible), key, seconds)
 
     async def _stream(self, topic: _Topic, key: Key | None, seconds: float) -> AsyncIterator[bytes]:
         deadline = asyncio.get_running_loop().time() + seconds
@@ -100,7 +103,7 @@ class LiveEvents:
             self._poller = asyncio.create_task(self._follow())
         audience = self._audiences.setdefault(topic, _Audience())
         audience.streams[stream] = key
-        self._room[topic.only_published] -= 1
+        self._room[key is None] -= 1
         if audience.view is None:
             self._new_topic.set()
         else:
@@ -113,7 +116,7 @@ class LiveEvents:
                         events = await stream.get()
                     yield events
         finally:
-            self._room[topic.only_published] += 1
+            self._room[key is None] += 1
             del audience.streams[stream]
             if not audience.streams:
                 del self._audiences[topic]
@@ -167,7 +170,7 @@ class LiveEvents:
                 topic: [
                     id_
                     for id_ in ({topic.lot_id} & published.keys() if topic.lot_id else published)
-                    if published[id_] or not topic.only_published
+                    if topic.visible.admits(id_, published[id_])
                 ]
                 for topic in topics
             }

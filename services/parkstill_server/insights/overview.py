@@ -21,7 +21,7 @@ from parkstill_server.occupancy.present import (
 )
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.layouts import LayoutCache
-from parkstill_server.sites.lots import list_lots
+from parkstill_server.sites.lots import LotFilter, list_lots
 from parkstill_server.sites.tables import cameras
 
 # A trend is a sample an hour: one look-up in an index each, however often a camera reports.
@@ -82,13 +82,14 @@ class LotOverview(LotHealth):
 def overview_of(
     connection: Connection,
     layouts: LayoutCache,
+    visible: LotFilter,
     page: Page,
     search: str,
     troubled: bool,
     with_trends: bool,
 ) -> list[LotOverview]:
     # Searched here, since SQLite knows the case of ASCII letters only.
-    lots = list_lots(connection, Page(page.after) if search or troubled else page)
+    lots = list_lots(connection, Page(page.after) if search or troubled else page, visible)
     wanted = search.strip().casefold()
     lots = [lot for lot in lots if wanted in lot.name.casefold() or wanted in lot.id.casefold()]
     problems = problems_of(connection, [lot.id for lot in lots])

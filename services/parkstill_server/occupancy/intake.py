@@ -16,6 +16,7 @@ from parkstill_core.wire.status_csv import Report
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.batching import Batcher
+from parkstill_server.base.commit_hook import CommitHook
 from parkstill_server.base.database import replacing
 from parkstill_server.occupancy import late_reports, staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry, outcome_of
@@ -50,6 +51,8 @@ class Submission(NamedTuple):
 
     camera: Camera
     reports: Sequence[Report]
+    hook: CommitHook | None = None
+    """Its request's, to be run if it is stored."""
 
 
 class Receipt(NamedTuple):
@@ -78,6 +81,13 @@ def accept_submissions(
     with backend.database.write() as connection:
         results = record(connection, backend.layouts, submissions)
         record_contact(connection, [submission.camera.pk for submission in submissions])
+        stored = zip(submissions, results, strict=True)
+        hooks = [each.hook for each, result in stored if each.hook and isinstance(result, Receipt)]
+        for hook in hooks:
+            if hook.write:
+                hook.write(connection)
+    for hook in hooks:
+        hook.write = None
     return results
 
 

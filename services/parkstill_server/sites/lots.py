@@ -1,11 +1,12 @@
 """Saving, publishing and finding lots."""
 
+from dataclasses import dataclass
 from functools import cache
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, Field, field_validator, model_validator
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, select, true, update
 
 from parkstill_server.base.database import upsert
 from parkstill_server.base.errors import NotFoundError
@@ -58,6 +59,24 @@ class Lot(LotDetails):
         return ZoneInfo(self.timezone)
 
 
+@dataclass(frozen=True)
+class LotFilter:
+    """The lots that a caller may see. By default, all."""
+
+    ids: frozenset[str] | None = None
+    only_published: bool = False
+
+    def admits(self, lot_id: str, published: bool) -> bool:
+        return (self.ids is None or lot_id in self.ids) and (published or not self.only_published)
+
+    def on(self, lot_id: ColumnElement[Any]) -> ColumnElement[bool]:
+        """Builds the condition for a query's column of lot ids."""
+        condition = true() if self.ids is None else lot_id.in_(sorted(self.ids))
+        if self.only_published:
+            return condition & lot_id.in_(select(lots.c.id).where(lots.c.published).correlate(None))
+        return condition
+
+
 _LOTS = select(*lots.c[tuple(Lot.model_fields)])
 
 
@@ -86,9 +105,9 @@ def get_lot(connection: Connection, lot_id: str) -> Lot:
 
 
 def list_lots(
-    connection: Connection, page: Page, only_published: bool = False, only_located: bool = False
+    connection: Connection, page: Page, visible: LotFilter, only_located: bool = False
 ) -> list[Lot]:
-    query = _LOTS.where(lots.c.published) if only_published else _LOTS
+    query = _LOTS.where(visible.on(lots.c.id))
     if only_located:
         query = query.where(lots.c.latitude.is_not(None))
     rows = connection.execute(page.of(query, lots.c.id))

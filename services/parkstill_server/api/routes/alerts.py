@@ -6,7 +6,7 @@ from parkstill_server.alerts.log import Alert, list_alerts
 from parkstill_server.alerts.problems import Problem, problems_of
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import READER
+from parkstill_server.api.guards import READER, VisibleLots
 from parkstill_server.api.parameters import PagedByNumber
 from parkstill_server.base.fields import Id
 from parkstill_server.sites.lots import get_lot
@@ -15,10 +15,13 @@ router = APIRouter(prefix="/v1", tags=["Alerts"], dependencies=[READER], respons
 
 
 @router.get("/alerts", response_model=list[Alert])
-def alerts(backend: BackendDep, reply: Reply, page: PagedByNumber) -> Response:
+def alerts(
+    backend: BackendDep, reply: Reply, visible: VisibleLots, page: PagedByNumber
+) -> Response:
     """Returns each problem's beginning and end, newest first."""
     with backend.database.read() as connection:
-        return reply.table("alerts", Alert, list_alerts(connection, reply.extent(page)), page)
+        rows = list_alerts(connection, visible, reply.extent(page))
+    return reply.table("alerts", Alert, rows, page)
 
 
 @router.get("/lots/{lot_id}/problems", response_model=list[Problem])

@@ -10,7 +10,7 @@ from parkstill_core.wire.protocol import LayoutView, VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.camera_removal import delete_camera
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.guards import OPERATOR, OwnCamera, VisibleLots
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth.tokens import issue_camera_token
 from parkstill_server.base.errors import NotFoundError
@@ -53,7 +53,7 @@ class LayoutVersion(BaseModel):
     spaces: int
 
 
-@router.post("", status_code=201, dependencies=[ADMIN])
+@router.post("", status_code=201, dependencies=[OPERATOR])
 def add(backend: BackendDep, new: NewCamera) -> AddedCamera:
     with backend.database.write() as connection:
         get_lot(connection, new.lot)
@@ -62,10 +62,11 @@ def add(backend: BackendDep, new: NewCamera) -> AddedCamera:
         return AddedCamera(**dict(overview), token=issue_camera_token(connection, camera_pk))
 
 
-@router.get("", dependencies=[ADMIN], response_model=list[CameraSummary], responses=ALSO_CSV)
-def cameras(backend: BackendDep, reply: Reply, page: Paged) -> Response:
+@router.get("", dependencies=[OPERATOR], response_model=list[CameraSummary], responses=ALSO_CSV)
+def cameras(backend: BackendDep, reply: Reply, visible: VisibleLots, page: Paged) -> Response:
+    query = SUMMARIES.where(visible.on(table.c.lot_id))
     with backend.database.read() as connection:
-        rows = connection.execute(reply.extent(page).of(SUMMARIES, table.c.id))
+        rows = connection.execute(reply.extent(page).of(query, table.c.id))
         found = [vars(CameraSummary(**row._asdict())) for row in rows]
     return reply.table("cameras", CameraSummary, found, page)
 
@@ -76,26 +77,26 @@ def camera(backend: BackendDep, camera: OwnCamera) -> CameraOverview:
         return overview_of(connection, camera)
 
 
-@router.patch("/{camera_id}", status_code=204, dependencies=[ADMIN])
+@router.patch("/{camera_id}", status_code=204, dependencies=[OPERATOR])
 def change(backend: BackendDep, camera: OwnCamera, change: CameraChange) -> None:
     with backend.database.write() as connection:
         set_days(connection, camera.pk, change.days)
 
 
-@router.delete("/{camera_id}", status_code=204, dependencies=[ADMIN])
+@router.delete("/{camera_id}", status_code=204, dependencies=[OPERATOR])
 def delete(backend: BackendDep, camera: OwnCamera) -> None:
     """Deletes the camera's images, models and token. The lot keeps its history."""
     delete_camera(backend, camera.pk)
 
 
-@router.post("/{camera_id}/retry", status_code=204, dependencies=[ADMIN])
+@router.post("/{camera_id}/retry", status_code=204, dependencies=[OPERATOR])
 def retry(backend: BackendDep, camera: OwnCamera) -> None:
     """Lets the camera's failing or stopped jobs run again at once."""
     with backend.database.write() as connection:
         reset_failures(connection, camera.pk)
 
 
-@router.put("/{camera_id}/layout", dependencies=[ADMIN])
+@router.put("/{camera_id}/layout", dependencies=[OPERATOR])
 def put_layout(
     backend: BackendDep,
     camera: OwnCamera,

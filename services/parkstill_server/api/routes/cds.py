@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from parkstill_server.api.answers import as_csv, as_json, documented_response
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.publishing import OPEN_LOT
+from parkstill_server.api.guards import OPEN_LOT
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Id
 from parkstill_server.feeds.cds import CSV_TYPE, AggregateRow, Curb, Metric, SessionRow, event_hour

@@ -9,9 +9,8 @@ from sse_starlette import EventSourceResponse
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import READER
+from parkstill_server.api.guards import READER, CallerDep, OpenLots, VisibleLots
 from parkstill_server.api.parameters import AFTER, Paged
-from parkstill_server.api.publishing import OnlyPublished, require_published
 from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.auth.sign_ins import COOKIE
 from parkstill_server.base.fields import Id, Latitude, Longitude, Page
@@ -40,27 +39,25 @@ _STREAM_EXAMPLE = (
 
 
 @router.get("/occupancy", response_model=City, responses=ALSO_CSV)
-def city(backend: BackendDep, only_published: OnlyPublished, reply: Reply) -> Response:
+def city(backend: BackendDep, visible: OpenLots, reply: Reply) -> Response:
     """Returns all the lots together now, and by kind of space."""
     with backend.database.read() as connection:
-        found = city_of(connection, backend.layouts, list_lots(connection, Page(), only_published))
+        found = city_of(connection, backend.layouts, list_lots(connection, Page(), visible))
     return reply.summary("kinds", KindCounts, found["kinds"], found)
 
 
 @router.get("/occupancy/lots", response_model=list[LotNow], responses=ALSO_CSV)
-def each_lot(
-    backend: BackendDep, only_published: OnlyPublished, reply: Reply, page: Paged
-) -> Response:
+def each_lot(backend: BackendDep, visible: OpenLots, reply: Reply, page: Paged) -> Response:
     """Returns each lot now."""
     with backend.database.read() as connection:
-        lots = list_lots(connection, reply.extent(page), only_published)
+        lots = list_lots(connection, reply.extent(page), visible)
         return reply.table("occupancy", LotNow, lots_now(connection, backend.layouts, lots), page)
 
 
 @router.get("/near", response_model=list[NearLot], responses=ALSO_CSV)
 def near(
     backend: BackendDep,
-    only_published: OnlyPublished,
+    visible: OpenLots,
     reply: Reply,
     latitude: Latitude,
     longitude: Longitude,
@@ -71,7 +68,7 @@ def near(
 ) -> Response:
     """Returns the lots near a point that have free spaces, nearest first."""
     with backend.database.read() as connection:
-        lots = list_lots(connection, Page(), only_published)
+        lots = list_lots(connection, Page(), visible)
         distances = distances_from((latitude, longitude), lots, radius)
         rows = nearest_free(connection, backend.layouts, distances, kind, free, limit)
     return reply.table("near", NearLot, rows)
@@ -82,6 +79,7 @@ def near(
 )
 def overview(
     backend: BackendDep,
+    visible: VisibleLots,
     reply: Reply,
     q: Annotated[str, Query(max_length=200, description="Part of a lot's name or id.")] = "",
     troubled: Annotated[bool, Query(description="Only lots with a problem.")] = False,
@@ -91,7 +89,9 @@ def overview(
     """Returns each lot's counts, last 24 hours and problems. A CSV has no trend."""
     page = reply.extent(Page(after, limit))
     with backend.database.read() as connection:
-        rows = overview_of(connection, backend.layouts, page, q, troubled, not reply.is_csv)
+        rows = overview_of(
+            connection, backend.layouts, visible, page, q, troubled, not reply.is_csv
+        )
     return reply.table("overview", LotHealth, rows, page)
 
 
@@ -103,26 +103,25 @@ def overview(
 async def events(
     request: Request,
     backend: BackendDep,
-    only_published: OnlyPublished,
+    caller: CallerDep,
+    visible: OpenLots,
     lot: Annotated[Id | None, Query(description="This lot alone, with its spaces.")] = None,
     seconds: Annotated[float, Query(ge=0, le=300, description="When the stream ends.")] = 300,
 ) -> Response:
     """Streams server-sent events: everything as it is now, then each change.
 
-    It also ends once its key is revoked. A browser's EventSource reconnects by itself.
+    It also ends once its key is revoked or changed. A browser's EventSource reconnects by itself.
     """
 
     def find_lot(lot_id: str) -> None:
         with backend.database.read() as connection:
             get_lot(connection, lot_id)
 
-    if lot and only_published:
-        await require_published(backend, lot)
-    elif lot:
+    if lot:
         await asyncio.to_thread(find_lot, lot)
     authenticator: Authenticator = request.app.state.authenticator
     live: LiveEvents = request.app.state.live
     credentials = (request.headers.get("authorization"), request.cookies.get(COOKIE))
-    key = Key(credentials, partial(authenticator.reauthenticate, request))
-    stream = live.open(lot, None if only_published else key, seconds)
+    key = Key(credentials, partial(authenticator.reauthenticate, request, caller), visible)
+    stream = live.open(lot, None if visible.only_published else key, seconds)
     return EventSourceResponse(stream, send_timeout=30)

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from parkstill_server.api.answers import as_json, documented_response, link_next_page
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.guards import OPEN_LOT, OpenLots
 from parkstill_server.api.parameters import AFTER
-from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
 from parkstill_server.base.fields import Id, Page
 from parkstill_server.feeds import geojson
 from parkstill_server.feeds.ngsi import EntityType, entities_of
@@ -44,10 +44,10 @@ _SPOT_EXAMPLE: dict[str, Any] = {
 
 
 @router.get("/parkapi", responses=documented_response(_PARKAPI_EXAMPLE))
-def parkapi(backend: BackendDep, only_published: OnlyPublished) -> Response:
+def parkapi(backend: BackendDep, visible: OpenLots) -> Response:
     """Returns all the lots, as a city of ParkAPI version 1."""
     with backend.database.read() as connection:
-        lots = list_lots(connection, Page(), only_published)
+        lots = list_lots(connection, Page(), visible)
         return as_json(parkapi_city(lots_now(connection, backend.layouts, lots)))
 
 
@@ -55,20 +55,18 @@ def parkapi(backend: BackendDep, only_published: OnlyPublished) -> Response:
     "/parkendd/",
     responses=documented_response(parkapi_index("Pisa", [], "https://parking.example.org/")),
 )
-def parkendd_index(
-    request: Request, backend: BackendDep, only_published: OnlyPublished
-) -> Response:
+def parkendd_index(request: Request, backend: BackendDep, visible: OpenLots) -> Response:
     """Returns the list of cities that the ParkenDD apps start from."""
     with backend.database.read() as connection:
-        lots = list_lots(connection, Page(), only_published)
+        lots = list_lots(connection, Page(), visible)
     return as_json(parkapi_index(backend.settings.city_name, lots, str(request.base_url)))
 
 
 @router.get(f"/parkendd/{CITY_ID}", responses=documented_response(_PARKENDD_EXAMPLE))
-def parkendd_city(backend: BackendDep, only_published: OnlyPublished) -> Response:
+def parkendd_city(backend: BackendDep, visible: OpenLots) -> Response:
     """Returns what `parkapi` does, with times that have no `Z`, as the iOS app needs them."""
     with backend.database.read() as connection:
-        lots = list_lots(connection, Page(), only_published)
+        lots = list_lots(connection, Page(), visible)
         return as_json(parkapi_city(lots_now(connection, backend.layouts, lots), zone=None))
 
 
@@ -76,7 +74,7 @@ def parkendd_city(backend: BackendDep, only_published: OnlyPublished) -> Respons
 def ngsi(
     request: Request,
     backend: BackendDep,
-    only_published: OnlyPublished,
+    visible: OpenLots,
     type: Annotated[EntityType | None, Query(description="By default both.")] = None,
     after: Annotated[Id | None, Query(description=f"{AFTER} It is a lot's.")] = None,
     options: Annotated[Literal["keyValues"], Query(description="The only form.")] = "keyValues",
@@ -87,7 +85,7 @@ def ngsi(
     """
     page = Page(after, _LOTS_ALONE if type == "OffStreetParking" else _LOTS_WITH_SPOTS)
     with backend.database.read() as connection:
-        lots = list_lots(connection, page, only_published, only_located=True)
+        lots = list_lots(connection, page, visible, only_located=True)
         response = as_json(list(entities_of(connection, backend.layouts, lots, type)))
     if len(lots) == page.limit:
         link_next_page(response, request, lots[-1].id)
@@ -98,10 +96,10 @@ def ngsi(
     "/geojson",
     responses=documented_response(geojson.feature_collection([LOT_EXAMPLE]), geojson.MEDIA_TYPE),
 )
-def lots_as_geojson(backend: BackendDep, only_published: OnlyPublished) -> Response:
+def lots_as_geojson(backend: BackendDep, visible: OpenLots) -> Response:
     """Returns a point for each lot, with its counts."""
     with backend.database.read() as connection:
-        lots = lots_now(connection, backend.layouts, list_lots(connection, Page(), only_published))
+        lots = lots_now(connection, backend.layouts, list_lots(connection, Page(), visible))
     return as_json(geojson.feature_collection(lots), geojson.MEDIA_TYPE)
 
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from parkstill_core.layouts.layout import SpaceId
 from parkstill_core.media.images import Pixels, encode_jpeg
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.guards import OPERATOR, OwnCamera
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.learning.corrections import Correction, correct
 from parkstill_server.learning.stored_frames import (
@@ -22,8 +22,8 @@ from parkstill_server.learning.stored_frames import (
 )
 from parkstill_server.learning.uncertain_labels import UncertainLabel, close_up, least_certain
 
-# Only the admin ever sees an image: not a reader, and not whoever holds the camera's token.
-router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Frames"], dependencies=[ADMIN])
+# A planner never sees a picture, nor does whoever holds the camera's token.
+router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Frames"], dependencies=[OPERATOR])
 
 FrameId = Annotated[int, Path(ge=1, lt=2**53)]
 _JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}

@@ -6,14 +6,14 @@ from sqlalchemy import select
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.guards import ADMIN, OPERATOR, OwnCamera
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth import tokens
 from parkstill_server.auth.tables import tokens as table
 from parkstill_server.base.fields import Id, Moment
 from parkstill_server.sites.cameras import lock_camera
 
-router = APIRouter(prefix="/v1", tags=["Access"], dependencies=[ADMIN])
+router = APIRouter(prefix="/v1", tags=["Access"])
 
 
 class Issued(BaseModel):
@@ -30,7 +30,7 @@ class Reader(BaseModel):
     created_at: Moment
 
 
-@router.post("/cameras/{camera_id}/token", status_code=201)
+@router.post("/cameras/{camera_id}/token", status_code=201, dependencies=[OPERATOR])
 def issue_camera_token(backend: BackendDep, camera: OwnCamera) -> Issued:
     """Gives the camera a new token. Its old one stops working."""
     with backend.database.write() as connection:
@@ -38,13 +38,13 @@ def issue_camera_token(backend: BackendDep, camera: OwnCamera) -> Issued:
         return Issued(id=camera.id, token=tokens.issue_camera_token(connection, camera.pk))
 
 
-@router.delete("/cameras/{camera_id}/token", status_code=204)
+@router.delete("/cameras/{camera_id}/token", status_code=204, dependencies=[OPERATOR])
 def revoke_camera_token(backend: BackendDep, camera: OwnCamera) -> None:
     with backend.database.write() as connection:
         tokens.revoke_camera_token(connection, camera.pk)
 
 
-@router.get("/readers", response_model=list[Reader], responses=ALSO_CSV)
+@router.get("/readers", dependencies=[ADMIN], response_model=list[Reader], responses=ALSO_CSV)
 def readers(backend: BackendDep, reply: Reply, page: Paged) -> Response:
     query = select(table.c.reader, table.c.created_at).where(table.c.reader.is_not(None))
     with backend.database.read() as connection:
@@ -53,14 +53,14 @@ def readers(backend: BackendDep, reply: Reply, page: Paged) -> Response:
     return reply.table("readers", Reader, found, page)
 
 
-@router.post("/readers", status_code=201)
+@router.post("/readers", status_code=201, dependencies=[ADMIN])
 def issue_reader_key(backend: BackendDep, reader: NewReader) -> Issued:
     """Issues a key that reads lots and occupancy, and never an image."""
     with backend.database.write() as connection:
         return Issued(id=reader.id, token=tokens.issue_reader_key(connection, reader.id))
 
 
-@router.delete("/readers/{reader_id}", status_code=204)
+@router.delete("/readers/{reader_id}", status_code=204, dependencies=[ADMIN])
 def revoke_reader_key(backend: BackendDep, reader_id: Id) -> None:
     with backend.database.write() as connection:
         tokens.revoke_reader_key(connection, reader_id)

@@ -12,14 +12,14 @@ from parkstill_core.layouts.layout import Layout, Side
 from parkstill_core.layouts.replacing import replacing
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN
+from parkstill_server.api.guards import ABOUT_NO_LOT, NOT_RECORDED, OPERATOR
 from parkstill_server.backend import Backend
 from parkstill_server.base.fields import Id
 from parkstill_server.learning.camera_overview import overview_of
 from parkstill_server.sites.cameras import get_camera
 from parkstill_server.sites.layouts import ids_ever_used
 
-router = APIRouter(prefix="/v1/layouts", tags=["Cameras"], dependencies=[ADMIN])
+router = APIRouter(prefix="/v1/layouts", tags=["Cameras"], dependencies=[OPERATOR])
 
 PictureSide = Annotated[
     Side | None, Query(description="Of the picture drawn on, where the file does not state it.")
@@ -35,7 +35,11 @@ class ConvertedLayout(Layout):
     renamed: dict[str, str] = Field(description="Each id of the file that changed, and to what.")
 
 
-@router.post("/convert", openapi_extra=documented_body("application/octet-stream"))
+@router.post(
+    "/convert",
+    dependencies=[ABOUT_NO_LOT, NOT_RECORDED],
+    openapi_extra=documented_body("application/octet-stream"),
+)
 async def convert_layout(
     request: Request,
     backend: BackendDep,

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Response
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.guards import OPEN_LOT
 from parkstill_server.api.parameters import AFTER, Limit, When
-from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.base.fields import Id, Page
 from parkstill_server.insights.dwell import Dwell, DwellBin, dwell_of
 from parkstill_server.insights.patterns import DayPeak, Peaks, Week, WeekHour, peaks_of, week_of

@@ -6,9 +6,8 @@ from pydantic import BaseModel, Field
 from parkstill_core.errors import InputError
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, READER
+from parkstill_server.api.guards import ADMIN, OPEN_LOT, OPERATOR, READER, OpenLots
 from parkstill_server.api.parameters import Paged
-from parkstill_server.api.publishing import OPEN_LOT, OnlyPublished
 from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.fields import Id
 from parkstill_server.sites.cameras import unchecked_cameras
@@ -32,9 +31,9 @@ class GivenLot(LotDetails):
 
 
 @router.get("", response_model=list[Lot], responses=ALSO_CSV)
-def lots(backend: BackendDep, only_published: OnlyPublished, reply: Reply, page: Paged) -> Response:
+def lots(backend: BackendDep, visible: OpenLots, reply: Reply, page: Paged) -> Response:
     with backend.database.read() as connection:
-        found = list_lots(connection, reply.extent(page), only_published)
+        found = list_lots(connection, reply.extent(page), visible)
     return reply.table("lots", Lot, [vars(lot) for lot in found], page)
 
 
@@ -44,7 +43,7 @@ def lot(backend: BackendDep, lot_id: Id) -> Lot:
         return get_lot(connection, lot_id)
 
 
-@router.put("/{lot_id}", dependencies=[ADMIN])
+@router.put("/{lot_id}", dependencies=[OPERATOR])
 def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
     """Adds the lot, or changes it.
 

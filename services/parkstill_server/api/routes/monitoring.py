@@ -6,20 +6,20 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from sqlalchemy import select
 
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import READER
+from parkstill_server.api.guards import ANYONE, READER
 from parkstill_server.api.metrics import Metrics
 from parkstill_server.sites.tables import lots
 
 router = APIRouter(tags=["Monitoring"])
 
 
-@router.get("/healthz")
+@router.get("/healthz", dependencies=[ANYONE])
 async def health() -> dict[str, str]:
     """Answers as long as the process is up."""
     return {"status": "ok"}
 
 
-@router.get("/readyz")
+@router.get("/readyz", dependencies=[ANYONE])
 def readiness(backend: BackendDep) -> dict[str, str]:
     """Answers once the database does.
 

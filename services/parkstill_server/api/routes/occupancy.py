@@ -10,10 +10,10 @@ from parkstill_core.wire.status_csv import read_reports
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
 from parkstill_server.api.bodies import documented_body, parse_csv_body
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import OwnCamera
+from parkstill_server.api.guards import OPEN_LOT, OwnCamera
 from parkstill_server.api.parameters import When
-from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.api.report_basis import checked_basis
+from parkstill_server.base.commit_hook import COMMIT_HOOK
 from parkstill_server.base.fields import Id
 from parkstill_server.occupancy.buckets import bucket_edges
 from parkstill_server.occupancy.history import Bucket, History, history_of
@@ -33,7 +33,7 @@ async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
     """Stores a CSV of `observed_at,space_id,status`, whole or not at all. Repeats are harmless."""
     reports = await parse_csv_body(request, camera.id, partial(read_reports, zone=camera.zone))
     async with checked_basis(request, camera, reports):
-        await submit(request.app.state.intake, Submission(camera, reports))
+        await submit(request.app.state.intake, Submission(camera, reports, COMMIT_HOOK.get()))
     return Stored(reports=len(reports))
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from parkstill_core.text.times import parse_time, to_utc
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.guards import OPERATOR, OwnCamera
 from parkstill_server.api.picture_forms import picture_in_form
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.base import clock
@@ -64,14 +64,14 @@ for _path in ("/frames/", "/frames/{name}.{suffix}"):
     )
 
 
-@router.post("/reopen", status_code=204, dependencies=[ADMIN])
+@router.post("/reopen", status_code=204, dependencies=[OPERATOR])
 def reopen_onboarding(backend: BackendDep, camera: OwnCamera) -> None:
     """Collects new days for a new student, as after a change of season."""
     with backend.database.write() as connection:
         reopen(connection, camera.pk)
 
 
-@router.post("/retrain", status_code=202, dependencies=[ADMIN], response_class=Response)
+@router.post("/retrain", status_code=202, dependencies=[OPERATOR], response_class=Response)
 def retrain(backend: BackendDep, camera: OwnCamera) -> None:
     """Trains now on the stored labels and their corrections.
 

@@ -9,14 +9,16 @@ from pydantic import BaseModel, Field
 from parkstill_core.layouts.layout import Area, Layout
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.guards import NOT_RECORDED, OPERATOR, OwnCamera
 from parkstill_server.api.routes.cameras import LayoutVersion
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.finding.adoption import accept, set_ignored_areas
 from parkstill_server.finding.proposals import ProposalView, view_proposal
 from parkstill_server.finding.searches import Merged, Search, get_search, merge, request_search
 
-router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Finding spaces"], dependencies=[ADMIN])
+router = APIRouter(
+    prefix="/v1/cameras/{camera_id}", tags=["Finding spaces"], dependencies=[OPERATOR]
+)
 
 SearchId = Annotated[str, Path(pattern="^[0-9a-z]{1,16}$")]
 
@@ -85,7 +87,7 @@ def search(backend: BackendDep, camera: OwnCamera, search_id: SearchId) -> Searc
         return get_search(connection, camera, search_id)
 
 
-@router.post("/searches/{search_id}/merge")
+@router.post("/searches/{search_id}/merge", dependencies=[NOT_RECORDED])
 def merge_search(
     backend: BackendDep, camera: OwnCamera, search_id: SearchId, drawing: Drawing
 ) -> Merged:

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.caching import etag_response
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, OwnCamera
+from parkstill_server.api.guards import OPERATOR, OwnCamera
 from parkstill_server.base.fields import Moment, Number
 from parkstill_server.learning.releases import read_model
 from parkstill_server.sites.life_cycle import go_live
@@ -37,7 +37,7 @@ def model(backend: BackendDep, request: Request, camera: OwnCamera) -> Response:
     )
 
 
-@router.get("/releases", dependencies=[ADMIN], response_model=list[Release], responses=ALSO_CSV)
+@router.get("/releases", dependencies=[OPERATOR], response_model=list[Release], responses=ALSO_CSV)
 def releases(backend: BackendDep, reply: Reply, camera: OwnCamera) -> Response:
     query = select(table).where(table.c.camera_pk == camera.pk).order_by(table.c.number)
     with backend.database.read() as connection:
@@ -46,7 +46,7 @@ def releases(backend: BackendDep, reply: Reply, camera: OwnCamera) -> Response:
     return reply.table(f"{camera.id}-releases", Release, [vars(release) for release in found])
 
 
-@router.put("/release", status_code=204, dependencies=[ADMIN])
+@router.put("/release", status_code=204, dependencies=[OPERATOR])
 def choose_release(backend: BackendDep, camera: OwnCamera, choice: ReleaseChoice) -> None:
     """Puts the camera live on one of its releases, and ends any onboarding or training."""
     with backend.database.write() as connection:

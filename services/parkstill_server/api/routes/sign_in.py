@@ -1,13 +1,13 @@
 """Routes that sign a browser in and out."""
 
 import asyncio
-from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from parkstill_server.api.guards import READER, CallerDep
+from parkstill_server.api.guards import ABOUT_NO_LOT, ANYONE, NOT_RECORDED, READER, CallerDep
 from parkstill_server.auth.authenticator import Authenticator
+from parkstill_server.auth.callers import Role
 from parkstill_server.auth.sign_ins import COOKIE, CSRF_HEADER, LIFE, csrf_token_of
 from parkstill_server.auth.tokens import digest_of
 from parkstill_server.base import clock
@@ -21,18 +21,18 @@ class Credentials(BaseModel):
 
 
 class SignIn(BaseModel):
-    role: Literal["admin", "reader"]
+    role: Role
     csrf_token: str | None = Field(
         description=f"With the cookie, every method but GET needs this in `{CSRF_HEADER}`."
     )
 
 
-@router.post("", status_code=201)
+@router.post("", status_code=201, dependencies=[ANYONE, NOT_RECORDED])
 async def sign_in(request: Request, response: Response, credentials: Credentials) -> SignIn:
     """Trades a token for the dashboard's cookie."""
     authenticator: Authenticator = request.app.state.authenticator
     digest = digest_of(credentials.token.strip())
-    caller = await authenticator.identify(digest)
+    caller = await authenticator.holder_of(digest)
     if caller.role == "camera":
         raise ForbiddenError("that is a camera's token: use the admin token or a reader's key")
     cookie = await asyncio.to_thread(authenticator.sign_ins.begin, digest)
@@ -47,14 +47,14 @@ async def sign_in(request: Request, response: Response, credentials: Credentials
     return SignIn(role=caller.role, csrf_token=csrf_token_of(cookie))
 
 
-@router.get("", dependencies=[READER])
+@router.get("", dependencies=[READER, ABOUT_NO_LOT])
 async def current_sign_in(request: Request, response: Response, caller: CallerDep) -> SignIn:
     response.headers["Cache-Control"] = "no-store"
     cookie = request.cookies.get(COOKIE)
     return SignIn(role=caller.role, csrf_token=csrf_token_of(cookie) if cookie else None)
 
 
-@router.delete("", status_code=204, dependencies=[READER])
+@router.delete("", status_code=204, dependencies=[READER, ABOUT_NO_LOT])
 def sign_out(request: Request, response: Response) -> None:
     authenticator: Authenticator = request.app.state.authenticator
     authenticator.sign_ins.end(request.cookies.get(COOKIE, ""))

@@ -8,9 +8,8 @@ from sqlalchemy import Connection
 from parkstill_core.layouts.layout import Space
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import ADMIN, READER
+from parkstill_server.api.guards import OPEN_LOT, OPERATOR, READER
 from parkstill_server.api.parameters import PagedByNumber
-from parkstill_server.api.publishing import OPEN_LOT
 from parkstill_server.backend import Backend
 from parkstill_server.base.fields import Id, Number, example
 from parkstill_server.occupancy import closures, shared_spaces
@@ -52,7 +51,7 @@ def spaces(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
     return reply.table(f"{lot_id}-spaces", SpaceStatus, rows)
 
 
-@router.patch("/spaces", status_code=204, dependencies=[ADMIN])
+@router.patch("/spaces", status_code=204, dependencies=[OPERATOR])
 def set_spaces(backend: BackendDep, lot_id: Id, change: SpaceChange) -> None:
     """Sets the kind or the coordinates of spaces."""
     with backend.database.write() as connection:
@@ -90,7 +89,7 @@ def list_closures(backend: BackendDep, reply: Reply, lot_id: Id, page: PagedByNu
     return reply.table(f"{lot_id}-closures", Closure, rows, page)
 
 
-@router.post("/closures", status_code=201, dependencies=[ADMIN])
+@router.post("/closures", status_code=201, dependencies=[OPERATOR])
 def close(backend: BackendDep, lot_id: Id, new: NewClosure) -> Closure:
     """Closes spaces, or the whole lot. One dated in the past mends history."""
     with backend.database.write() as connection:
@@ -98,13 +97,13 @@ def close(backend: BackendDep, lot_id: Id, new: NewClosure) -> Closure:
         return closures.add_closure(connection, get_lot(connection, lot_id), new)
 
 
-@router.patch("/closures/{closure_id}", dependencies=[ADMIN])
+@router.patch("/closures/{closure_id}", dependencies=[OPERATOR])
 def end_closure(backend: BackendDep, lot_id: Id, closure_id: Number, change: ClosureEnd) -> Closure:
     with backend.database.write() as connection:
         return closures.end_closure(connection, get_lot(connection, lot_id), closure_id, change.end)
 
 
-@router.put("/closures/{closure_id}", dependencies=[ADMIN])
+@router.put("/closures/{closure_id}", dependencies=[OPERATOR])
 def correct_closure(
     backend: BackendDep, lot_id: Id, closure_id: Number, corrected: CorrectedClosure
 ) -> Closure:
@@ -114,7 +113,7 @@ def correct_closure(
         return closures.correct_closure(connection, lot, closure_id, corrected)
 
 
-@router.delete("/closures/{closure_id}", status_code=204, dependencies=[ADMIN])
+@router.delete("/closures/{closure_id}", status_code=204, dependencies=[OPERATOR])
 def delete_closure(backend: BackendDep, lot_id: Id, closure_id: Number) -> None:
     """Deletes a closure. History reads as if it had never been."""
     with backend.database.write() as connection:
@@ -128,7 +127,7 @@ def shared(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
     return reply.table(f"{lot_id}-shared", SharedSpace, shared_spaces.shared_spaces(same_as))
 
 
-@router.post("/shared", dependencies=[ADMIN])
+@router.post("/shared", dependencies=[OPERATOR])
 def share(backend: BackendDep, lot_id: Id, declared: Sharing) -> list[SharedSpace]:
     """Counts spaces of different cameras as one, now and in history. Gives all that are shared."""
     with backend.database.write() as connection:
@@ -137,7 +136,7 @@ def share(backend: BackendDep, lot_id: Id, declared: Sharing) -> list[SharedSpac
         )
 
 
-@router.delete("/shared", status_code=204, dependencies=[ADMIN])
+@router.delete("/shared", status_code=204, dependencies=[OPERATOR])
 def unshare(
     backend: BackendDep, lot_id: Id, space: Annotated[str, Query(examples=["gate:A1"])]
 ) -> None:
