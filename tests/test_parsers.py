@@ -7,12 +7,14 @@ import re
 from contextlib import suppress
 from datetime import UTC
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from parkstill_core.errors import InputError
 from parkstill_core.layouts.files import parse_layout
 from parkstill_core.text.times import parse_time, time_in_name, to_utc
+from parkstill_core.wire.count_csv import read_many_counts
 from parkstill_core.wire.status_csv import read_reports
 from parkstill_edge.site_file import parse_site
 from parkstill_pads.training import box_formats
@@ -101,6 +103,10 @@ CASES = {
         'server = "https://a.example"\npoll = 60\nverify_source = "false"\n[[camera]]\nid = "a"\n'
         'token = "t"\nsource = "rtsp://u:{password}@b"\nsource_password = "p"\ndata_dir = "~"\n'
         'stream_options = {a = "b"}\n',
+    ),
+    "counts": (
+        lambda data: read_many_counts(data, lambda _: ZoneInfo("Europe/London")),
+        'lot,capacity,occupied,time\nA,"1,200",3,2025-10-26 01:30\nA,90,-1,26/10/2025 01:00\n',
     ),
     "time": (moment, "2026-03-01 08:30:00+01:00"),
     "file name": (lambda data: time_in_name(data.decode()), "cam 2026-03-01 08-30-00 PM -0300"),

@@ -90,3 +90,8 @@ def rows_of(answer):
 
 def refusal(answer):
     return answer.status_code, answer.json()["detail"]
+
+
+def post_counts(api, rows, lot="lot"):
+    lines = "".join(f"{at},{occupied},{capacity}\n" for at, occupied, capacity in rows)
+    return api.call("POST", f"lots/{lot}/counts", content=f"observed_at,occupied,capacity\n{lines}")

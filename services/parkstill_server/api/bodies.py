@@ -23,6 +23,7 @@ _LIMITS = {
     "frames": MAX_IMAGE_BYTES,
     "searches": MAX_IMAGE_BYTES,
     "statuses": MAX_CSV_BYTES,
+    "counts": MAX_CSV_BYTES,
     "convert": MAX_LAYOUT_FILE_BYTES,
 }
 # The bytes that bodies of one kind may hold in memory together. An ordinary report is too small

@@ -18,6 +18,7 @@ from parkstill_server.insights.patterns import MIN_COVERAGE, sum_groups
 from parkstill_server.insights.sessions import Stays
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE, UNKNOWN_CODE
+from parkstill_server.occupancy.lot_totals import lot_totals
 from parkstill_server.occupancy.present import Snapshot
 from parkstill_server.occupancy.space_rules import split_name
 from parkstill_server.occupancy.space_settings import Point, points_of
@@ -144,7 +145,10 @@ class Curb:
             return
         edges, local = local_quarters(start, end, self.lot.zone)
         hours, hour_of = np.unique(local // clock.HOUR, return_inverse=True)
-        occupied, empty, capacity = sum_groups(totals_of(stays.changes, edges), hour_of, len(hours))
+        seen = totals_of(stays.changes, edges)
+        totals = lot_totals(self.connection, self.lot.id, edges) if is_lot else seen
+        occupied, empty, capacity = sum_groups(totals, hour_of, len(hours))
+        has_stays = sum_groups(seen, hour_of, len(hours))[2] > 0
         known = occupied + empty
         began_in = hour_of[np.searchsorted(edges, stays.start, "right") - 1]
         arrivals, complete, minutes = (
@@ -160,6 +164,7 @@ class Curb:
             ]
         ).round(3)
         values[:, (known == 0) | (known < MIN_COVERAGE * capacity)] = OFFLINE
+        values[:-1, ~has_stays] = OFFLINE  # Barrier counts give the occupancy alone.
         for n, moment in enumerate(hours.astype("datetime64[h]").tolist()):
             for metric, value in zip(get_args(Metric), values[:, n].tolist(), strict=True):
                 if metric != "average_dwell_time" or value:  # No stay has no mean.

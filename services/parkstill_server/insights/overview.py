@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from parkstill_server.alerts.problems import DARK, Problem, problems_of
 from parkstill_server.base import clock
 from parkstill_server.base.fields import Page, example
 from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
+from parkstill_server.occupancy.counts import count_at, counts_between
 from parkstill_server.occupancy.present import (
     LATEST_REPORT_COLUMNS,
     Counts,
@@ -57,6 +59,7 @@ class LotHealth(LotNow):
     timezone: str
     published: bool
     cameras: Annotated[int, Field(description="Those that have a layout.")]
+    counted: Annotated[bool, Field(description="Its figures are barrier counts.")]
     problems: list[Problem]
 
 
@@ -65,6 +68,7 @@ class LotHealth(LotNow):
     timezone="Europe/Rome",
     published=False,
     cameras=2,
+    counted=False,
     trend=[None] * 21 + [0.4, 0.65, 0.816],
     trend_coverage=[0] * 21 + [1, 1, 0.95],
     trend_closed_share=[0] * 23 + [0.091],
@@ -103,6 +107,7 @@ def overview_of(
             "timezone": lot.timezone,
             "published": lot.published,
             "cameras": len(snapshots[lot.id].lot_spaces.cameras),
+            "counted": snapshots[lot.id].count is not None,
             "trend": [rate_of(counts) for counts in trends[lot.id]],
             "trend_coverage": [_coverage(counts) for counts in trends[lot.id]],
             "trend_closed_share": [_closed_share(counts) for counts in trends[lot.id]],
@@ -119,9 +124,13 @@ def _trends(connection: Connection, snapshots: Mapping[str, Snapshot]) -> dict[s
         if row[0] is not None:
             lot_id, age, camera_pk = row[len(LATEST_REPORT_COLUMNS) :]
             seen[lot_id, age][camera_pk] = LatestReport.of_row(row)
+    counted = [lot_id for lot_id, snapshot in snapshots.items() if snapshot.count]
+    stored = counts_between(connection, counted, now - clock.DAY, now)
     trends = {}
     for lot_id, present in snapshots.items():
         past = [Snapshot(present.lot_spaces, now - age, seen[lot_id, age]) for age in _AGES]
+        if lot_id in stored:
+            past = [replace(then, count=count_at(stored[lot_id], then.at)) for then in past]
         trends[lot_id] = [snapshot.counts() for snapshot in (*past, present)]
     return trends
 

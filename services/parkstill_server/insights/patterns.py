@@ -13,7 +13,7 @@ from parkstill_server.base.fields import example
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.closed_time import closed_totals
 from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate, rates_of
-from parkstill_server.occupancy.rollups import lot_totals
+from parkstill_server.occupancy.lot_totals import lot_totals
 from parkstill_server.occupancy.totals import Totals
 from parkstill_server.sites.lots import Lot
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,12 @@ class CameraTimeline:
     @property
     def start(self) -> int:
         return min(self.since + self.replayed)
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """The spans of time in which it counts towards its lot."""
+        spans = [*batched(self.replayed, 2, strict=True), (self.since[0], NEVER)]
+        return [(start, min(end, self.until)) for start, end in spans if start < self.until]
 
     def segments(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Segments:
         """Splits the time from the first of `edges` to the last, at each edge and each change."""

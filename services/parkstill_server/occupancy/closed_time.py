@@ -1,6 +1,6 @@
 """How long a lot's spaces were closed.
 
-It follows from the layouts and the closures, which are kept for good, so it needs no rollup.
+It follows from the layouts, counts and closures, which are kept for good, so it needs no rollup.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from parkstill_server.occupancy.camera_timeline import Instants, camera_timelines
 from parkstill_server.occupancy.changes import closings_of
+from parkstill_server.occupancy.counts import count_totals, counts_between
 from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_rules import rules_of
 from parkstill_server.occupancy.totals import totals_of
@@ -20,8 +21,13 @@ def closed_totals(connection: Connection, lot_id: str, edges: Instants) -> NDArr
     rules = rules_of(connection, [lot_id], start)[lot_id]
     if not rules.closed_in(start, end):
         return np.zeros(len(edges) - 1, np.int64)
-    changes = closings_of(connection, camera_timelines(connection, lot_id), rules, start, end)
+    timelines = camera_timelines(connection, lot_id)
+    changes = closings_of(connection, timelines, rules, start, end)
     closed: NDArray[np.int64] = totals_of(changes, edges, _is_closed)[0]
+    for stored in counts_between(connection, [lot_id], start, end).values():
+        watched = [span for timeline in timelines for span in timeline.spans]
+        closed += count_totals(stored, edges, watched)[2]
+        closed -= count_totals(stored, edges, watched + rules.lot_closed_in(start, end))[2]
     return closed
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.closed_time import closed_totals
-from parkstill_server.occupancy.rollups import lot_totals
+from parkstill_server.occupancy.lot_totals import lot_totals
 from parkstill_server.occupancy.totals import Totals
 
 Rate = Annotated[

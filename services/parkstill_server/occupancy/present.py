@@ -15,7 +15,7 @@ from parkstill_server.base.fields import example
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Cells, Entry
 from parkstill_server.occupancy.lot_spaces import LotCamera, LotSpaces
 from parkstill_server.occupancy.space_rules import rules_of
-from parkstill_server.occupancy.tables import closures, reports, shares
+from parkstill_server.occupancy.tables import closures, latest_counts, reports, shares
 from parkstill_server.sites.layouts import IS_CURRENT, LayoutCache
 from parkstill_server.sites.lots import get_lot
 from parkstill_server.sites.tables import cameras, layouts
@@ -24,6 +24,8 @@ State = Literal["unknown", "empty", "occupied", "closed"]
 # By code. Where two cameras share a space the higher wins, so a car that either sees counts.
 STATES: tuple[State, ...] = ("unknown", "empty", "occupied", "closed")
 CLOSED_CODE = STATES.index("closed")
+NOT_KNOWN = -1
+"""Stored as the number of cars, where a barrier's count was of no use."""
 COUNTS_EXAMPLE = {"capacity": 40, "occupied": 31, "empty": 7, "unknown": 2, "closed": 4}
 
 LATEST_REPORT_COLUMNS = (*ENTRY_COLUMNS, reports.c.occupied, reports.c.empty)
@@ -41,6 +43,12 @@ _LATEST = (
 )
 _OF_LOT = _LATEST.where(cameras.c.lot_id == bindparam("lot"))
 _OF_LOTS = _LATEST.where(cameras.c.lot_id.in_(bindparam("lots")))
+_COUNTED = select(
+    latest_counts,
+    exists().where(
+        closures.c.lot_id == latest_counts.c.lot_id, closures.c.ends_at > bindparam("since")
+    ),
+).where(latest_counts.c.lot_id.in_(bindparam("lots")))
 
 UpdatedAt = Annotated[datetime | None, Field(description="When the newest status was captured.")]
 
@@ -72,14 +80,30 @@ class LatestReport(NamedTuple):
         return cls(Entry.of_row(row), *row[len(Entry._fields) : len(LATEST_REPORT_COLUMNS)])
 
 
+class LatestCount(NamedTuple):
+    """A lot's newest count, whose `life` is in seconds."""
+
+    at: int
+    occupied: int
+    capacity: int
+    life: int
+
+    def holds_at(self, at: int) -> bool:
+        return self.occupied != NOT_KNOWN and at < self.at + self.life * clock.SECOND
+
+
 @dataclass
 class Snapshot:
     lot_spaces: LotSpaces
     at: int
     latest_reports: Mapping[int, LatestReport]
+    count: LatestCount | None = None
+    """Set for a lot that barriers count, which has no cameras and no single spaces."""
 
     @property
     def updated_at(self) -> datetime | None:
+        if self.count:
+            return clock.moment(self.count.at)
         times = [report.entry.observed_at for report in self.latest_reports.values()]
         return clock.moment(max(times)) if times else None
 
@@ -88,6 +112,8 @@ class Snapshot:
         return report.entry.observed_at if report else None
 
     def counts(self) -> Counts:
+        if self.count:
+            return self._counted(self.count)
         holding = self.holding()
         if self.lot_spaces.rules.apply_in(self.at, self.at + 1) or any(
             report.entry.layout_version != camera.version for camera, report in holding
@@ -124,6 +150,13 @@ class Snapshot:
             if (report := self.latest_reports.get(camera.pk)) and self.at < report.entry.expires_at
         ]
 
+    def _counted(self, count: LatestCount) -> Counts:
+        if self.lot_spaces.rules.lot_closed_in(self.at, self.at + 1):
+            return _counts(0, 0, 0, count.capacity)
+        if count.holds_at(self.at):
+            return _counts(0, count.capacity - count.occupied, count.occupied, 0)
+        return _counts(count.capacity, 0, 0, 0)
+
 
 def snapshots_of(
     connection: Connection, cache: LayoutCache, lot_ids: Sequence[str]
@@ -146,11 +179,21 @@ def snapshots_of(
             latest_reports[lot_id][camera.pk] = LatestReport.of_row(row)
         if has_rules:
             ruled.add(lot_id)
+    counted = {}
+    if unwatched := [id_ for id_ in lot_ids if id_ not in found]:
+        rows = connection.execute(_COUNTED, {"lots": unwatched, "since": since})
+        for lot_id, *fields, has_rules in rows.all():
+            counted[lot_id] = LatestCount(*fields)
+            if has_rules:
+                ruled.add(lot_id)
     cache.prefetch(connection, ((each.pk, each.version) for lot in found.values() for each in lot))
     rules = rules_of(connection, list(ruled), since)
     return {
         id_: Snapshot(
-            LotSpaces(connection, cache, id_, found[id_], rules[id_]), now, latest_reports[id_]
+            LotSpaces(connection, cache, id_, found[id_], rules[id_]),
+            now,
+            latest_reports[id_],
+            counted.get(id_),
         )
         for id_ in lot_ids
     }

@@ -3,8 +3,12 @@
 Quarter hours, because every time zone's hours begin on one.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
@@ -17,39 +21,49 @@ from parkstill_server.sites.tables import cameras
 
 QUARTER = 15 * clock.MINUTE
 _DAY_EDGES = np.arange(0, clock.DAY + 1, QUARTER)
-_STORED = "<i8"
+# A day is stored in the narrow type where it fits, as it does up to 4,772 spaces.
+_NARROW, _WIDE = np.dtype("<u4"), np.dtype("<i8")
+_VALUES_A_DAY = 3 * (len(_DAY_EDGES) - 1)
 # Allows for servers whose clocks disagree about midnight.
 _GRACE = 10 * clock.MINUTE
+_SUMMED = select(*rollups.c["lot_id", "day", "totals", "sealed"]).where(
+    rollups.c.lot_id.in_(bindparam("lots")),
+    rollups.c.day.between(bindparam("first"), bindparam("last")),
+    rollups.c.totals.is_not(None),
+)
 
 
-def lot_totals(connection: Connection, lot_id: str, edges: Instants) -> Totals:
-    """Returns the totals between consecutive `edges`, from rollups wherever they are exact.
+def camera_totals(
+    connection: Connection, lot_ids: Sequence[str], edges: Instants
+) -> Iterator[Totals]:
+    """Yields each lot's cameras' totals between `edges`, from rollups wherever they are exact.
 
     Where an edge splits a quarter hour of a sealed day, that quarter is shared out evenly.
     """
     start, end = int(edges[0]), int(edges[-1])
     split_days = set((edges[edges % QUARTER != 0] // clock.DAY).tolist())
-    summed = [
-        row
-        for row in connection.execute(
-            select(*rollups.c["day", "totals", "sealed"])
-            .where(_days_of(lot_id, start, end), rollups.c.summed_at.is_not(None))
-            .order_by(rollups.c.day)
-        )
-        if row.sealed or row.day not in split_days
-    ]
-    totals = np.zeros((3, len(edges) - 1), np.int64)
-    midnights = np.array([row.day for row in summed], np.int64) * clock.DAY
-    if summed:
-        stored = np.frombuffer(b"".join(row.totals for row in summed), _STORED)
-        totals += _rebucket(midnights, stored.reshape(len(summed), 3, -1), edges)
+    by_quarter = not split_days and end - start == (len(edges) - 1) * QUARTER
+    summed: dict[str, dict[int, bytes]] = defaultdict(dict)
+    bounds = {"lots": lot_ids, "first": start // clock.DAY, "last": (end - 1) // clock.DAY}
+    for lot_id, day, packed, sealed in connection.execute(_SUMMED, bounds).all():
+        if sealed or day not in split_days:
+            summed[lot_id][day] = packed
 
-    lot = LotReports(connection, lot_id)
-    for low, high in zip([start, *(midnights + clock.DAY)], [*midnights, end], strict=True):
-        if low < high:
-            first, last = np.searchsorted(edges, low, "right"), np.searchsorted(edges, high)
-            totals[:, first - 1 : last] += lot.totals(np.r_[low, edges[first:last], high])
-    return totals
+    for lot_id in lot_ids:
+        days = summed.pop(lot_id, {})
+        midnights = np.array(sorted(days), np.int64) * clock.DAY
+        if days:
+            quarters = _unpack([days[day] for day in sorted(days)])
+            totals = (_lay_out if by_quarter else _rebucket)(midnights, quarters, edges)
+        else:
+            totals = np.zeros((3, len(edges) - 1), np.int64)
+        lows, highs = np.append(start, midnights + clock.DAY), np.append(midnights, end)
+        if (gaps := lows < highs).any():
+            lot = LotReports(connection, lot_id)
+            for low, high in zip(lows[gaps], highs[gaps], strict=True):
+                first, last = np.searchsorted(edges, low, "right"), np.searchsorted(edges, high)
+                totals[:, first - 1 : last] += lot.totals(np.r_[low, edges[first:last], high])
+        yield totals
 
 
 def sum_a_day(database: Database) -> bool:
@@ -63,7 +77,7 @@ def sum_a_day(database: Database) -> bool:
             connection.execute(
                 update(rollups)
                 .where(rollups.c.lot_id == lot_id, rollups.c.day == day)
-                .values(totals=totals.astype(_STORED).tobytes(), summed_at=clock.now())
+                .values(totals=pack_totals(totals), summed_at=clock.now())
             )
     return found is not None
 
@@ -97,6 +111,10 @@ def seal_a_day(database: Database, summed_before: int) -> bool:
                 )
             )
     return found is not None
+
+
+def pack_totals(quarters: Totals) -> bytes:
+    return quarters.astype(_NARROW if quarters.max() <= np.iinfo(_NARROW).max else _WIDE).tobytes()
 
 
 def lock_lot(connection: Connection, lot_id: str) -> None:
@@ -138,7 +156,25 @@ def _lock_a_day(connection: Connection, due: ColumnElement[bool]) -> tuple[str, 
     return (lot_id, row.day) if row else None
 
 
-def _rebucket(midnights: Instants, quarters: Totals, edges: Instants) -> Totals:
+def _unpack(days: Sequence[bytes]) -> NDArray[np.integer]:
+    """Returns stored days' totals as (days, 3, 96)."""
+    narrow = _VALUES_A_DAY * _NARROW.itemsize
+    if len(joined := b"".join(days)) == len(days) * narrow:
+        values = np.frombuffer(joined, _NARROW)
+    else:
+        values = np.stack([np.frombuffer(d, _NARROW if len(d) == narrow else _WIDE) for d in days])
+    return values.reshape(len(days), 3, -1)
+
+
+def _lay_out(midnights: Instants, quarters: NDArray[np.integer], edges: Instants) -> Totals:
+    """Does what `_rebucket` does, many times quicker, for buckets that are quarter hours."""
+    first, skipped = divmod(int(edges[0]), clock.DAY)
+    days = np.zeros((3, (int(edges[-1]) - 1) // clock.DAY - first + 1, quarters.shape[2]), np.int64)
+    days[:, midnights // clock.DAY - first] = quarters.transpose(1, 0, 2)
+    return days.reshape(3, -1)[:, skipped // QUARTER :][:, : len(edges) - 1]
+
+
+def _rebucket(midnights: Instants, quarters: NDArray[np.integer], edges: Instants) -> Totals:
     """Sums quarter-hour totals, given as (days, 3, 96), into buckets."""
     times = (midnights[:, None] + _DAY_EDGES).ravel()
     # A zero leads each day, so the running sum stays flat across the days that are missing.

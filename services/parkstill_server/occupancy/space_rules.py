@@ -49,6 +49,10 @@ class SpaceRules:
     def closed_in(self, start: int, end: int) -> list[Closed]:
         return [each for each in self.closures if each.start < end and start < each.end]
 
+    def lot_closed_in(self, start: int, end: int) -> list[tuple[int, int]]:
+        """Returns the spans of the closures that are of the whole lot."""
+        return [(c.start, c.end) for c in self.closed_in(start, end) if c.spaces is None]
+
     def apply_in(self, start: int, end: int) -> bool:
         """Tells whether any rule bears on a range.
 

@@ -100,8 +100,8 @@ def spaces_of(
 
 def counts_by_kind(snapshot: Snapshot, kinds: Mapping[str, str]) -> list[KindCounts]:
     """Counts a lot's spaces by status, for each kind that it has."""
-    if not kinds:
-        return [{"kind": Kind.STANDARD, **snapshot.counts()}] if snapshot.lot_spaces.cameras else []
+    if snapshot.count or (snapshot.lot_spaces.cameras and not kinds):
+        return [{"kind": Kind.STANDARD, **snapshot.counts()}]
     places, codes = snapshot.lot_spaces.places, snapshot.codes()
     numbers = np.zeros(len(places), np.uint8)
     for place in kinds.keys() & places.keys():

@@ -1,4 +1,4 @@
-"""The tables of reports, rollups, closures, shared spaces and spaces' settings."""
+"""The tables of reports, rollups, counts, closures, shared spaces and spaces' settings."""
 
 from sqlalchemy import (
     JSON,
@@ -64,6 +64,26 @@ rollups = Table(
     # The day's reports were deleted, so its totals are final.
     Column("sealed", Boolean, nullable=False, default=False),
     Index(None, "sealed", "summed_at", "day"),
+)
+
+# One row per lot and UTC day that has barrier counts: see `STORED_COUNT`.
+counts = Table(
+    "counts",
+    metadata,
+    Column("lot_id", Text, ForeignKey("lots.id"), primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+# Each lot's newest count again, so that the present unpacks nothing.
+latest_counts = Table(
+    "latest_counts",
+    metadata,
+    Column("lot_id", Text, ForeignKey("lots.id"), primary_key=True),
+    Column("observed_at", Instant, nullable=False),
+    Column("occupied", Integer, nullable=False),
+    Column("capacity", Integer, nullable=False),
+    Column("life_seconds", Integer, nullable=False),
 )
 
 """Spaces are named `camera:space_id` here, so a camera replaced under its id keeps all of this."""

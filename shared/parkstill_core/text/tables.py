@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from parkstill_core.errors import TableError
 
@@ -14,16 +14,20 @@ _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*$)")
 
 
 def read_table(
-    data: bytes, required: Sequence[str], optional: Sequence[str] = ()
+    data: bytes,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    other_names: Mapping[str, Sequence[str]] | None = None,
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its cells, in the order of `required` and then `optional`.
 
     The separator, the columns' order and case, a title above the header and empty rows make no
-    difference. An optional column that is absent gives empty cells.
+    difference. An optional column that is absent gives empty cells. A column that is not there
+    under its own name is the first that is of its `other_names`.
     """
     try:
         lines = io.StringIO(data.decode("utf-8-sig"), newline=None)
-        header_line, separator, names = _find_header(lines, required)
+        header_line, separator, names = _find_header(lines, required, other_names or {})
         wanted = [*required, *optional]
         if repeated := [name for name in wanted if names.count(name) > 1]:
             raise TableError(f"the header has the column {repeated[0]} twice")
@@ -53,7 +57,9 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def _find_header(lines: io.StringIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    lines: io.StringIO, required: Sequence[str], other_names: Mapping[str, Sequence[str]]
+) -> tuple[int, str, list[str]]:
     for number in range(1, _MAX_TITLE_LINES + 2):
         line = lines.readline(_MAX_HEADER_CHARACTERS)
         if len(line) == _MAX_HEADER_CHARACTERS:
@@ -63,6 +69,9 @@ def _find_header(lines: io.StringIO, required: Sequence[str]) -> tuple[int, str,
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower().replace(" ", "_").replace("-", "_") for cell in cells]
+            for name, others in other_names.items():
+                found = next((each for each in (name, *others) if each in names), name)
+                names = [name if each == found else each for each in names]
             if all(name in names for name in required):
                 return number, separator, names
     raise TableError(f"the CSV has no header row with the columns {','.join(required)}")
