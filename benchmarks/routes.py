@@ -87,6 +87,8 @@ def time_what_cameras_send(time, scale):
     route = f"POST {OF_CAMERA}/statuses"
     time(route, content=partial(statuses, 1, 0))
     time(route, note="(an hour of them, a week late)", content=partial(statuses, 60, 7 * clock.DAY))
+    polls = [{"id": CAMERA, "token": ADMIN_TOKEN, "calls": [{"name": "assignment"}]}] * 16
+    time("POST /v1/bundle", json={"cameras": polls})
 
 
 def time_keeping_cameras(time, server, scale):

@@ -19,8 +19,9 @@ from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Capture, Outage
 from parkstill_edge.sources.opening import is_camera, open_source, public_name
 from parkstill_edge.store import AgentStore, StoreError
+from parkstill_edge.uplink.camera import Uplink
 from parkstill_edge.uplink.outbox import FRAME, REPORT, pack_report
-from parkstill_edge.uplink.thread import Uplink
+from parkstill_edge.uplink.site import SiteLink
 
 if TYPE_CHECKING:
     from parkstill_edge.mqtt import Publisher
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 # With nothing new to say, a report goes this often: well inside a status's shortest life.
 HEARTBEAT = timedelta(seconds=55)
+_RECENT = timedelta(minutes=1)
 _SAVE_EVERY_SECONDS = 3600
 _FIRST_POLL_SECONDS = 5
 
@@ -40,7 +42,9 @@ class _StoppedError(Exception):
 class Agent:
     """Runs one camera: its source, its judging, and its links to the server and to MQTT."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, link: SiteLink | None = None) -> None:
+        """`link` is the one that a site's cameras share. With none, it makes its own."""
+        self._link = link
         self._settings = settings
         self._from_camera = is_camera(settings.address)
         if settings.once and self._from_camera:
@@ -49,7 +53,7 @@ class Agent:
             local_config(settings.layout, settings.model) if settings.layout else ActiveConfig()
         )
         self._clock = Clock()
-        self._wake = threading.Event()
+        self._wake = link.wake if link else threading.Event()
         self._faults = ActiveFaults(self._wake)
         self._uplink: Uplink | None = None
         self._publisher: Publisher | None = None
@@ -71,10 +75,20 @@ class Agent:
             if settings.mqtt:
                 self._publisher = stack.enter_context(closing(self._open_publisher()))
             if settings.server:
-                self._uplink = Uplink(
-                    settings, store, self._clock, self._faults, self._wake, self._show_closures
+                link = self._link or stack.enter_context(
+                    closing(SiteLink(str(settings.server), self._wake))
                 )
-                stack.callback(self._uplink.close)
+                self._uplink = Uplink(
+                    settings,
+                    store,
+                    self._clock,
+                    self._faults,
+                    link.http,
+                    self._wake,
+                    self._show_closures,
+                )
+                link.add(self._uplink)
+                stack.callback(link.remove, self._uplink)
             observer = Observer(store)
             stack.callback(observer.save)
             log.info("reading %s", public_name(settings.address))
@@ -85,9 +99,14 @@ class Agent:
                     self._pause()
             for event in source:
                 self._handle(event, observer)
+                del event  # Or each of a site's cameras would hold a picture until its next.
             if self._uplink:
                 self._uplink.finish(self.stop)
                 self._check_uplink()
+
+    def show_fault(self, code: str, detail: str | None) -> None:
+        """Shows a fault of the whole site on this camera. None clears it."""
+        self._faults.set(code, detail)
 
     @property
     def _config(self) -> ActiveConfig:
@@ -150,27 +169,37 @@ class Agent:
         if self._publisher:
             self._publisher.publish(report.statuses)
         last = self._last_report
-        if (
-            last
+        is_same = (
+            last is not None
             and self._last_layout == config.layout_digest
             and (last.statuses, last.layout_version) == (report.statuses, report.layout_version)
-            and abs(report.observed_at - last.observed_at) < HEARTBEAT
-        ):
+        )
+        if last and is_same and abs(report.observed_at - last.observed_at) < HEARTBEAT:
             return
         if config.live:
             if last is None or last.statuses != report.statuses:
                 log.info("%s", count_statuses(report.statuses.values()))
-            self._queue(REPORT, report.observed_at, pack_report(report), config.layout_digest)
+            at = report.observed_at
+            # With no news in it, and none of a replay behind it, it can go with the next poll.
+            can_wait = is_same and abs(self._clock.now() - at) < _RECENT
+            self._queue(REPORT, at, pack_report(report), config.layout_digest, can_wait)
         self._last_report, self._last_layout = report, config.layout_digest
 
-    def _queue(self, kind: str, at: datetime, body: bytes, layout: str | None = None) -> None:
+    def _queue(
+        self,
+        kind: str,
+        at: datetime,
+        body: bytes,
+        layout: str | None = None,
+        can_wait: bool = False,
+    ) -> None:
         if self._uplink is None:
             return
         outbox = self._uplink.outbox
         while not self._from_camera and not outbox.has_room(len(body)):
             self._pause()
         own_time = self._from_camera or self._clock.gave_unset(at)
-        outbox.add(kind, at, body, self._clock.run if own_time else None, layout)
+        outbox.add(kind, at, body, self._clock.run if own_time else None, layout, can_wait=can_wait)
         self._faults.set("storage", None)
 
     def _pause(self) -> None:

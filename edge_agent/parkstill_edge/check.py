@@ -1,6 +1,7 @@
 """Tries each thing that the agent depends on, for `parkstill-edge check`. It changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -18,7 +19,9 @@ from parkstill_edge.active_config import ActiveConfig, assigned_config, local_co
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.opening import check_address, is_camera, open_camera, public_name
-from parkstill_edge.uplink.client import LinkError, ServerClient
+from parkstill_edge.uplink.client import LinkError, ServerClient, connect
+
+_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,23 @@ class CheckResult:
     subject: str
     ok: bool
     detail: str
+
+
+def check_site(cameras: Mapping[str, Settings], out: Path) -> Iterator[CheckResult]:
+    """Checks cameras side by side, and saves each one's picture under `out` with its id added."""
+
+    def results(name: str) -> list[CheckResult]:
+        own_out = out.with_stem(f"{out.stem}-{name}")
+        found: list[CheckResult] = []
+        try:
+            found += SetupCheck(cameras[name]).results(own_out)
+        except (ParkstillError, OSError) as error:
+            found.append(CheckResult("file", False, str(error)))
+        return [CheckResult("camera", all(result.ok for result in found), name), *found]
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for found in pool.map(results, cameras):
+            yield from found
 
 
 class SetupCheck:
@@ -39,8 +59,8 @@ class SetupCheck:
     def results(self, out: Path) -> Iterator[CheckResult]:
         """Runs the checks. One failure does not stop those that do not depend on it."""
         if self._settings.server:
-            with closing(ServerClient(self._settings, self._clock)) as client:
-                yield from self._server(client)
+            with connect(str(self._settings.server)) as http:
+                yield from self._server(ServerClient(self._settings, self._clock, http))
         try:
             frame = self._take_frame()
         except ParkstillError as error:

@@ -19,11 +19,22 @@ app = typer.Typer(
 )
 app.add_typer(pad.app, name="pad")
 
+_USUAL_SITE_FILE = Path("/etc/parkstill/site.toml")
+
 Server = Annotated[str | None, typer.Option(help="The server's address.", metavar="URL")]
 CameraId = Annotated[str | None, typer.Option(help="This camera's id on the server.", metavar="ID")]
 SourceAddress = Annotated[
     str | None,
     typer.Option(help="An RTSP or HTTP snapshot address, /dev/videoN, a video or a folder."),
+]
+SiteFile = Annotated[
+    Path | None,
+    typer.Option(
+        help="A site's TOML file, which lists its cameras.",
+        envvar="PARKSTILL_CONFIG",
+        show_default=f"{_USUAL_SITE_FILE}, with no source",
+        show_envvar=False,
+    ),
 ]
 LayoutFile = Annotated[Path, typer.Option(help="The layout: a JSON file of the spaces.")]
 LocalLayout = Annotated[Path | None, typer.Option(help="A layout file, to run with no server.")]
@@ -35,6 +46,7 @@ ModelFile = Annotated[
 @app.command()
 def run(
     context: typer.Context,
+    config: SiteFile = None,
     server: Server = None,
     camera: CameraId = None,
     source: SourceAddress = None,
@@ -73,20 +85,33 @@ def run(
 ) -> None:
     """Upload frames until the camera is live, then classify them here and send only statuses.
 
-    The token comes from PARKSTILL_TOKEN. Each option is also a PARKSTILL_* variable.
+    Give --config for a site's cameras, or --server, --camera, --source and PARKSTILL_TOKEN for one.
+    Each option is also a PARKSTILL_* variable.
     """
+    from parkstill_edge.logs import configure_logs
+
     # SIGTERM unwinds like Ctrl-C, even out of a call to a camera that hangs.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log = logging.getLogger("parkstill_edge")
-    log.setLevel(logging.INFO)  # Only ours: httpx would log addresses whole.
+    configure_logs()
+    flags = {name: value for name, value in context.params.items() if name != "config"}
     try:
         from parkstill_edge.agent import Agent
         from parkstill_edge.settings import Settings
+        from parkstill_edge.site import Site
 
-        Agent(Settings.read(**context.params)).run()
+        if path := _site_file(config, source):
+            Site(path, flags).run()
+        else:
+            Agent(Settings.read(**flags)).run()
     except KeyboardInterrupt:
-        log.info("stopped")
+        logging.getLogger("parkstill_edge").info("stopped")
+
+
+def _site_file(config: Path | None, source: str | None) -> Path | None:
+    if config:
+        return Path(os.path.expanduser(config))  # noqa: PTH111
+    is_one_camera = source or os.environ.get("PARKSTILL_SOURCE")
+    return None if is_one_camera or not _USUAL_SITE_FILE.exists() else _USUAL_SITE_FILE
 
 
 @app.command()
@@ -110,6 +135,7 @@ def classify(
 
 @app.command()
 def check(
+    config: SiteFile = None,
     server: Server = None,
     camera: CameraId = None,
     source: SourceAddress = None,
@@ -117,15 +143,23 @@ def check(
     model: ModelFile = None,
     out: Annotated[Path, typer.Option(help="Where to save the picture.")] = Path("check.jpg"),
 ) -> None:
-    """Try the source, server, token and clock, and save a frame with its spaces drawn on."""
-    from parkstill_edge.check import SetupCheck
-    from parkstill_edge.settings import Settings
+    """Try the source, server, token and clock, and save a frame with its spaces drawn on.
 
-    settings = Settings.read(
-        server=server, camera=camera, source=source, layout=layout, model=model
-    )
+    With --config it tries each of the site's cameras, or the one that --camera names.
+    """
+    from parkstill_edge.check import SetupCheck, check_site
+    from parkstill_edge.settings import Settings
+    from parkstill_edge.site_file import parse_site, read_site_file
+
+    flags = {"server": server, "camera": camera, "source": source, "layout": layout, "model": model}
+    if path := _site_file(config, source):
+        results = check_site(parse_site(read_site_file(path), path, flags), out)
+    else:
+        results = SetupCheck(Settings.read(**flags)).results(out)
     all_ok = True
-    for result in SetupCheck(settings).results(out):
+    for result in results:
+        if result.subject == "camera":
+            print()
         print(f"{'ok' if result.ok else 'FAILED':<7}{result.subject:<8}{result.detail}")
         all_ok &= result.ok
     raise typer.Exit(0 if all_ok else 1)

@@ -40,10 +40,17 @@ def parse_site(
     """Returns each camera's settings by its id, for the contents of the file at `path`.
 
     A camera's own table comes first, then `flags`, the top of the file and the environment.
+    The flag `camera` picks out that one.
     """
     given = {name: value for name, value in (flags or {}).items() if value is not None}
+    if "source" in given:
+        raise InputError("give --config or --source, not both")
+    only = given.pop("camera", None)
     try:
-        return _cameras(_document(data), path.absolute().parent, given)
+        cameras = _cameras(_document(data), path.absolute().parent, given)
+        if only and only not in cameras:
+            raise InputError(f"it lists no camera {only}")
+        return {only: cameras[only]} if only else cameras
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
 

@@ -8,7 +8,9 @@ import time
 from contextlib import contextmanager, suppress
 from datetime import UTC
 from email.utils import formatdate
+from http.client import HTTPMessage
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 from parkstill_core.text.times import parse_time
@@ -49,8 +51,8 @@ def serving(respond):
 class StandInServer:
     """Speaks the protocol for a live camera. `interfere(name, request)` may answer first."""
 
-    def __init__(self):
-        self.url = None
+    def __init__(self, token=TOKEN):
+        self.url, self.token = None, token
         self.state = "live"
         self.layout, self.layout_version = LAYOUT, 1
         self.release(red_car_student())
@@ -82,6 +84,8 @@ class StandInServer:
 
     def __call__(self, request):
         name = urlsplit(request.path).path.rpartition("/")[2]
+        if name == "bundle" and not self.down:
+            return self.interfere(name, request) or unbundle(request, self)
         self.calls.append(name)
         if self.down:
             return None
@@ -91,7 +95,9 @@ class StandInServer:
         return status, {"Date": date, "Parkstill-Time": own_time} | headers, body
 
     def answer(self, name, request):
-        if request.headers["Authorization"] != f"Bearer {TOKEN}":
+        if name == "bundle":
+            return unbundle(request, self)
+        if request.headers["Authorization"] != f"Bearer {self.token}":
             return refusal(401, "the token is not valid")
         match name:
             case "assignment":
@@ -125,6 +131,47 @@ class StandInServer:
             case "health":
                 self.health = json.loads(request.body)
                 return 204, {}, b""
+
+
+class StandInSite(dict):
+    """A stand-in server for each camera by its id. `requests` names those that really came."""
+
+    def __init__(self):
+        self.url, self.requests = None, []
+        self.interfere = lambda name, request: None
+
+    def __missing__(self, name):
+        return self.setdefault(name, StandInServer(f"token-of-{name}"))
+
+    def __call__(self, request):
+        name = urlsplit(request.path).path.rpartition("/")[2]
+        self.requests.append(name)
+        if name == "bundle":
+            return self.interfere(name, request) or unbundle(request, self._pass_on)
+        return self._pass_on(request)
+
+    def _pass_on(self, request):
+        return self[request.path.split("/")[3]](request)
+
+
+def unbundle(request, respond):
+    cameras, date = [], {}
+    for camera in json.loads(gzip.decompress(request.body))["cameras"]:
+        cameras.append({})
+        for call in camera["calls"]:
+            path = f"/v1/cameras/{camera['id']}/{call['name']}"
+            body, sent = call.get("body", "").encode(), HTTPMessage()
+            sent["Authorization"] = f"Bearer {camera['token']}"
+            for name, value in call.get("headers", {}).items():
+                sent[name] = value
+            if not (answer := respond(SimpleNamespace(path=path, headers=sent, body=body))):
+                return None
+            status, headers, body = answer
+            date["Date"] = headers.pop("Date")
+            headers = {name: str(value) for name, value in headers.items()}
+            answer = {"status": status, "headers": headers, "body": body.decode()}
+            cameras[-1][call["name"]] = answer
+    return 200, date, json.dumps({"cameras": cameras}).encode()
 
 
 def reports_in(request):

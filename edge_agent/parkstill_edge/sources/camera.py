@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Protocol
 
-from parkstill_core.errors import DamagedPictureError, InputError
+from parkstill_core.errors import DamagedPictureError, ParkstillError
 from parkstill_core.media.footage import Shot
 from parkstill_core.media.images import Pixels
 from parkstill_edge.backoff import backoff_seconds
@@ -61,17 +61,21 @@ class _Failures:
 
     def __init__(self) -> None:
         self.count = 0
-        self._cause: Exception | None = None
+        self._kind: type[Exception] | None = None
+        self._reason = ""
 
     def add(self, error: Exception, action: str) -> Iterator[Outage]:
         self.count += 1
         is_outage = self.count >= FAILURES_FOR_OUTAGE
         # An error page may differ each time, and each new reason would cost a request.
-        if not is_outage or type(error) is not type(self._cause):
-            self._cause = error
-            log.warning("%s: %s", action, error)
+        if not is_outage or type(error) is not self._kind:
+            self._kind = type(error)
+            # Another's message may hold the address, and so its password.
+            is_ours = isinstance(error, ParkstillError)
+            self._reason = str(error) if is_ours else f"the decoder failed ({self._kind.__name__})"
+            log.warning("%s: %s", action, self._reason)
         if is_outage:
-            yield Outage(str(self._cause))
+            yield Outage(self._reason)
 
 
 def watch_camera(
@@ -83,23 +87,27 @@ def watch_camera(
 ) -> Source:
     freeze = _FreezeCheck(settings.frozen_after)
     failures = _Failures()
+
+    def capture(camera: CameraConnection) -> Capture:
+        content = camera.grab()
+        shot = Shot("camera", clock.now(), content)
+        pixels = shot.pixels()
+        freeze.check(content)
+        failures.count = 0
+        return Capture(shot, pixels)
+
     while not stop.is_set():
         try:
             with closing(open_camera()) as camera:
                 due = time.monotonic()
                 while not stop.wait(due - time.monotonic()):
                     try:
-                        content = camera.grab()
+                        # In no variable, which would hold the picture until the next.
+                        yield capture(camera)
                     except DamagedPictureError as damage:
                         # Reopening would only put off the next keyframe, which may be whole.
                         yield from failures.add(damage, "skipped a picture")
-                    else:
-                        shot = Shot("camera", clock.now(), content)
-                        pixels = shot.pixels()
-                        freeze.check(content)
-                        failures.count = 0
-                        yield Capture(shot, pixels)
                     due = max(due + interval, time.monotonic())
-        except (SourceError, InputError) as error:
+        except Exception as error:  # A decoder may raise anything at what a camera sends.
             yield from failures.add(error, "reopening the source")
             stop.wait(backoff_seconds(failures.count, min(max(interval, 0.05), 1), _LONGEST_WAIT))

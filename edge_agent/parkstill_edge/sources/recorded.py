@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _SCAN_SHARE = 0.004  # Of a core, however large the folder grows.
 _SHORTEST_SCAN_GAP = 0.25
+_NO_IMAGES = "holds no JPEG, PNG, WebP or BMP images"
 
 
 def watch_folder(
@@ -39,6 +40,7 @@ def watch_folder(
         taken = {file for (file,) in db.execute("SELECT file FROM taken")}
     throttle = _Throttle(settings.interval or 0)
     failures, last_file_at = 0, time.monotonic()
+    is_first_scan, was_ever_used = True, bool(taken)
     while not stop.is_set():
         if (epoch := store.get(CAMERA_EPOCH)) and epoch != store.get("taken_epoch"):
             _forget(store, taken, set(taken))  # A new camera has had none of them.
@@ -48,7 +50,10 @@ def watch_folder(
         present, new = _scan(folder, taken)
         scan_seconds = time.thread_time() - started
         if settings.once and not present:
-            raise InputError(f"{folder} holds no JPEG, PNG, WebP or BMP images")
+            raise InputError(f"{folder} {_NO_IMAGES}")
+        if is_first_scan and not present:
+            log.warning("%s %s yet: waiting for the first", folder, _NO_IMAGES)
+        is_first_scan, was_ever_used = False, was_ever_used or bool(present)
         if settings.once and not new:
             log.info("an earlier run took every file: give another --data-dir to replay them")
         if present and (gone := taken - present):  # An empty folder may be a mount that is down.
@@ -69,6 +74,7 @@ def watch_folder(
                     pixels = shot.pixels()
                     failures = 0
                     yield Capture(shot, pixels)
+                    del pixels  # The next file may be a long time coming.
                 except InputError as error:
                     log.warning("skipped %s: %s", shot.name, error)
                     failures += 1
@@ -78,7 +84,10 @@ def watch_folder(
             last_file_at = time.monotonic()
         if settings.once:
             return
-        if time.monotonic() - last_file_at > MAX_STATUS_LIFE.total_seconds():
+        waited = time.monotonic() - last_file_at
+        if not was_ever_used and waited > settings.source_timeout:
+            yield Outage(f"the folder {_NO_IMAGES}")
+        elif waited > MAX_STATUS_LIFE.total_seconds():
             yield Outage("the folder has stopped getting new pictures")
         stop.wait(max(_SHORTEST_SCAN_GAP, scan_seconds / _SCAN_SHARE))
 

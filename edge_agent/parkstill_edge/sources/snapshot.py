@@ -110,7 +110,9 @@ class SnapshotCamera:
         body = bytearray()
         for chunk in response.iter_bytes():
             body += chunk
-            if boundary and len(parts := body.split(separator, 2)) == 3:
+            # Only the new end is searched, or a flood would cost the square of its length.
+            has_new = boundary and separator in body[-len(chunk) - len(separator) :]
+            if has_new and len(parts := body.split(separator, 2)) == 3:
                 return bytes(parts[1].partition(b"\r\n\r\n")[2])
             if len(body) > MAX_IMAGE_BYTES:
                 break  # Enough for the decoder to refuse it.

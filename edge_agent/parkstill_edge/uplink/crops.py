@@ -1,6 +1,7 @@
 """Draws and sends the crops of a live camera whose operator has turned spot checks on."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -40,6 +41,11 @@ class CropSender:
         self._waiting: deque[_Waiting] = deque()
         self._previous_at: datetime | None = None
         self._not_before = 0.0
+
+    @property
+    def due_at(self) -> float:
+        """When `send_next` has something to do, by the monotonic clock."""
+        return self._not_before if self._waiting else math.inf
 
     def offer(
         self,

@@ -1,6 +1,7 @@
 """Queues frames and reports for the server: bounded, in order, and safe from power loss."""
 
 import json
+import math
 import sqlite3
 import threading
 import time
@@ -24,6 +25,8 @@ FRAME, REPORT = "frame", "report"
 _ROW_BYTES = 64  # What SQLite spends on a row besides its body.
 _SET_ASIDE_KEPT = 100
 _GAP_SHOWN_SECONDS = 7 * 86400
+# A report that can wait leaves with the next poll, or after this long if polls are rarer.
+_LONGEST_HOLD_SECONDS = 70
 _ITEMS = """
 SELECT id, kind, at + coalesce(seconds, 0), body, run IS NOT NULL, layout
 FROM outbox LEFT JOIN clock_offsets USING (run) ORDER BY id
@@ -79,6 +82,8 @@ class Outbox:
         with store.transaction() as db:
             query = "SELECT total(length(body) + ?) FROM outbox"
             self._bytes = int(db.execute(query, [_ROW_BYTES]).fetchone()[0])
+        self.due_at = 0.0 if self._bytes else math.inf
+        """When sending must begin, by the monotonic clock."""
 
     def __len__(self) -> int:
         with self._store.transaction() as db:
@@ -95,6 +100,8 @@ class Outbox:
         body: bytes,
         run: str | None = None,
         layout: str | None = None,
+        *,
+        can_wait: bool = False,
     ) -> None:
         """Queues an item, and drops the oldest to make room.
 
@@ -118,6 +125,7 @@ class Outbox:
             )
             self._overflowing |= losses is not self.losses
             self._commit(db, size, losses)
+            self.due_at = min(self.due_at, time.monotonic() + can_wait * _LONGEST_HOLD_SECONDS)
         self._added.set()
 
     def oldest(self, limit: int) -> list[OutboxItem]:
@@ -129,6 +137,8 @@ class Outbox:
                 if item.kind == FRAME:
                     return items or [item]
                 items.append(item)
+            if not items:
+                self.due_at = math.inf
         return items
 
     def remove(self, items: list[OutboxItem]) -> None:
@@ -193,6 +203,8 @@ class Outbox:
             self._store.put(losses=losses.model_dump_json().encode())
         db.commit()
         self._bytes, self.losses = size, losses
+        if not size:
+            self.due_at = math.inf
 
 
 def pack_report(report: Report) -> bytes:

@@ -1,11 +1,14 @@
 """Empties the outbox, one request at a time."""
 
 import logging
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import decode_image
 from parkstill_core.text.times import format_time
+from parkstill_core.wire.bundle import Call
 from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.active_config import ActiveConfig
@@ -21,6 +24,18 @@ _MAX_ROWS = 20_000  # Keeps a request small in memory, and far under the server'
 _UNSET_TIME = "its time comes from a clock that was never set, and cannot be worked out"
 
 
+@dataclass(frozen=True)
+class _Batch:
+    """Reports of one layout, ready to go."""
+
+    items: list[OutboxItem]
+    reports: list[Report]
+    layout: str | None
+    since: datetime | None
+    encoder: DeltaEncoder
+    """The one to use once they have arrived."""
+
+
 class Sender:
     def __init__(self, client: ServerClient, outbox: Outbox, store: AgentStore) -> None:
         self._client = client
@@ -31,9 +46,33 @@ class Sender:
         self._layout: str | None = None
         self._send_whole = False
         self._backlog_observer: Observer | None = None
+        self._planned: _Batch | None = None
+
+    @property
+    def has_plan(self) -> bool:
+        return self._planned is not None
+
+    def plan(self, config: ActiveConfig) -> list[Call]:
+        """Returns the call that `send_next` will make, if it is a small batch of reports."""
+        if self._planned or self._outbox.due_at == math.inf:
+            return []
+        items = self._outbox.oldest(self._batch)
+        if not items or items[0].kind == FRAME or any(item.has_unset_time for item in items):
+            return []
+        encoder, self._encoder = self._encoder, DeltaEncoder()
+        batch = self._planned = self._batch_of(items, encoder, config)
+        call = batch and self._client.reports_call(batch.reports, batch.layout, batch.since)
+        return [call] if call else []
+
+    def forget_plan(self) -> None:
+        self._planned = None
 
     def send_next(self, config: ActiveConfig) -> bool:
         """Sends the next frame or batch of reports. Returns False if there was none."""
+        if batch := self._planned:
+            self._planned = None
+            self._send_reports(batch)
+            return True
         items = self._outbox.oldest(self._batch)
         if not items:
             self._backlog_observer = None
@@ -43,7 +82,8 @@ class Sender:
         if unset := [item for item in items if item.has_unset_time]:
             self._set_aside(unset, _UNSET_TIME)
         elif items[0].kind != FRAME:
-            self._send_reports(items, encoder, config)
+            if batch := self._batch_of(items, encoder, config):
+                self._send_reports(batch)
         elif config.live:
             self._replace_with_report(items[0], config)
         else:
@@ -73,9 +113,10 @@ class Sender:
         else:
             self._outbox.replace_with_report(item, report, config.layout_digest)
 
-    def _send_reports(
+    def _batch_of(
         self, items: list[OutboxItem], encoder: DeltaEncoder, config: ActiveConfig
-    ) -> None:
+    ) -> _Batch | None:
+        """Returns None if it had to set one of them aside."""
         reports: list[Report] = []
         layout = items[0].layout_digest
         if layout != self._layout:  # Other polygons may have come under the same number.
@@ -88,7 +129,7 @@ class Sender:
                 whole = _numbered(item, config)
             except InputError as error:
                 self._set_aside([item], error)
-                return
+                return None
             report, encoder = encoder.encode(whole)
             reports.append(whole if self._send_whole else report)
             if since is None and len(reports[-1].statuses) < len(whole.statuses):
@@ -97,8 +138,12 @@ class Sender:
             # The server takes rows of one time for one report, so a repeat travels apart.
             if rows >= _MAX_ROWS or encoder.last is None:
                 break
+        return _Batch(items[: len(reports)], reports, layout, since, encoder)
+
+    def _send_reports(self, batch: _Batch) -> None:
+        items, reports, since = batch.items, batch.reports, batch.since
         try:
-            self._client.send_reports(reports, layout, since)
+            self._client.send_reports(reports, batch.layout, since)
         except LinkError as error:
             if error.status == 409 and since:
                 self._send_whole = True
@@ -110,8 +155,8 @@ class Sender:
             elif len(reports) == 1 or not isinstance(error, RefusedError | BlockedError):
                 raise
         else:
-            self._outbox.remove(items[: len(reports)])
-            self._encoder, self._send_whole = encoder, False
+            self._outbox.remove(items)
+            self._encoder, self._send_whole = batch.encoder, False
             # Slowly, or every other batch would be over a proxy's limit.
             self._batch = min(self._batch * 5 // 4 + 1, MAX_REPORTS_PER_REQUEST)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from parkstill_core.errors import ModelError
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.bundle import Call
 from parkstill_core.wire.protocol import (
     Assignment,
     CameraState,
@@ -58,6 +59,11 @@ class Updater:
         self._failures = self._polls_to_skip = 0
         self.active_config = config = self._saved = saved_config(store)
         outbox.note_layout(config.layout_version, config.layout_digest)
+
+    def plan(self) -> list[Call]:
+        """Returns the calls that every poll makes."""
+        closures = [Call(name="closures")] if self._wants_closures else []
+        return [self._client.assignment_call(), *closures]
 
     def poll(self, after_trouble: bool) -> bool:
         """Follows the assignment, and tells whether it has changed since the last poll."""

@@ -19,6 +19,7 @@ from parkstill_server.api.routes import (
     agents,
     alerts,
     audit,
+    bundle,
     cameras,
     cds,
     city,
@@ -50,6 +51,7 @@ from parkstill_server.occupancy.intake import accept_submissions
 _ROUTES = (
     occupancy,
     agents,
+    bundle,
     cameras,
     onboarding,
     releases,

@@ -3,9 +3,11 @@
 import asyncio
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -97,6 +99,28 @@ async def parse_csv_body[T](request: Request, sender: str, parse: Callable[[byte
     lanes: Lanes = request.app.state.lanes
     async with lanes.large_tables.turn(sender):
         return await asyncio.to_thread(parse_large)
+
+
+class GzipRoute(APIRoute):
+    """A route whose JSON body may come gzipped."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_unpacked(request: Request) -> Response:
+            if request.headers.get("content-encoding", "").lower() != "gzip":
+                return await handle(request)
+            body = _gunzip(await request.body(), MAX_JSON_BYTES)
+            if len(body) > MAX_JSON_BYTES:
+                raise TooLargeError(f"the body is over {MAX_JSON_BYTES // 2**20} MB unpacked")
+            unread: list[Message] = [{"type": "http.request", "body": body}]
+
+            async def receive() -> Message:
+                return unread.pop() if unread else await request.receive()
+
+            return await handle(Request(request.scope, receive))
+
+        return handle_unpacked
 
 
 def _gunzip(body: bytes, limit: int) -> bytes:

@@ -1,12 +1,16 @@
-"""The thread that talks to the server, so that a bad link never holds up a frame."""
+"""One camera's side of the link: what it has to send, and when it polls."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
+import httpx
+
 from parkstill_core.errors import ParkstillError
+from parkstill_core.wire.bundle import Call
 from parkstill_core.wire.protocol import AgentHealth
 from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.clock import Clock
@@ -27,7 +31,7 @@ _ONCE_GIVES_UP_AFTER = 6
 
 
 class Uplink:
-    """Polls the server and sends it the outbox, in a thread of its own."""
+    """Polls the server and sends it the outbox, a step at a time, in a `SiteLink`'s thread."""
 
     def __init__(
         self,
@@ -35,10 +39,11 @@ class Uplink:
         store: AgentStore,
         clock: Clock,
         faults: ActiveFaults,
+        http: httpx.Client,
         wake: threading.Event,
         on_poll: Callable[[], None],
     ) -> None:
-        """Starts the thread. `wake` is set whenever there is something new to send.
+        """`wake` is set whenever there is something new to send.
 
         `on_poll` is called after each poll, whether or not the server answered.
         """
@@ -47,7 +52,7 @@ class Uplink:
         self._clock = clock
         self._faults = faults
         self._wake = wake
-        self._client = ServerClient(settings, clock, as_agent=True)
+        self._client = ServerClient(settings, clock, http, as_agent=True)
         self._timekeeper = Timekeeper(clock, store, faults)
         self.outbox = Outbox(store, round(settings.outbox_mb * 2**20), wake)
         self.updater = Updater(settings, self._client, store, self.outbox, faults)
@@ -55,69 +60,116 @@ class Uplink:
         self.crops = CropSender(self._client, clock, wake)
         self._health_sent: AgentHealth | None = None
         self._had_trouble = False
-        self._next_poll = 0.0
-        self._stop = threading.Event()
+        self._next_poll = self._retry_at = 0.0
+        self._failures, self._last_problem = 0, ""
         self._finishing = False
+        self._finished = threading.Event()
         self.polled_once = threading.Event()
         """Set once the first poll has ended, well or badly."""
         self.gave_up: Exception | None = None
-        self._thread = threading.Thread(target=self._run, name="uplink", daemon=True)
-        self._thread.start()
 
     def finish(self, stop: threading.Event) -> None:
         """Waits until all is sent, or `--once` has given up, or `stop` is set."""
         self._finishing = True
         self._wake.set()
-        while self._thread.is_alive() and not stop.is_set():
-            self._thread.join(0.1)
+        while not (self._finished.wait(0.1) or stop.is_set()):
+            pass
 
     def close(self) -> None:
-        """Stops the thread. A request under way is not waited for: its items stay queued."""
-        self._stop.set()
-        self._wake.set()
-        self._thread.join(2)
-        self._client.close()
+        self._finished.set()
         self._correct_times_if_able()
 
-    def _run(self) -> None:
-        failures, last_problem = 0, ""
-        while not self._stop.is_set():
-            self._wake.clear()
-            finishing = self._finishing
-            try:
-                busy = self._step()
-            except Exception as error:  # Whatever it is, the link must be tried again.
-                self.polled_once.set()
-                if isinstance(error, BlockedError):
-                    self._faults.set("proxy", f"nothing is sent, because {error}")
-                elif str(error) != last_problem and not self._stop.is_set():
-                    log.warning("%s", error, exc_info=not isinstance(error, ParkstillError))
-                failures, last_problem = failures + 1, str(error)
-                self._back_off(error, failures)
-                continue
-            if failures:
-                log.info("the server answers again")
-            failures, last_problem = 0, ""
-            if not busy:
-                if finishing:
-                    return
-                self._wake.wait(self._next_poll - time.monotonic())
+    @property
+    def client(self) -> ServerClient:
+        return self._client
+
+    @property
+    def polls_at(self) -> float:
+        return math.inf if self._finished.is_set() else max(self._next_poll, self._retry_at)
+
+    def due_at(self) -> float:
+        """When it next needs a step, by the monotonic clock."""
+        if self._finished.is_set():
+            return math.inf
+        is_urgent = self._finishing or self._health() != self._health_sent
+        # Whatever `_step` sends must be here too, or it waits for the next poll.
+        soonest = min(self._next_poll, self.outbox.due_at, self.crops.due_at)
+        return max(self._retry_at, 0 if is_urgent else soonest)
+
+    def plan(self, polling: bool) -> list[Call]:
+        """Returns the calls of the next step that can share a request with other cameras'.
+
+        While others are `polling`, a poll that is near is made early, so they soon keep step.
+        After trouble there are none: the poll must then come before anything is sent.
+        """
+        if self._had_trouble or self._finished.is_set():
+            return []
+        calls = []
+        try:
+            if self.polled_once.is_set():
+                self._correct_times()
+                calls += self._sender.plan(self.updater.active_config)
+        except Exception as error:
+            self.fail(error)
+            return []
+        if polling and self._next_poll - time.monotonic() <= self._settings.poll / 2:
+            self._next_poll = 0.0
+            calls += self.updater.plan()
+        return calls
+
+    def step(self) -> None:
+        """Polls if that is due, and sends one frame or batch of reports."""
+        if time.monotonic() < self._retry_at or self._finished.is_set():
+            return
+        finishing = self._finishing
+        try:
+            busy = self._step()
+        except Exception as error:  # Whatever it is, the link must be tried again.
+            self.fail(error)
+            return
+        finally:
+            self._client.forget_answers()
+        if self._failures:
+            log.info("the server answers again")
+        self._failures, self._last_problem = 0, ""
+        if finishing and not busy:
+            self._finished.set()
+
+    def fail(self, error: Exception) -> None:
+        """Gives up the step, and backs off."""
+        self._sender.forget_plan()
+        self.polled_once.set()
+        if isinstance(error, BlockedError):
+            self._faults.set("proxy", f"nothing is sent, because {error}")
+        elif str(error) != self._last_problem and not self._finished.is_set():
+            log.warning("%s", error, exc_info=None if isinstance(error, ParkstillError) else error)
+        self._failures, self._last_problem = self._failures + 1, str(error)
+        self._back_off(error, self._failures)
 
     def _step(self) -> bool:
+        # Reports that were planned went before the poll, and must be settled before it too.
+        busy = self._sender.has_plan and self._send_next()
         if time.monotonic() >= self._next_poll:
             self._poll()
-        if self._clock.offset:  # Nothing may leave with a time that is known to be wrong.
-            self._timekeeper.correct_times()
-        else:
-            self._correct_times_if_able()
+        self._correct_times()
         self._send_health()
+        busy = busy or self._send_next()
+        self._faults.set("proxy", None)
+        return busy or self._health() != self._health_sent
+
+    def _send_next(self) -> bool:
         losses = self.outbox.losses
         busy = self._sender.send_next(self.updater.active_config)
         busy = self.crops.send_next(self.updater.active_config) or busy
         if self.outbox.losses.set_aside != losses.set_aside:
             self._had_trouble = True
-        self._faults.set("proxy", None)
-        return busy or self._health() != self._health_sent
+        return busy
+
+    def _correct_times(self) -> None:
+        if self._clock.offset:  # Nothing may leave with a time that is known to be wrong.
+            self._timekeeper.correct_times()
+        else:
+            self._correct_times_if_able()
 
     def _poll(self) -> None:
         self._correct_times_if_able()  # The server may stay away until the device restarts.
@@ -163,7 +215,7 @@ class Uplink:
         permanent = link.status in (401, 403, 404) or failures >= _ONCE_GIVES_UP_AFTER
         if self._settings.once and permanent and not link.retry_after:
             self.gave_up = error
-            self._stop.set()
+            self._finished.set()
         poll = self._settings.poll
         wait = backoff_seconds(failures, min(1, poll), min(_LONGEST_WAIT, 10 * poll))
-        self._stop.wait(link.retry_after + wait)
+        self._retry_at = time.monotonic() + link.retry_after + wait
