@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,9 @@ from parkstill_core.errors import ModelError
 from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.privacy.regions import Bitmap, outside_areas
 from parkstill_core.wire.crops import CropRequest
+from parkstill_core.wire.privacy import Privacy
 from parkstill_core.wire.protocol import (
     Assignment,
     CameraState,
@@ -40,6 +42,7 @@ class ActiveConfig:
     closures: Closures | None = None
     view: LayoutView | None = None
     crops: CropRequest | None = None
+    privacy: Privacy = field(default_factory=Privacy)
 
     @property
     def layout_version(self) -> int | None:
@@ -48,6 +51,18 @@ class ActiveConfig:
     @cached_property
     def layout_digest(self) -> str | None:
         return layout_digest(self.layout.model_dump_json()) if self.layout else None
+
+    @cached_property
+    def mask_digest(self) -> str | None:
+        """Names the rule by which frames are masked. None if they are sent as they are."""
+        if not (self.layout or self.privacy.blackout):
+            return None
+        rule = self.layout_digest, self.privacy.blackout, self.privacy.wants_samples
+        return hashlib.sha256(repr(rule).encode()).hexdigest()[:16]
+
+    @cached_property
+    def outside_blackout(self) -> Bitmap | None:
+        return outside_areas(self.privacy.blackout) if self.privacy.blackout else None
 
     @cached_property
     def model_sha256(self) -> str | None:
@@ -63,7 +78,14 @@ def assigned_config(
 ) -> ActiveConfig:
     live = assignment.state is CameraState.LIVE
     return ActiveConfig(
-        live, ZoneInfo(assignment.timezone), layout, model, closures, view, crops=assignment.crops
+        live,
+        ZoneInfo(assignment.timezone),
+        layout,
+        model,
+        closures,
+        view,
+        crops=assignment.crops,
+        privacy=assignment.privacy,
     )
 
 

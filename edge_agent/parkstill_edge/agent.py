@@ -20,6 +20,7 @@ from parkstill_edge.sources.capture import Capture, Outage
 from parkstill_edge.sources.opening import is_camera, open_source, public_name
 from parkstill_edge.store import AgentStore, StoreError
 from parkstill_edge.uplink.camera import Uplink
+from parkstill_edge.uplink.masking import FrameMasker
 from parkstill_edge.uplink.outbox import FRAME, REPORT, pack_report
 from parkstill_edge.uplink.site import SiteLink
 
@@ -59,6 +60,7 @@ class Agent:
         self._publisher: Publisher | None = None
         self._last_report: Report | None = None
         self._last_layout: str | None = None
+        self._masker = FrameMasker()
         self._last_upload: datetime | None = None
         self._saved: tuple[ActiveConfig | None, float] = None, 0.0
         self.stop = threading.Event()
@@ -150,8 +152,10 @@ class Agent:
         if self._uplink:
             crops = self._uplink.crops
             crops.offer(capture.pixels, observer.last_view, report, config, self._from_camera)
+            self._uplink.pictures.offer(capture.shot, capture.pixels, config.privacy)
         if not config.live and self._upload_is_due(at):
-            self._queue(FRAME, at, capture.shot.data())
+            if masked := self._masker.of_shot(capture.shot, capture.pixels, at, observer, config):
+                self._queue(FRAME, at, masked, config.mask_digest)
             self._last_upload = at
         saved_for, saved_at = self._saved
         if saved_for is not config or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:

@@ -9,6 +9,8 @@ from parkstill_core.layouts.changes import is_redrawn
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
 from parkstill_core.pipeline import Pipeline, view_state
+from parkstill_core.privacy.judging import IntactJudge
+from parkstill_core.privacy.regions import Bitmap
 from parkstill_core.view.monitor import ViewCheck
 from parkstill_core.wire.protocol import Fault, LayoutView, VersionedLayout
 from parkstill_core.wire.status import Status
@@ -28,21 +30,26 @@ class Observer:
         self._store = store
         self._config = ActiveConfig()
         self._pipeline: Pipeline | None = None
-        self._student: Student | None = None
+        self._judge: IntactJudge | None = None
         self._digests = {"lookout": b"", "drift": b""}
         self.drift = DriftMonitor()
         self.view_fault: Fault | None = None
         self.last_view: ViewCheck | None = None
 
-    def observe(self, frame: Pixels, at: datetime, config: ActiveConfig) -> Report | None:
+    def observe(
+        self, frame: Pixels, at: datetime, config: ActiveConfig, intact: Bitmap | None = None
+    ) -> Report | None:
         """Judges a frame, or returns None if there is no layout.
 
-        Every space is unknown with no model, or with no clear view.
+        Every space is unknown with no model, or with no clear view. So is one in a blackout area,
+        or outside the `intact` part of a masked frame.
         """
         self._apply(config)
         if self._pipeline is None:
             return None
-        self._pipeline.judge = self._student.judge if self._student else None
+        self._pipeline.judge = self._judge
+        if self._judge:
+            self._judge.intact = config.outside_blackout if intact is None else intact
         observation = self._pipeline.observe(frame, at)
         self.view_fault, self.last_view = observation.view.problem, observation.view
         self.drift.add(observation.occupied, at)
@@ -63,14 +70,14 @@ class Observer:
     def _apply(self, config: ActiveConfig) -> None:
         if config.layout is not self._config.layout:
             state = self._state(self._pipeline) if self._pipeline else None
-            self._pipeline, self.view_fault = None, None
+            self._pipeline, self.view_fault, self.last_view = None, None, None
             if config.layout:
                 saved = self._saved("lookout", config.layout.model_dump_json().encode())
                 if saved is None or state:
                     saved = self._view_for(config.layout, config.view, state)
                 self._pipeline = Pipeline(config.layout, None, smooth=True, saved=saved)
         if config.model is not self._config.model:
-            self._student = Student(config.model) if config.model else None
+            self._judge = IntactJudge(Student(config.model).judge) if config.model else None
             self.drift = DriftMonitor(self._saved("drift", config.model or b""))
         self._config = config
 

@@ -74,6 +74,11 @@ class AgentStore:
         with self.transaction() as db:
             db.executemany("REPLACE INTO state VALUES (?, ?)", values.items())
 
+    def empty_log(self) -> None:
+        """Empties the write-ahead log, which still holds what was overwritten or deleted."""
+        with self.transaction() as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             self._db.close()

@@ -10,8 +10,10 @@ from random import Random
 import numpy as np
 
 from parkstill_core.inference.close_ups import close_ups, outline_in_close_up
-from parkstill_core.layouts.layout import Layout, Space
+from parkstill_core.layouts.layout import Area, Layout, Space
 from parkstill_core.media.images import Pixels, encode_jpeg
+from parkstill_core.privacy.masking import mask_pixels
+from parkstill_core.privacy.regions import readable_spaces
 from parkstill_core.view.monitor import ViewCheck
 from parkstill_core.wire.crops import (
     CROP_SIDE,
@@ -34,6 +36,7 @@ def draw_sheets(
     at: datetime,
     previous_at: datetime | None,
     model_sha256: str,
+    blackout: Sequence[Area] = (),
 ) -> Iterator[CropSheet]:
     """Yields the sheets that fall to this frame. For nearly every frame there is none."""
     # A camera that has moved may show anything where a space was.
@@ -41,7 +44,10 @@ def draw_sheets(
         return
     for purpose in Purpose:
         if places := draw_places(request, purpose, previous_at, at, len(view.hidden)):
-            places = [place for place in places if not view.hidden[place]]
+            # A close-up shows a space's surroundings too.
+            masked, intact = mask_pixels(frame, view.layout, blackout)
+            hidden = view.hidden | ~readable_spaces(view.layout, intact)
+            places = [place for place in places if not hidden[place]]
         if places:
             yield CropSheet(
                 purpose=purpose,
@@ -49,7 +55,7 @@ def draw_sheets(
                 model_sha256=model_sha256,
                 layout=_sheet_layout([view.layout.spaces[place] for place in places]),
                 statuses=[statuses[place] for place in places],
-                image=encode_jpeg(np.hstack([*close_ups(frame, view.layout, places, CROP_SIDE)])),
+                image=encode_jpeg(np.hstack([*close_ups(masked, view.layout, places, CROP_SIDE)])),
             )
 
 

@@ -59,6 +59,7 @@ class StandInServer:
         self.clock_ahead = 0
         self.camera_key, self.closures = "first", []
         self.crops, self.sheets = None, []
+        self.privacy, self.pictures = {}, []
         self.down = False
         self.interfere = lambda name, request: None
         self.calls, self.frames, self.reports = [], [], []
@@ -103,6 +104,7 @@ class StandInServer:
             case "assignment":
                 return _json(
                     state=self.state,
+                    privacy=self.privacy,
                     timezone="Europe/Rome",
                     layout_version=self.layout_version,
                     model_sha256=self.sha256,
@@ -122,6 +124,9 @@ class StandInServer:
                 (moment,) = parse_qs(urlsplit(request.path).query)["captured_at"]
                 self.frames.append((parse_time(moment), request.body))
                 return 202, {}, b"{}"
+            case "picture":
+                self.pictures.append(request.body)
+                return 204, {}, b""
             case "statuses":
                 self.reports += reports_in(request)
                 return 200, {}, b"{}"

@@ -12,6 +12,7 @@ import pytest
 
 from parkstill_core.errors import ParkstillError
 from parkstill_core.media.images import encode_jpeg
+from parkstill_core.privacy.stamps import stamp_of
 from tests.core.scenes import (
     ALL_UNKNOWN,
     draw_lot,
@@ -29,15 +30,15 @@ def said(caplog):
     return lambda text: caplog.text.count(text)
 
 
-def test_onboarding_uploads_each_file_once_untouched_and_in_order(server, make_agent, drop):
+def test_onboarding_uploads_each_file_once_and_in_order(server, make_agent, drop):
     server.state = "onboarding"
     second, first = drop(21), drop(20)
     make_agent(once=True).run()
     third = drop(22)
     make_agent(once=True).run()
     nine = datetime(2026, 3, 1, 9, tzinfo=UTC)  # Ten o'clock in Rome.
-    assert server.frames == [
-        (nine + timedelta(minutes=30 * step), path.read_bytes())
+    assert [(at, stamp_of(body).original) for at, body in server.frames] == [
+        (nine + timedelta(minutes=30 * step), stamp_of(path.read_bytes()).original)
         for step, path in enumerate([first, second, third])
     ]
     assert not server.reports
@@ -178,7 +179,7 @@ def test_an_overflow_drops_the_oldest_and_reports_the_gap(server, running, camer
         wait_until(lambda: server.frames)
     assert server.health["dropped"] > 0
     assert "the outbox overflowed" in server.faults["gap"]
-    assert server.frames[0][1] != camera.picture(1)
+    assert stamp_of(server.frames[0][1]).original != stamp_of(camera.picture(1)).original
 
 
 def test_a_camera_uploads_at_its_own_slower_pace(server, running, camera):

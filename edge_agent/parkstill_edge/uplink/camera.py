@@ -20,6 +20,7 @@ from parkstill_edge.store import AgentStore, StoreError
 from parkstill_edge.uplink.client import BlockedError, LinkError, RefusedError, ServerClient
 from parkstill_edge.uplink.crops import CropSender
 from parkstill_edge.uplink.outbox import Outbox
+from parkstill_edge.uplink.pictures import PictureSender
 from parkstill_edge.uplink.sender import Sender
 from parkstill_edge.uplink.timekeeping import Timekeeper
 from parkstill_edge.uplink.updates import Updater
@@ -58,6 +59,7 @@ class Uplink:
         self.updater = Updater(settings, self._client, store, self.outbox, faults)
         self._sender = Sender(self._client, self.outbox, store)
         self.crops = CropSender(self._client, clock, wake)
+        self.pictures = PictureSender(self._client, wake)
         self._health_sent: AgentHealth | None = None
         self._had_trouble = False
         self._next_poll = self._retry_at = 0.0
@@ -91,7 +93,9 @@ class Uplink:
         """When it next needs a step, by the monotonic clock."""
         if self._finished.is_set():
             return math.inf
-        is_urgent = self._finishing or self._health() != self._health_sent
+        if self.polled_once.is_set() and self._sender.masker.is_behind(self.updater.active_config):
+            return 0
+        is_urgent = self._finishing or self.pictures.is_ready or self._health() != self._health_sent
         # Whatever `_step` sends must be here too, or it waits for the next poll.
         soonest = min(self._next_poll, self.outbox.due_at, self.crops.due_at)
         return max(self._retry_at, 0 if is_urgent else soonest)
@@ -119,6 +123,8 @@ class Uplink:
 
     def step(self) -> None:
         """Polls if that is due, and sends one frame or batch of reports."""
+        if self.polled_once.is_set():  # Also while backing off: the server may be away for days.
+            self._sender.masker.catch_up(self.updater.active_config)
         if time.monotonic() < self._retry_at or self._finished.is_set():
             return
         finishing = self._finishing
@@ -153,6 +159,7 @@ class Uplink:
             self._poll()
         self._correct_times()
         self._send_health()
+        self.pictures.send(self.updater.active_config.privacy)
         busy = busy or self._send_next()
         self._faults.set("proxy", None)
         return busy or self._health() != self._health_sent

@@ -200,6 +200,10 @@ class ServerClient:
             return None
         return Call(name="statuses", headers=_basis(layout, since), body=body.decode())
 
+    def send_picture(self, image: bytes) -> None:
+        headers = {"Content-Type": "application/octet-stream"}
+        self._call("PUT", "picture", {204}, content=image, headers=headers)
+
     def send_reports(
         self, reports: list[Report], layout: str | None, since: datetime | None
     ) -> None:

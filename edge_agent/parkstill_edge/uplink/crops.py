@@ -68,6 +68,7 @@ class CropSender:
             at=report.observed_at,
             previous_at=previous_at,
             model_sha256=config.model_sha256,
+            blackout=config.privacy.blackout,
         ):
             if len(self._waiting) < _MOST_WAITING:
                 self._waiting.append(_Waiting(sheet, is_timed_by_agent))

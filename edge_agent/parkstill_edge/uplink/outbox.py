@@ -41,7 +41,10 @@ class OutboxItem:
     body: bytes
     is_timed_by_agent: bool
     layout_digest: str | None
-    """Of the polygons that a report was made for. Empty if they are not known."""
+    """Of the polygons that a report was made for, and empty if they are not known.
+
+    A frame has the `mask_digest` that it was masked under.
+    """
 
     @property
     def has_unset_time(self) -> bool:
@@ -148,10 +151,22 @@ class Outbox:
 
     def replace_with_report(self, item: OutboxItem, report: Report, layout: str | None) -> None:
         """Swaps a queued frame for its report, which keeps its time and place in the queue."""
-        body = pack_report(report)
+        self._replace(item, REPORT, pack_report(report), layout)
+
+    def frame_after(self, number: int) -> OutboxItem | None:
+        """Returns the oldest frame whose id is above `number`."""
+        query = _ITEMS.replace("ORDER", "WHERE id > ? AND kind = ? ORDER") + "LIMIT 1"
+        with self._store.transaction() as db:
+            row = db.execute(query, [number, FRAME]).fetchone()
+        return _item(row) if row else None
+
+    def replace_frame(self, item: OutboxItem, masked: bytes, mask_digest: str | None) -> None:
+        self._replace(item, FRAME, masked, mask_digest)
+
+    def _replace(self, item: OutboxItem, kind: str, body: bytes, layout: str | None) -> None:
         with self._store.transaction() as db:
             query = "UPDATE outbox SET kind = ?, body = ?, layout = ? WHERE id = ?"
-            found = db.execute(query, [REPORT, body, layout, item.id]).rowcount
+            found = db.execute(query, [kind, body, layout, item.id]).rowcount
             self._commit(db, self._bytes + found * (len(body) - len(item.body)), self.losses)
 
     def set_aside(self, items: Iterable[OutboxItem], reason: str) -> None:

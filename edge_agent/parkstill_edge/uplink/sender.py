@@ -7,6 +7,7 @@ from datetime import datetime
 
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import decode_image
+from parkstill_core.privacy.stamps import stamp_of
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.bundle import Call
 from parkstill_core.wire.protocol import MAX_REPORTS_PER_REQUEST
@@ -16,6 +17,7 @@ from parkstill_edge.observer import Observer
 from parkstill_edge.store import AgentStore
 from parkstill_edge.uplink.client import BlockedError, LinkError, RefusedError, ServerClient
 from parkstill_edge.uplink.deltas import DeltaEncoder
+from parkstill_edge.uplink.masking import BacklogMasker
 from parkstill_edge.uplink.outbox import FRAME, Outbox, OutboxItem
 
 log = logging.getLogger(__name__)
@@ -46,6 +48,7 @@ class Sender:
         self._layout: str | None = None
         self._send_whole = False
         self._backlog_observer: Observer | None = None
+        self.masker = BacklogMasker(outbox, store)
         self._planned: _Batch | None = None
 
     @property
@@ -87,13 +90,13 @@ class Sender:
         elif config.live:
             self._replace_with_report(items[0], config)
         else:
-            self._send_frame(items[0])
+            self._send_frame(items[0], config)
         return True
 
-    def _send_frame(self, item: OutboxItem) -> None:
+    def _send_frame(self, item: OutboxItem, config: ActiveConfig) -> None:
         try:
-            self._client.send_frame(item.body, item.at)
-        except RefusedError as error:
+            self._client.send_frame(self.masker.masked(item, config), item.at)
+        except (RefusedError, InputError) as error:
             self._set_aside([item], error)
         else:
             self._outbox.remove([item])
@@ -105,7 +108,9 @@ class Sender:
         """
         self._backlog_observer = self._backlog_observer or Observer(self._store)
         try:
-            report = self._backlog_observer.observe(decode_image(item.body), item.at, config)
+            masked = self.masker.masked(item, config)
+            frame, intact = decode_image(masked), stamp_of(masked).intact
+            report = self._backlog_observer.observe(frame, item.at, config, intact)
             if report is None:
                 raise InputError("the camera is live but has no layout")
         except InputError as error:

@@ -13,17 +13,15 @@ from PIL import Image, JpegImagePlugin
 from parkstill_core.errors import ImageError
 from parkstill_core.layouts.layout import Area, Layout
 from parkstill_core.media.images import Pixels, size_of
-from parkstill_core.privacy.regions import GRID_WH, inside_areas, near_spaces, on_grid
+from parkstill_core.privacy.regions import Bitmap, inside_areas, near_spaces, on_grid
 from parkstill_core.privacy.stamps import Stamp, stamp_of
 from parkstill_core.view.alignment import thumbnail
+from parkstill_core.view.monitor import ViewCheck
 
-NO_SPACES = Layout.model_construct(image_size=GRID_WH, spaces=())
-"""Keeps nothing, for a camera that has moved and whose spaces may now lie on a pavement."""
 SAMPLE_EVERY = timedelta(hours=3)
 """While found spaces are still being improved, one frame in this time is left whole for that."""
 
 _QUALITY = 75
-_CORRECTIONS = 1
 
 type _Tables = list[list[int]]
 
@@ -36,24 +34,33 @@ def mask_frame(data: bytes, frame: Pixels, layout: Layout | None, areas: Sequenc
     """
     if layout is None and not areas:
         return data
-    before, size_wh = stamp_of(data), size_of(frame)
-    black = inside_areas(areas, size_wh)
-    masked, intact = blacked_out(frame, areas), ~black
-    if layout is not None:
-        intact &= near_spaces(layout, size_wh)
-        backdrop = _backdrop(masked)
-        backdrop[black] = 0
-        coarse = cv2.cvtColor(backdrop, cv2.COLOR_GRAY2RGB)
-        masked = np.asarray(cv2.copyTo(masked, intact.view(np.uint8), coarse), np.uint8)
-    stamp = Stamp(
-        before.is_whole and layout is None, before.original, before.intact & on_grid(intact)
-    )
+    before = stamp_of(data)
+    masked, intact = mask_pixels(frame, layout, areas)
+    stamp = Stamp(before.is_whole and layout is None, before.original, before.intact & intact)
     return stamp.added_to(_encoded(masked, _tables_for(data)))
 
 
-def blacked_out(frame: Pixels, areas: Sequence[Area]) -> Pixels:
-    """The frame with `areas` black: a copy, if there are any."""
-    return frame * ~inside_areas(areas, size_of(frame))[..., None] if areas else frame
+def mask_pixels(
+    frame: Pixels, layout: Layout | None, areas: Sequence[Area]
+) -> tuple[Pixels, Bitmap]:
+    """A masked copy of the frame, and which parts of it are intact."""
+    black = inside_areas(areas, size_of(frame))
+    masked, intact = frame.copy(), ~black
+    masked[black] = 0  # First, so that nothing of it seeps into the backdrop.
+    if layout is not None:
+        intact &= near_spaces(layout, size_of(frame))
+        backdrop = _backdrop(masked)
+        backdrop[black] = 0
+        cv2.cvtColor(backdrop, cv2.COLOR_GRAY2RGB, masked)
+        cv2.copyTo(frame, intact.view(np.uint8), masked)
+    return masked, on_grid(intact)
+
+
+def spaces_to_keep(view: ViewCheck) -> Layout:
+    """Where a frame's spaces lie. A moved camera has none, since they may now be on a pavement."""
+    if view.fault and view.fault.code == "moved":
+        return Layout.model_construct(image_size=view.layout.image_size, spaces=())
+    return view.layout
 
 
 def sample_slot(at: datetime) -> int:
@@ -64,19 +71,17 @@ def sample_slot(at: datetime) -> int:
 def _backdrop(frame: Pixels) -> Pixels:
     """A grey picture of the frame's size, made from nothing but the view check's thumbnail.
 
-    Enlarging softens, which the check would take for mist. So what is enlarged is corrected until
-    the check sees in it the thumbnail that it saw before.
+    Enlarging softens, which the check would take for mist. So what is enlarged is first corrected
+    by what the check would miss.
     """
 
     def enlarged(small: cv2.typing.MatLike) -> Pixels:
-        large = cv2.resize(small, size_of(frame), interpolation=cv2.INTER_CUBIC)
-        return np.asarray(cv2.convertScaleAbs(large.clip(0, out=large)), np.uint8)
+        levels = small.round().clip(0, 255).astype(np.uint8)
+        large = cv2.resize(levels, size_of(frame), interpolation=cv2.INTER_CUBIC)
+        return np.asarray(large, np.uint8)
 
     wanted = thumbnail(frame)
-    source = wanted.copy()
-    for _ in range(_CORRECTIONS):
-        source += wanted - thumbnail(enlarged(source))
-    return enlarged(source)
+    return enlarged(2 * wanted - thumbnail(enlarged(wanted)))
 
 
 def _tables_for(data: bytes) -> _Tables:

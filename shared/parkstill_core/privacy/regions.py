@@ -54,8 +54,13 @@ def inside_areas(areas: Sequence[Area], size_wh: tuple[int, int]) -> Bitmap:
     return inside.view(np.bool_)
 
 
+def outside_areas(areas: Sequence[Area]) -> Bitmap:
+    """What is intact in a frame of which only `areas` are destroyed."""
+    return ~inside_areas(areas, GRID_WH)
+
+
 def on_grid(pixels: Bitmap) -> Bitmap:
-    resized = cv2.resize(pixels.astype(np.uint8), GRID_WH, interpolation=cv2.INTER_NEAREST_EXACT)
+    resized = cv2.resize(pixels.view(np.uint8), GRID_WH, interpolation=cv2.INTER_NEAREST_EXACT)
     return np.asarray(resized, np.bool_)
 
 

@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.wire.crops import CropRequest
+from parkstill_core.wire.privacy import Privacy
 
 # A frame or report dated further ahead of the server's clock is refused.
 MAX_CLOCK_AHEAD = timedelta(minutes=2)
@@ -62,6 +63,7 @@ class Assignment(BaseModel):
     crops: CropRequest | None = Field(
         default=None, description="Null unless the camera is live, with spot checks on."
     )
+    privacy: Privacy = Privacy()
 
 
 class VersionedLayout(Layout):
