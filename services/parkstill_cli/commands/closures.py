@@ -69,9 +69,8 @@ def correct_closure(
     old = next((each for each in api.closures(lot) if each.id == closure), None)
     if old is None:
         raise InputError(f"lot {lot!r} has no closure {closure}")
-    start = start or old.start.isoformat()
-    end = end or (old.end.isoformat() if old.end else None)
-    _print_closures([api.correct_closure(lot, closure, start, end, reason or old.reason)])
+    start, end, reason = start or old.start, end or old.end, reason or old.reason
+    _print_closures([api.correct_closure(lot, closure, start, end, reason)])
 
 
 @app.command("delete")
