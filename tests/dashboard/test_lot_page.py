@@ -4,9 +4,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from parkstill_core.layouts.layout import Layout
 from tests.core.scenes import LAYOUT, statuses_with
 from tests.dashboard.browsing import confirm, csv_rows, figure, press, visit
-from tests.server.conftest import ago
+from tests.server.conftest import ago, layout_of
 
 
 @pytest.fixture
@@ -75,7 +76,8 @@ def test_spaces_are_given_a_kind(admin, server, lot):
     admin.get_by_role("combobox", name="Kind").select_option("Charging")
     confirm(admin, "Save")
     expect(figure(admin, "Charging free")).to_have_text("1")
-    expect(space(admin, "charging")).to_have_count(2)
+    expect(space(admin, "charging").locator(".kind-sign.charging")).to_have_count(2)
+    expect(admin.get_by_role("listitem").filter(has_text="Charging")).to_be_visible()
 
 
 def test_two_cameras_spaces_are_counted_as_one_and_apart_again(admin, server, lot):
@@ -92,6 +94,42 @@ def test_two_cameras_spaces_are_counted_as_one_and_apart_again(admin, server, lo
     expect(figure(admin, "Unknown")).to_have_text("24")
 
 
+def test_seventeen_pairs_are_shared_in_a_few_clicks(admin, server):
+    for camera, letter in (("pairs-1", "L"), ("pairs-2", "R"), ("pairs-3", "L")):
+        server.add_camera(camera, layout_of(*(f"{letter}{n}" for n in range(20))), lot="pairs")
+    visit(admin, "/lots/pairs", "pairs")
+    for first, last in (("L0:", "L16:"), ("R3:", "R19:")):
+        space(admin, first).first.click()
+        space(admin, last).first.click(modifiers=["Shift"])
+    press(admin, "Count as 17 spaces")
+    press(admin, "Reverse pairs-2")
+    confirm(admin, "Share")
+    expect(figure(admin, "Unknown")).to_have_text("43")
+    assert ["pairs-1:L0", "pairs-2:R19"] in [s["spaces"] for s in server.get("lots/pairs/shared")]
+    press(admin, "Share by id")
+    confirm(admin, "Share")
+    expect(figure(admin, "Unknown")).to_have_text("23")
+
+
+def test_an_id_is_readable_or_left_to_the_grid(admin, server):
+    def box(name, x, side):
+        return {"id": name, "points": [(x, 0), (x + side, 0), (x + side, side), (x, side)]}
+
+    def heights():
+        shown = admin.locator(".plan text").filter(visible=True).all()
+        return {text.text_content(): text.bounding_box()["height"] for text in shown}
+
+    spaces = [box("near", 0, 300), box("mid", 400, 90), box("far", 1880, 20)]
+    server.add_camera("deep", Layout(image_size=(1920, 1080), spaces=spaces), lot="deep")
+    visit(admin, "/lots/deep", "deep")
+    admin.get_by_text("Grid shows 1 more id.").wait_for()
+    assert heights().keys() == {"near", "mid"}
+    assert min(heights().values()) >= 10
+    press(admin, "Grid")
+    expect(admin.locator(".plan text").filter(visible=True)).to_have_count(3)
+    assert min(heights().values()) >= 10
+
+
 def test_a_past_weeks_busiest_hour_is_shown_and_exported_in_the_lots_time(admin, server, lot):
     day = datetime.now(UTC).date() - timedelta(days=40)
     for at, taken in (("08:00", 3), ("09:00", 9), ("10:00", 6), ("23:00", 3)):
@@ -99,8 +137,8 @@ def test_a_past_weeks_busiest_hour_is_shown_and_exported_in_the_lots_time(admin,
     server.post_report(lot, f"{day + timedelta(days=1)}T00:00", statuses_with(range(12)))
     visit(admin, f"/lots/{lot}", lot)
     admin.get_by_label("Charts up to").fill(str(day))
-    expect(admin.get_by_text("Busiest hour")).to_contain_text(f"{day.day} {day:%b}")
-    expect(admin.get_by_text("Busiest hour")).to_contain_text("09:00, 75% occupied")
+    expect(admin.get_by_text("Busiest hour in")).to_contain_text(f"{day.day} {day:%b}")
+    expect(admin.get_by_text("Busiest hour in")).to_contain_text("09:00, 75% occupied")
     expect(figure(admin, "Peak")).to_have_text("75%")
     hours = csv_rows(admin, "the history")
     assert (len(hours), hours[-1]["start"]) == (7 * 24, f"{day}T14:00:00Z")

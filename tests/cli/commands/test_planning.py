@@ -42,6 +42,7 @@ def test_from_layout_files_to_a_published_lot(tmp_path):
         assert server.counts() == (0, 0, 0)
         assert "2020-01-01" in run("closure correct lot 1 --start 2020-01-01T12:00")
         run("closure end lot 1")
+        assert "2020-01-01" in run("closure correct lot 1 --reason Market")
         assert "Market" in run("closure list lot")
         run("closure delete lot 1")
         assert run("space list lot").splitlines()[1].split()[:3] == ["one:1", "empty", "loading"]

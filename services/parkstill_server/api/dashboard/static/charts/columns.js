@@ -1,18 +1,23 @@
 // A column chart that can be read by pointer or by the arrow keys.
 
 import { el } from "../dom.js";
+import { STATES, stacked, stackedLegend, stateOf } from "./coverage.js";
 
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
 /**
- * Each column is { height, text, tick?, unseen? }, where `height` and `unseen` run from 0 to 1.
+ * Each column is { height, text, tick?, unseen?, closed? }, whose numbers run from 0 to 1.
+ * With `unseen`, it is a chart of occupancy, with a legend: `height` is the rate of what was seen,
+ * and each column stands for all the spaces, split into occupied, free, not seen and closed.
  * `scale` labels the grid lines from the top, and `mark` is a dashed { height, label }.
  */
 export function columnChart({ name, columns, scale, mark, kind = "" }) {
   const readout = el("p.readout", { "aria-live": "polite" });
-  const bars = columns.map(({ height, unseen }, at) => {
-    const attributes = { "--height": height, "--unseen": unseen ?? 0 };
-    return el("span.column", { ...attributes, onpointerenter: () => point(at) });
+  const readings = columns.some((column) => "unseen" in column) ? columns.map(readingOf) : null;
+  const bars = columns.map(({ height }, at) => {
+    const attributes = readings ? stacked(readings[at]) : { "--height": height };
+    const look = readings ? "stacked" : "plain";
+    return el(`span.column.${look}`, { ...attributes, onpointerenter: () => point(at) });
   });
   let pointed = null;
 
@@ -41,8 +46,8 @@ export function columnChart({ name, columns, scale, mark, kind = "" }) {
       onblur: () => point(null),
       onpointerleave: ({ pointerType }) => pointerType === "mouse" && point(null),
     },
-    gaps(columns),
     bars,
+    readings && bands(readings.map(stateOf)),
     mark && el("span.mark", { "--height": mark.height }, el("span", mark.label)),
     readout,
   );
@@ -55,19 +60,21 @@ export function columnChart({ name, columns, scale, mark, kind = "" }) {
     el("div.scale", { "aria-hidden": true }, labels),
     plot,
     el("div.ticks", { "aria-hidden": true }, ticks),
+    readings && stackedLegend({ partial: STATES.partial }),
   );
 }
 
-/** One hatched band for each run of columns of which nothing was seen. */
-function gaps(columns) {
-  const runs = columns
-    .map(({ unseen }) => (unseen === 1 ? "x" : " "))
-    .join("")
-    .matchAll(/x+/g);
-  return [...runs].map(({ 0: run, index }) =>
-    el("span.gap", {
-      "--from": index / columns.length,
-      "--to": (index + run.length) / columns.length,
-    }),
-  );
+function readingOf({ height, unseen = 0, closed = 0 }) {
+  return { rate: unseen === 1 ? null : height, coverage: 1 - unseen, closed };
+}
+
+/** A band for each run of columns that were not well seen. It shows however thin they are. */
+function bands(states) {
+  const starts = [...states.keys()].filter((at) => states[at] !== states[at - 1]);
+  return starts.map((from, nth) => {
+    const to = starts[nth + 1] ?? states.length;
+    const place = { "--from": from / states.length, "--to": to / states.length };
+    const label = STATES[states[from]];
+    return label && el(`span.band.${states[from]}`, place, el("span", label));
+  });
 }

@@ -1,26 +1,39 @@
 import { el } from "../dom.js";
-import { percent } from "../format.js";
+import { legend } from "../parts/space_shapes.js";
+import { STATES, described, stacked, stateOf } from "./coverage.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 // The lowest rate of each shade after the first. The last is where a lot feels full.
 const SHADES = [0.2, 0.4, 0.6, 0.85];
+// Above this share of spaces and time seen, a bar under the rate would be too full to read.
+const WHOLLY_SEEN = 0.9;
+const KEY = {
+  bracketed: `${STATES.partial}: the rate of that part is in brackets`,
+  unseen: STATES.unseen,
+  closed: STATES.closed,
+  underlined: "A bar shows the share not seen, then the share closed",
+};
 
-/** The API's 168 hours, as a table with each rate written in its cell. */
+/** The API's 168 hours, as a table with each rate written in its cell, and its legend. */
 export function heatMap(hours) {
   const ofDay = (weekday) => hours.filter((hour) => hour.weekday === weekday);
   const headings = ofDay(1).map(({ hour }) => el("th", { scope: "col" }, twoDigits(hour)));
   const rows = WEEKDAYS.map((name, at) =>
     el("tr", el("th", { scope: "row" }, name), ofDay(at + 1).map(cell)),
   );
-  return el("table.heat-map", el("thead", el("tr", el("td"), headings)), el("tbody", rows));
+  const head = el("thead", el("tr", el("td"), headings));
+  return el("div.stack", el("table.heat-map", head, el("tbody", rows)), legend(KEY));
 }
 
-function cell({ weekday, hour, occupancy_rate: rate, coverage }) {
-  const moment = `${WEEKDAYS[weekday - 1]} ${twoDigits(hour)}:00`;
-  if (rate === null) return el("td.unknown", { title: `${moment}: no reports` });
-  const title = `${moment}: ${percent(rate)} occupied, ${percent(coverage)} of the time seen`;
-  const shade = SHADES.filter((lowest) => rate >= lowest).length;
-  return el(`td.shade-${shade}`, { title }, Math.round(rate * 100));
+function cell({ weekday, hour, occupancy_rate: rate, coverage, closed_share: closed = 0 }) {
+  const reading = { rate, coverage, closed };
+  const [state, parts] = [stateOf(reading), stacked(reading)];
+  const title = `${WEEKDAYS[weekday - 1]} ${twoDigits(hour)}:00: ${described(reading)}`;
+  const figure = Math.round(rate * 100);
+  const text = { seen: figure, partial: `(${figure})`, closed: "×" }[state];
+  const look = state === "seen" ? `shade-${SHADES.filter((low) => rate >= low).length}` : state;
+  const hasBar = state === "seen" ? parts["--seen"] < WHOLLY_SEEN : closed > 0 && closed < 1;
+  return el(`td.${look}.${hasBar ? "underlined" : ""}`, { title, ...parts }, text);
 }
 
 function twoDigits(hour) {

@@ -1,24 +1,18 @@
-import { el, svg } from "../dom.js";
+import { el } from "../dom.js";
 import { percent } from "../format.js";
+import { STATES, stacked, stateOf } from "./coverage.js";
 
-const [WIDTH, HEIGHT] = [120, 28];
-
-/** Rates from 0 to 1. The line breaks where one is unknown. */
-export function sparkline(rates) {
-  const known = rates.filter((rate) => rate !== null);
-  if (known.length === 0) return el("span.muted", "No reports");
-  const steps = rates.map((rate, at) => {
-    if (rate === null) return "";
-    const point = [(at / (rates.length - 1)) * WIDTH, (1 - rate) * HEIGHT];
-    // A lone value is a line of no length, which its round ends show as a dot.
-    return (rates[at - 1] ?? null) === null ? `M${point}h0` : `L${point}`;
+/** A small bar for each reading, drawn as `columnChart` draws occupancy. */
+export function sparkline(readings) {
+  const states = readings.map(stateOf);
+  const rates = readings.filter((_, at) => states[at] === "seen").map(({ rate }) => rate);
+  const others = Object.entries(STATES).map(([state, label]) => {
+    const count = states.filter((each) => each === state).length;
+    return count > 0 && `${label}: ${count} of ${states.length}`;
   });
-  const text = `Between ${percent(Math.min(...known))} and ${percent(Math.max(...known))}`;
-  return svg(
-    "svg.sparkline",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img" },
-    svg("title", text),
-    svg("path.floor", { d: `M0,${HEIGHT}H${WIDTH}` }),
-    svg("path", { d: steps.join("") }),
-  );
+  const [least, most] = [Math.min(...rates), Math.max(...rates)];
+  const range = rates.length > 0 && `Between ${percent(least)} and ${percent(most)}`;
+  const text = [range, ...others].filter(Boolean).join(". ");
+  const bars = readings.map((reading) => el("span.stacked", stacked(reading)));
+  return el("span.sparkline", { role: "img", title: text, "aria-label": text }, bars);
 }

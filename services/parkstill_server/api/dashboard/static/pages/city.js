@@ -1,11 +1,12 @@
 import { get, isAdmin } from "../api.js";
+import { stackedLegend } from "../charts/coverage.js";
 import { sparkline } from "../charts/sparkline.js";
 import { el } from "../dom.js";
 import { ago, number, percent } from "../format.js";
 import { button, choices, csvLink } from "../parts/buttons.js";
 import { badge, card, figures, heading, table } from "../parts/cards.js";
 import { cityMap } from "../parts/city_map.js";
-import { countFigures, freeSpaces, meter, occupancyRate } from "../parts/counts.js";
+import { countFigures, freeNote, freeSpaces, meter, occupancyRate } from "../parts/counts.js";
 import { emptyState } from "../parts/feedback.js";
 import { input } from "../parts/forms.js";
 import { addLot } from "../parts/lot_form.js";
@@ -16,9 +17,9 @@ import { problemTitle, problemTone } from "../parts/problems.js";
 const TYPING_PAUSE_MS = 200;
 const COLUMNS = {
   Lot: (lot) => el("a.name", { href: `#/lots/${lot.id}` }, lot.name),
-  Free: (lot) => [el("strong", freeSpaces(lot)), el("span.muted", ` of ${number(lot.capacity)}`)],
+  Free: (lot) => [el("strong", freeSpaces(lot)), el("span.muted", ` ${freeNote(lot)}`)],
   Occupancy: (lot) => el("span.metered", meter(lot), percent(occupancyRate(lot))),
-  "Last 24 hours": (lot) => sparkline(lot.trend),
+  "Last 24 hours": (lot) => sparkline(trendOf(lot)),
   Health: health,
   Updated: (lot) => el("span.muted", ago(lot.updated_at)),
 };
@@ -60,7 +61,7 @@ function drawTotals(city) {
 }
 
 function drawLots(rows, query) {
-  if (rows.length > 0) return table(COLUMNS, rows);
+  if (rows.length > 0) return [table(COLUMNS, rows), stackedLegend()];
   if (query.q) return emptyState("lot", "No lot matches", "Try a part of its name or its id.");
   if (query.troubled === "true") {
     return emptyState("good", "Nothing is wrong", "No lot has a camera that needs attention.");
@@ -68,6 +69,10 @@ function drawLots(rows, query) {
   return isAdmin()
     ? emptyState("lot", "No lots yet", "Add a lot, then a camera that sees it.", addLotButton())
     : emptyState("lot", "No lots yet", "They appear here once the admin has added them.");
+}
+
+function trendOf({ trend, trend_coverage: coverage, trend_closed_share: closed }) {
+  return trend.map((rate, at) => ({ rate, coverage: coverage[at], closed: closed[at] }));
 }
 
 function health(lot) {

@@ -1,30 +1,33 @@
 import { get } from "../../api.js";
 import { columnChart } from "../../charts/columns.js";
+import { described, readingOf, stateOf } from "../../charts/coverage.js";
 import { el } from "../../dom.js";
 import { percent, when } from "../../format.js";
 import { choices, csvLink } from "../../parts/buttons.js";
 import { card } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
 import { panel } from "../../parts/panel.js";
-import { legend } from "../../parts/space_shapes.js";
+import { remember, remembered } from "../../parts/remembered.js";
 
 const RANGES = {
-  Day: { step: "1h", unit: "hour", ticks: "time", moments: "moment" },
+  Day: { days: 0, step: "1h", unit: "hour", ticks: "time", moments: "moment" },
   Week: { days: 6, step: "1h", unit: "hour", ticks: "weekday", moments: "moment" },
   Month: { days: 29, step: "6h", unit: "six hours", ticks: "day", moments: "moment" },
   Year: { days: 364, step: "1d", unit: "day", ticks: "month", moments: "date" },
 };
 const MOST_TICKS = 7;
-// As for the API's peaks: a full corner is not a full lot.
-const LEAST_COVERAGE = 0.5;
+// Further along, a label would be cut off.
+const LAST_TICK = 0.93;
 
 export function historyCard(lot, lastDay, signal) {
   const path = `lots/${lot.id}/history`;
   const download = csvLink("the history", path);
-  let range = RANGES.Week;
+  let chosen = remembered("range", Object.keys(RANGES)) ?? "Week";
 
   async function load() {
-    const start = range.days && lastDay.midnight(range.days);
+    const range = RANGES[chosen];
+    // A chosen day runs from its own midnight, however long it is. Until then, the last 24 hours.
+    const start = range.days > 0 || lastDay.end ? lastDay.midnight(range.days) : null;
     const query = { step: range.step, start, end: lastDay.end };
     download.setQuery(query);
     return { range, endsNow: !query.end, buckets: (await get(path, query)).buckets };
@@ -32,27 +35,27 @@ export function historyCard(lot, lastDay, signal) {
   const chart = panel(load, (loaded) => draw(loaded, lot.timezone), { signal, seconds: 30 });
   lastDay.onChange(chart.refresh);
   const labels = Object.fromEntries(Object.keys(RANGES).map((name) => [name, name]));
-  const picker = choices("Range", labels, "Week", (name) => {
-    range = RANGES[name];
+  const picker = choices("Range", labels, chosen, (name) => {
+    remember("range", (chosen = name));
     return chart.refresh();
   });
   return card({ title: "Occupancy", actions: [picker, download] }, chart);
 }
 
 function draw({ range, endsNow, buckets }, zone) {
-  if (buckets.every((bucket) => bucket.occupancy_rate === null)) {
+  const readings = buckets.map(readingOf);
+  if (readings.every(({ rate, closed }) => rate === null && closed === 0)) {
     const advice = "Try a longer range, or end the charts on an earlier day.";
     return emptyState("trend", "No reports in this range", advice);
   }
   const ticks = thinned(buckets.map(({ start }) => when(start, zone, range.ticks)));
-  const columns = buckets.map(({ start, occupancy_rate: rate, coverage }, at) => {
-    const reading = `${percent(rate)} occupied, ${percent(coverage)} seen`;
-    const text = `${when(start, zone, range.moments)}: ${rate === null ? "no reports" : reading}`;
-    return { height: rate ?? 0, unseen: 1 - coverage, tick: ticks[at], text };
+  const columns = readings.map(({ rate, coverage, closed }, at) => {
+    const text = `${when(buckets[at].start, zone, range.moments)}: ${described(readings[at])}`;
+    return { height: rate ?? 0, unseen: 1 - coverage, closed, tick: ticks[at], text };
   });
   // The column that is still running may be only a minute long.
   const [busiest] = (endsNow ? buckets.slice(0, -1) : buckets)
-    .filter(({ coverage }) => coverage >= LEAST_COVERAGE)
+    .filter((_, at) => stateOf(readings[at]) === "seen")
     .sort((a, b) => b.occupancy_rate - a.occupancy_rate);
   return [
     columnChart({
@@ -61,13 +64,12 @@ function draw({ range, endsNow, buckets }, zone) {
       scale: ["100%", "50%", "0%"],
       mark: { height: 0.85, label: "85%" },
     }),
-    legend({ share: "Share occupied", unseen: "Not seen, which is not the same as empty" }),
     busiest &&
       el(
         "p",
-        `Busiest ${range.unit}: `,
+        `Busiest ${range.unit} in this chart: `,
         el("strong", when(busiest.start, zone, range.moments)),
-        `, ${percent(busiest.occupancy_rate)} occupied.`,
+        `, ${percent(busiest.occupancy_rate)} occupied on average, ${percent(busiest.coverage)} seen.`,
       ),
   ];
 }
@@ -77,5 +79,5 @@ function thinned(labels) {
   const starts = [...labels.keys()].filter((at) => labels[at] !== labels[at - 1]);
   const every = Math.ceil(starts.length / MOST_TICKS);
   const kept = new Set(starts.filter((_, nth) => nth % every === 0));
-  return labels.map((label, at) => kept.has(at) && label);
+  return labels.map((label, at) => kept.has(at) && at < LAST_TICK * labels.length && label);
 }

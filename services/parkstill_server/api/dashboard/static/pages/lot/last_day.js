@@ -3,6 +3,7 @@
 import { el } from "../../dom.js";
 import { when } from "../../format.js";
 import { input } from "../../parts/forms.js";
+import { remember, remembered } from "../../parts/remembered.js";
 
 export class LastDay {
   #input = input("until", { type: "date", min: "1971-01-01", max: "2999-12-31" });
@@ -10,6 +11,8 @@ export class LastDay {
 
   constructor(timeZone) {
     this.timeZone = timeZone;
+    this.#input.value = remembered("until");
+    this.onChange(() => remember("until", this.#input.value));
   }
 
   /** The API's `end`, or null for now. */

@@ -16,9 +16,11 @@ import { weekCard } from "./week.js";
 
 export default async function lotPage({ id, signal }) {
   const lot = await get(`lots/${id}`);
-  // An edit that is taken back within a second makes no event, so each one refreshes by itself.
+  // An edit can change any figure on the page, past ones too.
   const onEdit = () =>
-    Promise.all([present.summary, present.plan, closures].map((part) => part.refresh()));
+    Promise.all([...document.querySelectorAll("main .panel")].map((part) => part.refresh()));
+  // For new reports, and for edits made elsewhere.
+  const slowly = { signal, seconds: 300 };
   const closures = closuresCard(lot, signal, onEdit);
   const lastDay = new LastDay(lot.timezone);
   const present = presentParts(lot, signal, onEdit);
@@ -32,8 +34,8 @@ export default async function lotPage({ id, signal }) {
     }),
     present.summary,
     el("div.pair", present.plan, historyCard(lot, lastDay, signal)),
-    weekCard(lot, lastDay),
-    el("div.pair", dwellCard(lot, lastDay), closures),
+    weekCard(lot, lastDay, slowly),
+    el("div.pair", dwellCard(lot, lastDay, slowly), closures),
   ];
   return { title: lot.name, content };
 }

@@ -2,10 +2,10 @@
 
 import { address, get, isAdmin } from "../../api.js";
 import { el } from "../../dom.js";
-import { ago, number, when, words } from "../../format.js";
+import { ago, when, words } from "../../format.js";
 import { csvLink, linkButton } from "../../parts/buttons.js";
 import { card, figures } from "../../parts/cards.js";
-import { countFigures, freeSpaces } from "../../parts/counts.js";
+import { countFigures, freeNote, freeSpaces } from "../../parts/counts.js";
 import { panel } from "../../parts/panel.js";
 import { problemNotice } from "../../parts/problems.js";
 import { planPanel } from "./plan.js";
@@ -19,7 +19,7 @@ export function presentParts(lot, signal, onEdit) {
   const summary = panel(load, (answers) => drawSummary(lot, ...answers), polling);
   const plan = planPanel(lot, polling, onEdit);
   onChange(lot, signal, { occupancy: summary.refresh, spaces: plan.refresh });
-  const actions = csvLink("the spaces", `${path}/spaces`);
+  const actions = [plan.picker, csvLink("the spaces", `${path}/spaces`)];
   return { summary, plan: card({ title: "Spaces now", actions }, plan) };
 }
 
@@ -31,11 +31,7 @@ function drawSummary(lot, now, kinds, problems) {
     when(now.updated_at, lot.timezone, "time"),
     now.updated_at ? ago(now.updated_at) : "none yet",
   ];
-  const ofKind = (counts) => [
-    `${words(counts.kind)} free`,
-    freeSpaces(counts),
-    `of ${number(counts.capacity)}`,
-  ];
+  const ofKind = (counts) => [`${words(counts.kind)} free`, freeSpaces(counts), freeNote(counts)];
   return [
     problems.map((problem) => problemNotice(problem, open(problem), lot.timezone)),
     el("div", figures(...countFigures(now), updated, ...special.map(ofKind))),
