@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -7,6 +9,12 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# Tests start hundreds of processes, and each would otherwise compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# Beside another test, torch's and NumPy's threads spend their time spinning for one another.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 DATA = Path(os.environ.get("PARKSTILL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -17,6 +25,10 @@ def data():
     if not DATA.is_dir():
         pytest.skip("needs the public data sets: see docs/development.md")
     return DATA
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Spares each full collection a walk through every imported module.
 
 
 @pytest.hookimpl(wrapper=True)

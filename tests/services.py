@@ -45,9 +45,10 @@ class Postgres:
     def url(self, database):
         return f"postgresql://parkstill@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, copy_of="template1"):
+        """Gives the address of an empty database, or of a copy of the one at another address."""
         name = f"test_{secrets.token_hex(6)}"
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
         return self.url(name)
 
     def drop_database(self, url):

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-CHROMIUM = shutil.which("chromium")
+# The shell is the same engine with no window round it, and opens a page for a third of the work.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -11,7 +11,7 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
-        pytest.skip("needs Debian's chromium: apt install chromium")
+        pytest.skip("needs Chromium: apt install chromium-headless-shell")
     with running_browser() as browser:
         yield browser
 

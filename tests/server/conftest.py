@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -28,11 +29,28 @@ def ago(**duration):
     return (datetime.now(UTC) - timedelta(**duration)).isoformat(timespec="milliseconds")
 
 
+@pytest.fixture(scope="session")
+def migrated_folder(tmp_path_factory):
+    """Each test takes a copy of this or the next, which is quicker than the migrations."""
+    folder = tmp_path_factory.mktemp("migrated") / "data"
+    Backend.prepared(Settings(data_dir=folder)).close()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres):
+    url = postgres.new_database()
+    Backend.prepared(Settings(database_url=url)).close()
+    return url
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def backend(request, tmp_path):
     postgres = request.getfixturevalue("postgres") if request.param == "postgresql" else None
-    url = postgres.new_database() if postgres else None
-    backend = Backend.prepared(Settings(data_dir=tmp_path / "data", database_url=url))
+    url = postgres.new_database(request.getfixturevalue("migrated_postgres")) if postgres else None
+    if not postgres:
+        shutil.copytree(request.getfixturevalue("migrated_folder"), tmp_path / "data")
+    backend = Backend(Settings(data_dir=tmp_path / "data", database_url=url))
     yield backend
     backend.close()
     if postgres:
