@@ -133,10 +133,10 @@ class Curb:
                     "curb_space_id": space_ids[place],
                 }
 
-    def aggregates(self, start: int, end: int) -> Iterator[AggregateRow]:
+    def aggregates(self, start: int, end: int, fewest_stays: int = 1) -> Iterator[AggregateRow]:
         """Returns the lot's metrics, or one space's, by local hour.
 
-        An hour that the clocks repeat is one row.
+        An hour that the clocks repeat is one row. One with under `fewest_stays` has no dwell time.
         """
         stays = Stays.between(self.connection, self.lot.id, start, end, self._is_wanted)
         place_type, place_id = next(iter(self.wanted.ids.items()), ("area", self.area_id))
@@ -159,7 +159,7 @@ class Curb:
             [
                 arrivals,
                 arrivals * clock.HOUR / np.bincount(hour_of, np.diff(edges)),
-                minutes / complete.clip(1),
+                minutes / complete.clip(1) * (complete >= fewest_stays),
                 100 * occupied / known.clip(1),
             ]
         ).round(3)

@@ -82,8 +82,8 @@ def test_with_no_key_only_published_lots_are_seen(api):
     anyone = TestClient(api.http.app, base_url="http://testserver/v1")
     many = ["lots", "occupancy", "occupancy/lots", "near?latitude=45&longitude=10&radius=9999"]
     many += ["feeds/parkapi", "feeds/ngsi", "feeds/geojson", "events?seconds=0"]
-    one = ["lots/{}", "events?seconds=0&lot={}", "feeds/geojson/{}", "feeds/cds/{}/events/events"]
-    one += [f"lots/{{}}/{table}" for table in ("occupancy", "spaces", "history", "sessions")]
+    one = ["lots/{}", "events?seconds=0&lot={}", "feeds/geojson/{}", "feeds/cds/{}/events/status"]
+    one += [f"lots/{{}}/{table}" for table in ("occupancy", "spaces", "history", "dwell")]
 
     def answers(paths, lot="", **options):
         return {anyone.get(path.format(lot), **options).status_code for path in paths}

@@ -9,11 +9,14 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from parkstill_server.api.answers import as_csv, as_json, documented_response
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import OPEN_LOT
+from parkstill_server.api.guards import OPEN_LOT, READER, CallerDep
+from parkstill_server.auth.callers import Role
 from parkstill_server.base import clock
+from parkstill_server.base.errors import UnauthenticatedError
 from parkstill_server.base.fields import Id
 from parkstill_server.feeds.cds import CSV_TYPE, AggregateRow, Curb, Metric, SessionRow, event_hour
 from parkstill_server.feeds.cds_filters import Places, event_places, metric_places
+from parkstill_server.insights.disclosure import FEWEST_STAYS, widened
 from parkstill_server.insights.sessions import MAX_SESSION_DAYS
 from parkstill_server.occupancy.buckets import check_range
 from parkstill_server.occupancy.present import snapshot_of
@@ -55,7 +58,11 @@ def _csv_example(shape: type, row: str) -> str:
     return f"{','.join(shape.__annotations__)}\n{row}\n"
 
 
-@router.get("/events/events", responses=documented_response({**_ENVELOPE, "data": _EVENTS}))
+@router.get(
+    "/events/events",
+    dependencies=[READER],
+    responses=documented_response({**_ENVELOPE, "data": _EVENTS}),
+)
 def events(
     backend: BackendDep,
     lot_id: Id,
@@ -77,6 +84,7 @@ def status(backend: BackendDep, lot_id: Id, places: EventPlaces) -> Response:
 
 @router.get(
     "/metrics/sessions",
+    dependencies=[READER],
     responses=documented_response(
         _csv_example(SessionRow, f"parking,{_ID},,43.7189,10.4229,1772440200000,,{_ID},{_ID}"),
         CSV_TYPE,
@@ -97,13 +105,21 @@ def metric_sessions(backend: BackendDep, lot_id: Id, span: Range, places: Metric
 )
 def metric_aggregates(
     backend: BackendDep,
+    caller: CallerDep,
     lot_id: Id,
     span: Range,
     places: MetricPlaces,
     metric_type: Metric | None = None,
 ) -> Response:
     """Returns the lot's metrics by local hour. -1 means that under half of the hour is known."""
+    is_public = caller.role is Role.PUBLIC
+    if is_public and "space" in places.ids:
+        raise UnauthenticatedError("one space's metrics show its stays, and so need a key")
     with backend.database.read() as connection:
-        rows = Curb.of(connection, lot_id, places).aggregates(*span)
+        curb = Curb.of(connection, lot_id, places)
+        if is_public:
+            rows = curb.aggregates(*widened(*span, curb.lot.zone, "hours"), FEWEST_STAYS)
+        else:
+            rows = curb.aggregates(*span)
         wanted = [row for row in rows if metric_type in (None, row["metric_type"])]
     return as_csv(f"{lot_id}-cds-aggregates", AggregateRow, wanted, CSV_TYPE)

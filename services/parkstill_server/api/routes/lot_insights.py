@@ -6,9 +6,11 @@ from fastapi import APIRouter, Query, Response
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import OPEN_LOT
+from parkstill_server.api.guards import OPEN_LOT, READER, CallerDep
 from parkstill_server.api.parameters import AFTER, Limit, When
+from parkstill_server.auth.callers import Role
 from parkstill_server.base.fields import Id, Page
+from parkstill_server.insights.disclosure import published_dwell, widened
 from parkstill_server.insights.dwell import Dwell, DwellBin, dwell_of
 from parkstill_server.insights.patterns import DayPeak, Peaks, Week, WeekHour, peaks_of, week_of
 from parkstill_server.insights.sessions import MAX_SESSION_DAYS, Session, sessions_of
@@ -52,7 +54,7 @@ def peaks(
     return reply.summary(f"{lot_id}-peaks", DayPeak, found["days"], found)
 
 
-@router.get("/sessions", response_model=list[Session])
+@router.get("/sessions", dependencies=[READER], response_model=list[Session])
 def sessions(
     backend: BackendDep,
     reply: Reply,
@@ -76,10 +78,19 @@ def sessions(
 
 @router.get("/dwell", response_model=Dwell)
 def dwell(
-    backend: BackendDep, reply: Reply, lot_id: Id, start: When = None, end: When = None
+    backend: BackendDep,
+    caller: CallerDep,
+    reply: Reply,
+    lot_id: Id,
+    start: When = None,
+    end: When = None,
 ) -> Response:
     """Returns dwell times and turnover. By default over 7 days, and at most 31."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
-        found = dwell_of(connection, lot, *time_range(start, end, lot.zone, *_SESSION_DAYS))
+        span = time_range(start, end, lot.zone, *_SESSION_DAYS)
+        if caller.role is Role.PUBLIC:
+            found = published_dwell(dwell_of(connection, lot, *widened(*span, lot.zone, "days")))
+        else:
+            found = dwell_of(connection, lot, *span)
     return reply.summary(f"{lot_id}-dwell", DwellBin, found["bins"], found)
