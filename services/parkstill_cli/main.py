@@ -13,6 +13,7 @@ from parkstill_cli.commands import (
     learning,
     lots,
     pads,
+    privacy,
     proposals,
     server,
     spaces,
@@ -30,6 +31,7 @@ app.add_typer(demo.app)
 app.add_typer(server.app)
 app.add_typer(lots.app, name="lot", rich_help_panel="Operate")
 cameras.app.add_typer(proposals.app)
+cameras.app.add_typer(privacy.app)
 app.add_typer(cameras.app, name="camera", rich_help_panel="Operate")
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(spaces.app, name="space", rich_help_panel="Operate")

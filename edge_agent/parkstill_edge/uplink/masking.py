@@ -41,13 +41,16 @@ class FrameMasker:
         self, data: bytes, frame: Pixels, at: datetime, view: ViewCheck | None, config: ActiveConfig
     ) -> bytes:
         """`view` is the check of this frame, and None for a camera with no layout."""
+        layout = spaces_to_keep(view) if view else None
         if config.privacy.wants_samples and self._sampled != sample_slot(at):
-            self._sampled, view = sample_slot(at), None
-        return mask_frame(data, frame, view and spaces_to_keep(view), config.privacy.blackout)
+            self._sampled, layout = sample_slot(at), None
+        return mask_frame(data, frame, layout, config.privacy.blackout)
 
 
 class BacklogMasker:
     """Brings the frames that wait in the outbox under the present layout and blackout areas."""
+
+    _checked_id: int
 
     def __init__(self, outbox: Outbox, store: AgentStore) -> None:
         self._outbox = outbox

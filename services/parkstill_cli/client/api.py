@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from parkstill_cli.client.models import (
     Alert,
     CameraOverview,
+    CameraPrivacy,
     CameraSummary,
     Closure,
+    Erased,
     History,
     IssuedToken,
     LayoutVersion,
@@ -167,6 +169,26 @@ class ApiClient:
     def set_ignored_areas(self, camera: str, areas: list[list[tuple[float, float]]]) -> None:
         body = {"areas": areas}
         self._http.json("PUT", "cameras", camera, "proposal", "ignored-areas", body=body)
+
+    def privacy(self, camera: str) -> CameraPrivacy:
+        return decode(CameraPrivacy, self._http.json("GET", "cameras", camera, "privacy"))
+
+    def set_blackout(self, camera: str, areas: list[list[tuple[float, float]]]) -> CameraPrivacy:
+        answer = self._http.json("PUT", "cameras", camera, "blackout", body={"areas": areas})
+        return decode(CameraPrivacy, answer)
+
+    def erase_frames(self, camera: str, start: str, end: str) -> Erased:
+        answer = self._http.json("DELETE", "cameras", camera, "frames", start=start, end=end)
+        return decode(Erased, answer)
+
+    def mask_frames(self, camera: str) -> CameraPrivacy:
+        return decode(CameraPrivacy, self._http.json("POST", "cameras", camera, "frames", "mask"))
+
+    def ask_for_picture(self, camera: str) -> None:
+        self._http.json("POST", "cameras", camera, "picture-request")
+
+    def frame_image(self, camera: str, frame: int) -> bytes:
+        return self._http.jpeg("cameras", camera, "frames", str(frame), "image")
 
     def set_onboarding_days(self, camera: str, days: int) -> None:
         self._http.json("PATCH", "cameras", camera, body={"days": days})

@@ -175,6 +175,28 @@ class Alert:
 
 
 @dataclass(frozen=True)
+class Frame:
+    id: int
+
+
+@dataclass(frozen=True)
+class CameraPrivacy:
+    blackout: list[list[tuple[float, float]]]
+    covered_spaces: list[str]
+    masks_all: bool
+    frames: int
+    whole_frames: int
+    frames_to_black_out: int
+    picture: Frame | None
+
+
+@dataclass(frozen=True)
+class Erased:
+    frames: int
+    files_left: int
+
+
+@dataclass(frozen=True)
 class Reader:
     id: str
     created_at: Timestamp

@@ -25,6 +25,9 @@ class Transport:
         """Fetches a whole table as CSV."""
         return self._send("GET", path, None, params | {"format": "csv"}, "text/csv").content
 
+    def jpeg(self, *path: str) -> bytes:
+        return self._send("GET", path, None, {}, "image/jpeg").content
+
     def all_pages(self, *path: str) -> list[dict[str, Any]]:
         """Fetches every item of a paged list."""
         items: list[dict[str, Any]] = []

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from parkstill_cli.areas import parse_area
 from parkstill_cli.connection import connect_to
 from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server
 from parkstill_core.errors import InputError, ParkstillError
@@ -58,7 +59,7 @@ def ignore(
     data_dir: DataDir = None,
 ) -> None:
     """Set the parts of the picture that are not the lot, where no space is proposed."""
-    areas = [_corners(box) for box in boxes or []]
+    areas = [parse_area(box) for box in boxes or []]
     connect_to(server, data_dir).set_ignored_areas(camera, areas)
     warn(f"Areas that camera {camera} now ignores: {len(areas)}.")
 
@@ -75,14 +76,3 @@ def _layout(camera: str, found: Proposal, also: list[str]) -> Layout:
         raise ParkstillError(f"no parking has been found in the view of camera {camera}")
     spaces = tuple(Space(id=space.id, points=tuple(space.points)) for space in chosen)
     return Layout(image_size=found.image_size, spaces=spaces)
-
-
-def _corners(box: str) -> list[tuple[float, float]]:
-    advice = f"{box!r} is no box: write left,top,right,bottom, each from 0 to 1, like 0,0,1,0.25"
-    try:
-        left, top, right, bottom = map(float, box.split(","))
-    except ValueError as error:
-        raise InputError(advice) from error
-    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-        raise InputError(advice)
-    return [(left, top), (right, top), (right, bottom), (left, bottom)]

@@ -24,6 +24,7 @@ MAX_LAYOUT_FILE_BYTES = 16 * 2**20
 _LIMITS = {
     "frames": MAX_IMAGE_BYTES,
     "searches": MAX_IMAGE_BYTES,
+    "picture": MAX_IMAGE_BYTES,
     "statuses": MAX_CSV_BYTES,
     "counts": MAX_CSV_BYTES,
     "convert": MAX_LAYOUT_FILE_BYTES,

@@ -1,4 +1,4 @@
-"""Frames and models, in a folder or in S3. A key names its content and is never rewritten."""
+"""Frames and models, in a folder or in S3. Only masking ever rewrites a file."""
 
 import os
 import shutil
@@ -54,6 +54,9 @@ class FileStore:
         for key in keys:
             with _reporting("delete"), suppress(*gone):
                 self._files.rm_file(self._path(key))
+            if self._local:
+                with _reporting("delete"):
+                    _next_version(Path(self._path(key))).unlink(missing_ok=True)
 
     def delete_folder(self, key: str) -> None:
         """Deletes a folder with all that it holds, or raises."""
@@ -78,20 +81,28 @@ class FileStore:
     def _put_local(self, path: Path, data: bytes) -> None:
         new_folders = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
+        # Another version is written beside the file, so that a reader or a crash meets one whole.
+        written = _next_version(path) if path.exists() else path
         # The database may share this disk, and needs room to record that frames were deleted.
-        if shutil.disk_usage(path.parent).free < self._min_free:
+        if written == path and shutil.disk_usage(path.parent).free < self._min_free:
             raise StorageError("the store is full: its disk has less than PARKSTILL_MIN_FREE_MB")
-        # Without truncation, a repeat that dies half-way cannot harm the copy already there.
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o640), "wb") as file:
+        with os.fdopen(
+            os.open(written, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o640), "wb"
+        ) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        written.replace(path)
         for entry in (path, *new_folders):
             folder = os.open(entry.parent, os.O_RDONLY)
             try:
                 os.fsync(folder)
             finally:
                 os.close(folder)
+
+
+def _next_version(path: Path) -> Path:
+    return path.with_name(f"{path.name}.new")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
 from parkstill_server.finding.tables import looks, proposals
 from parkstill_server.learning.stored_frames import Frame
-from parkstill_server.learning.tables import frames
+from parkstill_server.learning.tables import IS_STORED, frames
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.tables import cameras
 
@@ -85,7 +85,7 @@ def frame_to_show(connection: Connection, camera: Camera) -> Frame | None:
     recent = connection.execute(
         select(*frames.c["id", "captured_at"])
         .join_from(looks, frames, is_same)
-        .where(looks.c.camera_pk == camera.pk, looks.c.detections.is_not(None))
+        .where(looks.c.camera_pk == camera.pk, looks.c.detections.is_not(None), IS_STORED)
         .order_by(looks.c.captured_at.desc())
         .limit(_RECENT_LOOKS)
     )

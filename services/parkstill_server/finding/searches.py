@@ -24,7 +24,7 @@ from parkstill_server.finding.schedule import Candidate
 from parkstill_server.finding.tables import searches
 from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.layout_views import view_of
-from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.learning.tables import IS_STORED, Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera
 
 SEARCH_JOB = "search"
@@ -57,7 +57,8 @@ def request_search(backend: Backend, camera: Camera, picture: bytes) -> Search:
         lock_camera(connection, camera.pk)
         if not (picture or frames_of_view(connection, camera)):
             raise ConflictError(
-                f"camera {camera.id} has no stored frame to search: choose a picture"
+                f"camera {camera.id} has no stored frame that is whole: "
+                "ask it for a fresh picture, or choose one"
             )
         own = searches.c.camera_pk == camera.pk
         replaced = connection.scalar(select(searches.c.picture_key).where(own))
@@ -77,10 +78,10 @@ def get_search(connection: Connection, camera: Camera, search_id: str) -> Search
 
 
 def frames_of_view(connection: Connection, camera: Camera) -> list[Candidate]:
-    """The stored frames that show the camera's newest view, oldest first."""
+    """The stored frames that show all of the camera's newest view, oldest first."""
     rows = connection.execute(
-        select(*frames.c["id", "key", "captured_at", "local_day", "stage", "layout_version"])
-        .where(frames.c.camera_pk == camera.pk, frames.c.stage != Stage.RECEIVING)
+        select(*frames.c[*Candidate._fields, "stage", "layout_version", "masking"])
+        .where(frames.c.camera_pk == camera.pk, IS_STORED)
         .order_by(frames.c.captured_at)
     ).all()
     fitting = [row for row in rows if row.stage in (Stage.LABELLED, Stage.JUDGED)]
@@ -88,8 +89,12 @@ def frames_of_view(connection: Connection, camera: Camera) -> list[Candidate]:
         rows = [row for row in rows if row.captured_at > fitting[-1].captured_at]
     elif fitting and camera.layout_version:
         since = view_of(connection, camera.pk, camera.layout_version).since
-        rows = [row for row in fitting if row.layout_version >= since]
-    return [Candidate._make(row[:4]) for row in rows]
+        pictures = [row for row in rows if row.stage == Stage.PICTURE]
+        rows = [row for row in fitting if row.layout_version >= since] + pictures
+    # The others are masked already, or will be before the search reads them.
+    whole = (Masking.LEFT_WHOLE,) if camera.masks_all else (Masking.LEFT_WHOLE, Masking.NOT_YET)
+    found = (Candidate._make(row[:4]) for row in rows if row.masking in whole)
+    return sorted(found, key=lambda frame: frame.captured_at)
 
 
 def merge(

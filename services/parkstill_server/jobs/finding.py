@@ -6,12 +6,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from parkstill_core.media.images import Pixels
 from parkstill_learning.finding.detections import Detections
 from parkstill_learning.finding.finder import Finder, load_finder
 from parkstill_learning.finding.propose import propose
+from parkstill_learning.finding.schedule import MAX_FRAMES
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.leases import Lease
@@ -27,9 +28,10 @@ from parkstill_server.finding.schedule import (
 from parkstill_server.finding.tables import looks
 from parkstill_server.learning.frame_files import pixels_if_stored
 from parkstill_server.learning.progress import end_of_day, progress_of
-from parkstill_server.learning.tables import Stage, frames
+from parkstill_server.learning.tables import Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera, schedule_finding
 from parkstill_server.sites.phases import NEEDS_LAYOUT, ONBOARDING
+from parkstill_server.sites.privacy import end_finding
 from parkstill_server.sites.tables import cameras
 
 _THUMBNAIL_WH = (320, 240)
@@ -50,6 +52,9 @@ def find_spaces(backend: Backend, lease: Lease) -> None:
     with backend.database.write() as connection:
         lock_camera(connection, camera.pk)
         lease.confirm(connection)
+        seen = connection.execute(select(func.count()).where(looks.c.camera_pk == camera.pk))
+        if camera.layout_version and seen.scalar_one() >= MAX_FRAMES:
+            end_finding(connection, camera.pk)
         if _find_at(connection, camera.pk) == woken_at:  # Or else a frame has come meanwhile.
             schedule_finding(connection, camera.pk, next_at)
 
@@ -71,6 +76,7 @@ def _frame_due(backend: Backend, camera: Camera) -> Candidate | None:
         rows = connection.execute(
             select(*frames.c[Candidate._fields])
             .where(frames.c.camera_pk == camera.pk, frames.c.stage == stage)
+            .where(frames.c.masking != Masking.DONE)
             .order_by(frames.c.captured_at)
         )
         stored = [Candidate._make(row) for row in rows]

@@ -1,28 +1,31 @@
 """The job that judges a camera's waiting frames: by the teacher, or its student once live."""
 
 import time
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from cachetools import LRUCache
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import select, update
 
 from parkstill_core.inference.judge import Judge
 from parkstill_core.inference.student import Student
-from parkstill_core.pipeline import Observation, Pipeline, view_state
+from parkstill_core.pipeline import Observation, Pipeline
+from parkstill_core.privacy.judging import IntactJudge
+from parkstill_core.privacy.regions import outside_areas
 from parkstill_core.wire.status_csv import Report
-from parkstill_learning.labels.frames import is_confident
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.database import replacing
 from parkstill_server.base.leases import Lease
-from parkstill_server.learning.frame_files import pixels_if_stored
-from parkstill_server.learning.layout_views import view_of
+from parkstill_server.learning.frame_files import frame_if_stored
+from parkstill_server.learning.layout_views import saved_pipeline
 from parkstill_server.learning.progress import review
 from parkstill_server.learning.releases import read_model
-from parkstill_server.learning.stored_frames import unpack_labels
-from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames, view_monitors
+from parkstill_server.learning.stored_frames import FrameRow, label_columns
+from parkstill_server.learning.tables import Stage, frames, view_monitors
 from parkstill_server.occupancy.intake import Submission, record
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
 
@@ -42,45 +45,46 @@ class Labeller:
         with self._backend.database.read() as connection:
             camera = camera_by_pk(connection, lease.camera_pk)
             waiting = connection.execute(
-                select(*frames.c["id", "key", "captured_at"])
+                select(*frames.c["id", "key", "captured_at", "masking"])
                 .where(frames.c.camera_pk == camera.pk, frames.c.stage == Stage.WAITING)
                 .order_by(frames.c.captured_at)
                 .limit(_TURN_FRAMES)
             ).all()
         if waiting and camera.layout_version:
-            self._label(lease, camera, camera.layout_version, [tuple(row) for row in waiting])
+            self._label(lease, camera, camera.layout_version, waiting)
         with self._backend.database.write() as connection:
             review(connection, camera.pk, self._backend.settings)
 
     def _label(
-        self, lease: Lease, camera: Camera, version: int, waiting: list[tuple[int, str, int]]
+        self, lease: Lease, camera: Camera, version: int, waiting: Sequence[FrameRow]
     ) -> None:
         live = camera.runs_student
-        judge = self._judge(camera, live)
+        judge = IntactJudge(self._judge(camera, live))
+        unblackened = outside_areas(camera.blackout_areas)
         with self._backend.database.read() as connection:
             layout = self._backend.layouts.layout(connection, camera.pk, version)
             last = connection.execute(
                 select(view_monitors).where(view_monitors.c.camera_pk == camera.pk)
             ).first()
-            saved = _saved_pipeline(connection, camera.pk, version, last)
+            saved = saved_pipeline(connection, camera.pk, version, last)
         finding = {"seen_at": last and last.seen_at, "fault": last and last.fault}
         pipeline = Pipeline(layout, judge, smooth=live, saved=saved)
         deadline = time.monotonic() + _TURN_SECONDS
         seen: Observation | None = None
-        results: dict[int, dict[str, Any]] = {}
+        results: dict[FrameRow, dict[str, Any]] = {}
         reports = []
-        for frame_id, key, captured_at in waiting:
+        for row in waiting:
             if time.monotonic() > deadline:
                 break
-            results[frame_id] = {"stage": Stage.UNUSABLE}
-            frame = pixels_if_stored(self._backend, camera, key)
-            if frame is None:
+            results[row], captured_at = {"stage": Stage.UNUSABLE}, row.captured_at
+            found = frame_if_stored(self._backend, camera, row.key)
+            if found is None:
                 continue
-            moment = clock.moment(captured_at)
-            seen = pipeline.observe(frame, moment)
-            del frame  # Up to 120 MB, which would be kept while the next is decoded.
-            if not seen.view.fault:
-                results[frame_id] = {"stage": Stage.JUDGED} if live else _labels(seen)
+            moment, judge.intact = clock.moment(captured_at), found[1] & unblackened
+            seen = pipeline.observe(found[0], moment)
+            del found  # Up to 120 MB, which would be kept while the next is decoded.
+            if not np.isnan(seen.occupied).all():
+                results[row] = {"stage": Stage.JUDGED} if live else _labels(seen)
             # A late frame says nothing of the present.
             if finding["seen_at"] is None or captured_at >= finding["seen_at"]:
                 problem = seen.view.problem
@@ -89,12 +93,15 @@ class Labeller:
 
         # The labels, their reports and the pipeline's memory are stored together or not at all.
         with self._backend.database.write() as connection:
-            lock_camera(connection, camera.pk)
+            if lock_camera(connection, camera.pk).blackout != camera.blackout:
+                return
             lease.confirm(connection)
-            for frame_id, values in results.items():
+            for row, values in results.items():
                 connection.execute(
                     update(frames)
-                    .where(frames.c.id == frame_id)
+                    .where(frames.c.id == row.id, frames.c.key == row.key)
+                    # Neither erased nor masked meanwhile. A masked one is judged again.
+                    .where(frames.c.stage == Stage.WAITING, frames.c.masking == row.masking)
                     .values(layout_version=version, **values)
                 )
             if seen:
@@ -126,23 +133,5 @@ class Labeller:
         return load_teacher(settings.teacher, backbone_dir=settings.backbone_dir)
 
 
-def _saved_pipeline(
-    connection: Connection, camera_pk: int, version: int, last: Row[*tuple[Any, ...]] | None
-) -> bytes | None:
-    if last and last.layout_version == version:
-        return bytes(last.memory)
-    view = view_of(connection, camera_pk, version)
-    return view_state(last.memory) if last and last.layout_version >= view.since else view.reference
-
-
 def _labels(seen: Observation) -> dict[str, Any]:
-    labels = seen.occupied.astype(LABEL_TYPE).tobytes()
-    stored = unpack_labels(labels)  # Rounded, as training will find them.
-    confident = stored[is_confident(stored)]
-    return {
-        "stage": Stage.LABELLED,
-        "labels": labels,
-        "shift": seen.view.shift,
-        "confident_occupied": int((confident > 0.5).sum()),
-        "confident_empty": int((confident < 0.5).sum()),
-    }
+    return {"stage": Stage.LABELLED, "shift": seen.view.shift, **label_columns(seen.occupied)}

@@ -14,6 +14,7 @@ from parkstill_server.finding.tables import searches
 from parkstill_server.jobs.erasing import run_erasing
 from parkstill_server.jobs.kinds import JobKind, Runner
 from parkstill_server.jobs.upkeep import run_upkeep
+from parkstill_server.learning.stored_masks import has_frames_to_mask, mask_stored_frames
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.phases import IS_TRAINING
 from parkstill_server.sites.tables import cameras
@@ -25,6 +26,10 @@ def _upkeep(backend: Backend) -> Runner:
 
 def _eraser(backend: Backend) -> Runner:
     return lambda _lease: run_erasing(backend)
+
+
+def _masker(backend: Backend) -> Runner:
+    return partial(mask_stored_frames, backend)
 
 
 def _labeller(backend: Backend) -> Runner:
@@ -61,14 +66,20 @@ def _needs_labelling() -> ColumnElement[bool]:
     return cameras.c.pk.in_(union(waiting, to_review)) & cameras.c.layout_version.is_not(None)
 
 
+def _needs_training() -> ColumnElement[bool]:
+    # A frame that is being blacked out may still have labels for what is about to go.
+    return IS_TRAINING & ~has_frames_to_mask()
+
+
 # Within a queue, an earlier kind goes first. Training has its own queue: it takes a minute, and
 # must not hold up the labels that feed live occupancy. So it is with finding spaces.
 JOB_KINDS = (
     JobKind("upkeep", "labelling", _upkeep),
     JobKind("erase", "labelling", _eraser),
+    JobKind("mask", "labelling", _masker, has_work=has_frames_to_mask),
     JobKind("label", "labelling", _labeller, has_work=_needs_labelling),
     JobKind(SEARCH_JOB, "training", _searcher, has_work=_has_search),
-    JobKind("train", "training", _trainer, has_work=lambda: IS_TRAINING),
+    JobKind("train", "training", _trainer, has_work=_needs_training),
     JobKind("find", "training", _space_finder, has_work=lambda: cameras.c.find_at <= clock.now()),
 )
 QUEUES = tuple(dict.fromkeys(kind.queue for kind in JOB_KINDS))

@@ -54,6 +54,8 @@ def train_camera(backend: Backend, lease: Lease) -> None:
         lease.confirm(connection)
         if now.phase == LIVE or now.onboarding_since != camera.onboarding_since:
             return  # An operator chose a release, or started again, meanwhile.
+        if now.blackout != camera.blackout:
+            return  # It may have learnt from blackened crops, and so is trained again.
         end_retraining(connection, camera.pk)
         release = None
         if result.model:

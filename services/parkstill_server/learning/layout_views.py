@@ -4,17 +4,26 @@ Saving a layout must not vouch for a view that nobody saw. So a layout keeps the
 before it, unless it was drawn again or is said to fit a new one.
 """
 
-from sqlalchemy import Connection, select, update
+from typing import Any
+
+from sqlalchemy import Connection, Row, select, update
 
 from parkstill_core.layouts.changes import is_redrawn
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.pipeline import view_state
 from parkstill_core.view.monitor import ViewMonitor
 from parkstill_core.wire.protocol import LayoutView
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.learning.camera_overview import overview_of
-from parkstill_server.learning.stored_frames import get_frame, latest_frame, pixels_of
+from parkstill_server.learning.stored_frames import (
+    fresh_picture,
+    get_frame,
+    latest_frame,
+    mask_frames_left_whole,
+    pixels_of,
+)
 from parkstill_server.sites.cameras import Camera, Origin, lock_camera
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.tables import layouts
@@ -36,6 +45,8 @@ def save_layout(
     with backend.database.write() as connection:
         before = lock_camera(connection, camera.pk).layout_version
         version = set_layout(connection, camera.pk, layout, new_view, origin)
+        if origin is not Origin.FOUND:
+            mask_frames_left_whole(connection, camera.pk)
         if version == before:
             return version
         row = update(layouts).where(layouts.c.camera_pk == camera.pk, layouts.c.version == version)
@@ -62,18 +73,33 @@ def view_of(connection: Connection, camera_pk: int, version: int) -> LayoutView:
     return LayoutView(since=since, reference=reference)
 
 
+def saved_pipeline(
+    connection: Connection, camera_pk: int, version: int, last: Row[*tuple[Any, ...]] | None
+) -> bytes | None:
+    """What a pipeline for that layout starts from. `last` is the camera's row of view monitors."""
+    if last and last.layout_version == version:
+        return bytes(last.memory)
+    view = view_of(connection, camera_pk, version)
+    return view_state(last.memory) if last and last.layout_version >= view.since else view.reference
+
+
 def _shown(
     backend: Backend, connection: Connection, camera: Camera, layout: Layout, frame_id: int | None
 ) -> ViewMonitor | None:
-    """A monitor that has seen the frame, or else the newest. None if there is no such picture."""
+    """A monitor that has seen the frame, or else the fresh picture, or else the newest frame.
+
+    None if there is no such picture.
+    """
     try:
         if frame_id is not None:
             frame = get_frame(connection, camera, frame_id)
+        elif picture := fresh_picture(connection, camera):
+            frame = picture
         elif camera.runs_student:
             return None  # Its stored frames may be weeks old.
         else:
             frame = latest_frame(connection, camera)
-        pixels = pixels_of(backend.store, frame)
+        pixels = pixels_of(backend, camera, frame)
     except NotFoundError:
         # A named frame that has expired was still what the operator saw, and not today's view.
         return None if frame_id is None else ViewMonitor(layout)

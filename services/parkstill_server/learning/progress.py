@@ -118,7 +118,7 @@ def _days(connection: Connection, camera: Camera) -> list[_Day]:
         .where(
             frames.c.camera_pk == camera.pk,
             frames.c.received_at >= camera.onboarding_since,
-            frames.c.stage != Stage.RECEIVING,
+            frames.c.stage.in_(stages),
         )
         .group_by(frames.c.local_day)
         .order_by(frames.c.local_day)

@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, select, update
 
 from parkstill_core.errors import ImageError
 from parkstill_core.layouts.layout import Layout, Point, shifted
-from parkstill_core.media.images import Pixels, decode_image
+from parkstill_core.media.images import Pixels
+from parkstill_core.privacy.masking import mask_pixels
 from parkstill_core.wire.status import Probabilities, Status, statuses_of
 from parkstill_learning.labels.frames import is_confident
+from parkstill_server.backend import Backend
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Moment
-from parkstill_server.base.storage import FileStore
-from parkstill_server.learning.frame_files import read_frame
-from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
+from parkstill_server.learning.frame_files import decode_frame
+from parkstill_server.learning.tables import IS_STORED, LABEL_TYPE, Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.layouts import LayoutCache
 
@@ -41,7 +42,7 @@ class LabelledView(Frame):
 
 
 def latest_frame(connection: Connection, camera: Camera, labelled: bool = False) -> FrameRow:
-    stored = frames.c.stage == Stage.LABELLED if labelled else frames.c.stage != Stage.RECEIVING
+    stored = frames.c.stage == Stage.LABELLED if labelled else IS_STORED
     query = select(frames).where(frames.c.camera_pk == camera.pk, stored)
     row = connection.execute(query.order_by(frames.c.captured_at.desc()).limit(1)).first()
     if row is None:
@@ -52,18 +53,38 @@ def latest_frame(connection: Connection, camera: Camera, labelled: bool = False)
 
 
 def get_frame(connection: Connection, camera: Camera, frame_id: int) -> FrameRow:
-    query = select(frames).where(frames.c.camera_pk == camera.pk, frames.c.id == frame_id)
+    query = select(frames).where(
+        frames.c.camera_pk == camera.pk, frames.c.id == frame_id, IS_STORED
+    )
     row = connection.execute(query).first()
     if row is None:
         raise NotFoundError(f"camera {camera.id} has no frame {frame_id}: it may have expired")
     return row
 
 
-def pixels_of(store: FileStore, frame: FrameRow) -> Pixels:
+def fresh_picture(connection: Connection, camera: Camera) -> FrameRow | None:
+    """Returns the picture that an operator asked for, until a layout is saved or it expires."""
+    query = select(frames).where(
+        frames.c.camera_pk == camera.pk,
+        frames.c.stage == Stage.PICTURE,
+        frames.c.masking == Masking.LEFT_WHOLE,
+    )
+    return connection.execute(query).first()
+
+
+def mask_frames_left_whole(connection: Connection, camera_pk: int) -> int:
+    """Has the fresh picture and the first release's frames masked, and returns how many."""
+    left = (frames.c.camera_pk == camera_pk) & (frames.c.masking == Masking.LEFT_WHOLE)
+    return connection.execute(update(frames).where(left).values(masking=Masking.NOT_YET)).rowcount
+
+
+def pixels_of(backend: Backend, camera: Camera, frame: FrameRow) -> Pixels:
+    """Decodes a frame. A new blackout area holds here before its file has been rewritten."""
     try:
-        return decode_image(read_frame(store, frame.camera_pk, frame.key))
+        pixels, _ = decode_frame(backend, camera.pk, frame.key)
     except ImageError as error:
         raise NotFoundError(str(error)) from error
+    return mask_pixels(pixels, None, camera.blackout_areas)[0] if frame.blackout_due else pixels
 
 
 def layout_of(connection: Connection, layouts: LayoutCache, frame: FrameRow) -> Layout:
@@ -84,6 +105,18 @@ def place_of(layout: Layout, space_id: str) -> int:
 
 def unpack_labels(labels: bytes) -> Probabilities:
     return np.frombuffer(labels, LABEL_TYPE).astype(np.float32)
+
+
+def label_columns(occupied: Probabilities) -> dict[str, Any]:
+    """Returns the columns of a frame's row that hold its labels."""
+    labels = occupied.astype(LABEL_TYPE).tobytes()
+    stored = unpack_labels(labels)  # Rounded, as training will find them.
+    confident = stored[is_confident(stored)]
+    return {
+        "labels": labels,
+        "confident_occupied": int((confident > 0.5).sum()),
+        "confident_empty": int((confident < 0.5).sum()),
+    }
 
 
 def labels_of(layout: Layout, occupied: Probabilities) -> list[Label]:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from parkstill_server.base.database import BigKey, Instant, metadata
@@ -29,6 +30,20 @@ class Stage(StrEnum):
     JUDGED = "judged"
     """The camera's student judged the frame. Its answers are never trained on."""
     UNUSABLE = "unusable"
+    PICTURE = "picture"
+    """A fresh picture that an operator asked for, to draw on. Nothing judges it."""
+    ERASING = "erasing"
+    """Nothing may read it any more. The row goes once the file has."""
+
+
+class Masking(StrEnum):
+    """Whether the detail outside a frame's spaces has been destroyed."""
+
+    NOT_YET = "not_yet"
+    """It will be, as soon as the camera has a layout and finding spaces has ended."""
+    LEFT_WHOLE = "left_whole"
+    """A fresh picture, or a frame of the first release: whole until a layout is next saved."""
+    DONE = "done"
 
 
 frames = Table(
@@ -50,9 +65,14 @@ frames = Table(
     Column("shift", JSON(none_as_null=True)),
     Column("confident_occupied", Integer, nullable=False, default=0),
     Column("confident_empty", Integer, nullable=False, default=0),
+    Column("masking", Text, nullable=False, server_default=Masking.NOT_YET.value),
+    # A blackout area was added since the file was written.
+    Column("blackout_due", Boolean, nullable=False, server_default=false(), index=True),
     UniqueConstraint("camera_pk", "captured_at", "key"),
     Index(None, "stage", "camera_pk", "captured_at"),
+    Index(None, "masking", "camera_pk"),
 )
+IS_STORED = frames.c.stage.not_in([Stage.RECEIVING, Stage.ERASING])
 
 # What the frame health checks remember of a camera, and what they last found.
 view_monitors = Table(

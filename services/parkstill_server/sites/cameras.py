@@ -5,12 +5,17 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, Update, bindparam, select, update
 
+from parkstill_core.layouts.layout import Area
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.sites.phases import Phase, Serving
 from parkstill_server.sites.tables import cameras, lots, releases
+
+PICTURE_AWAITED = clock.HOUR
+_AREAS = TypeAdapter(list[Area])
 
 
 class Origin(StrEnum):
@@ -39,6 +44,9 @@ class Camera(NamedTuple):
     added_at: int | None
     agent: str | None
     layout_origin: str | None
+    blackout: str | None
+    picture_asked_at: int | None
+    finding_ended: bool
     phase: Phase
 
     @classmethod
@@ -58,6 +66,26 @@ class Camera(NamedTuple):
         return self.layout_origin in (Origin.DRAWN, Origin.ACCEPTED)
 
     @property
+    def wants_samples(self) -> bool:
+        """Whether its found spaces are still being improved, which takes a few whole frames."""
+        is_finding = self.release is None and not self.finding_ended
+        return self.layout_origin == Origin.FOUND and is_finding
+
+    @property
+    def masks_all(self) -> bool:
+        return self.layout_version is not None and not self.wants_samples
+
+    @property
+    def blackout_areas(self) -> list[Area]:
+        return _AREAS.validate_json(self.blackout) if self.blackout else []
+
+    @property
+    def picture_request(self) -> int | None:
+        """When a fresh picture was asked for, while the request is open."""
+        at = self.picture_asked_at
+        return at if at and clock.now() - at < PICTURE_AWAITED else None
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
@@ -67,7 +95,9 @@ CAMERAS = (
         *cameras.c["pk", "id", "lot_id", "days", "layout_version", "release", "onboarding_since"],
         lots.c.timezone,
         releases.c.sha256,
-        *cameras.c["added_at", "agent", "layout_origin", "state", "retraining_from"],
+        *cameras.c["added_at", "agent", "layout_origin"],
+        *cameras.c["blackout", "picture_asked_at", "finding_ended"],
+        *cameras.c["state", "retraining_from"],
     )
     .join_from(cameras, lots)
     .outerjoin(

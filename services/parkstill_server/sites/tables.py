@@ -13,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     Uuid,
+    false,
 )
 
 from parkstill_server.base.database import Instant, metadata
@@ -52,6 +53,11 @@ cameras = Table(
     # The run of an agent that polled last.
     Column("agent", Text),
     Column("agent_notes", JSON(none_as_null=True)),
+    # The blackout areas as JSON. Text, so that reading a camera for each report parses nothing.
+    Column("blackout", Text),
+    Column("picture_asked_at", Instant),
+    # As many frames have been looked at for spaces as ever will be.
+    Column("finding_ended", Boolean, nullable=False, server_default=false()),
 )
 
 layouts = Table(

@@ -64,6 +64,11 @@ class ViewMonitor:
     def has_reference(self) -> bool:
         return self._reference.views > 0
 
+    @property
+    def is_lost(self) -> bool:
+        """The camera was found to have moved, and has not been found in its place since."""
+        return self._reference.is_lost
+
     def inspect(self, frame: Pixels, at: datetime) -> ViewCheck:
         view, reference = self._inspect(thumbnail(frame), at), self._reference
         if not view.warning:

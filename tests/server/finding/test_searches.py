@@ -3,9 +3,12 @@
 import cv2
 import numpy as np
 import pytest
+from sqlalchemy import update
 
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.media.images import decode_image, encode_jpeg
+from parkstill_server.jobs.worker import Worker
+from parkstill_server.learning.tables import Masking, frames
 from tests.server.conftest import on_one_database, refusal
 from tests.server.finding.conftest import places
 
@@ -38,12 +41,15 @@ def test_it_adds_what_is_missing_under_ids_with_no_history(api, finder, post, se
     drawn = shifted(numbered(bays[1], bays[2]), (6, 4))
     api.set_layout("cam", drawn)
     post(*(f"2025-03-03T{hour:02}:00" for hour in range(20)))
+    assert "ask it for a fresh picture" in refusal(api.http.post(SEARCHES))[1]
+    api.call("POST", "cameras/cam/picture-request")
+    post(None)
     merged = search(drawn).json()
     spaces = places(merged["layout"]["spaces"])
     assert spaces.items() > places(drawn.spaces).items()
     assert [spaces[name] for name in merged["added"]] == [bay.points[0] for bay in bays[3:5]]
     assert "3" not in spaces
-    assert (finder.looks, api.camera("cam")["layout_version"]) == (12, 2)
+    assert (finder.looks, api.camera("cam")["layout_version"]) == (1, 2)
 
 
 def test_after_a_move_ids_are_carried_to_the_chosen_picture(
@@ -61,7 +67,19 @@ def test_after_a_move_ids_are_carried_to_the_chosen_picture(
 
 
 @on_one_database
-def test_only_frames_from_after_a_move_are_searched(api, finder, post, work, search, simulated):
+def test_a_camera_with_no_layout_is_searched_in_a_dozen_frames(api, finder, simulated):
+    api.add_camera("cam")
+    for hour in range(20):
+        api.post_frame("cam", simulated[1][2][1], f"2025-03-03T{hour:02}:00")
+    path = f"cameras/cam/searches/{api.call('POST', 'cameras/cam/searches')['id']}"
+    Worker(api.http.app.state.backend).run_next("training")
+    assert (api.get(path)["done"], finder.looks) == (True, 12)
+
+
+@on_one_database
+def test_only_frames_from_after_a_move_are_searched(
+    api, backend, finder, post, work, search, simulated
+):
     drawn = Layout(image_size=(960, 540), spaces=simulated[0].spaces[1:5])
     api.add_camera("cam", drawn)
     post("2025-03-03T09:00", "2025-03-03T10:00")
@@ -71,6 +89,8 @@ def test_only_frames_from_after_a_move_are_searched(api, finder, post, work, sea
     post(*(f"2025-03-03T{hour}:00" for hour in range(11, 16)), jpeg=encode_jpeg(turned))
     work()
     assert [fault["code"] for fault in api.camera("cam")["faults"]] == ["moved"]
+    with backend.database.write() as connection:  # As the first release left them.
+        connection.execute(update(frames).values(masking=Masking.LEFT_WHOLE))
     search(drawn, moved=True)
     assert finder.looks == api.camera("cam")["progress"]["frames_unusable"] > 0
 

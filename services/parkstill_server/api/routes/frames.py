@@ -52,7 +52,7 @@ def image(backend: BackendDep, camera: OwnCamera, frame_id: FrameId) -> Response
     """Returns the frame as the models see it: upright, and without the file's metadata."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
-    return _picture(pixels_of(backend.store, frame))
+    return _picture(pixels_of(backend, camera, frame))
 
 
 @router.get(
@@ -65,7 +65,7 @@ def space_close_up(
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
         layout = layout_of(connection, backend.layouts, frame)
-    return _picture(close_up(pixels_of(backend.store, frame), layout, frame.shift, space_id))
+    return _picture(close_up(pixels_of(backend, camera, frame), layout, frame.shift, space_id))
 
 
 @router.put("/frames/{frame_id}/correction", status_code=204)

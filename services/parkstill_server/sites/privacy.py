@@ -1,0 +1,35 @@
+"""Changes to what a camera may send: its blackout areas, samples, and a fresh picture."""
+
+import json
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, Update, update
+
+from parkstill_core.layouts.layout import Area
+from parkstill_server.sites.cameras import Origin
+from parkstill_server.sites.tables import cameras
+
+MASKS_ALL = cameras.c.layout_version.is_not(None) & (
+    (cameras.c.layout_origin != Origin.FOUND)
+    | cameras.c.release.is_not(None)
+    | cameras.c.finding_ended
+)
+"""`Camera.masks_all` as a condition."""
+
+
+def write_blackout(connection: Connection, camera_pk: int, areas: Sequence[Area]) -> None:
+    connection.execute(_update(camera_pk).values(blackout=json.dumps(areas) if areas else None))
+
+
+def write_picture_request(connection: Connection, camera_pk: int, asked_at: int | None) -> None:
+    """Opens a request for a fresh picture, or with None closes it."""
+    connection.execute(_update(camera_pk).values(picture_asked_at=asked_at))
+
+
+def end_finding(connection: Connection, camera_pk: int) -> None:
+    """Records that no more of the camera's frames will be looked at for spaces."""
+    connection.execute(_update(camera_pk).values(finding_ended=True))
+
+
+def _update(camera_pk: int) -> Update:
+    return update(cameras).where(cameras.c.pk == camera_pk)
