@@ -18,6 +18,7 @@ from parkstill_server.api.refusals import REFUSALS, add_refusals
 from parkstill_server.api.routes import (
     agents,
     alerts,
+    areas,
     audit,
     bundle,
     cameras,
@@ -38,6 +39,7 @@ from parkstill_server.api.routes import (
     releases,
     sign_in,
     spaces,
+    study,
 )
 from parkstill_server.api.turns import Lanes, ReadTurns
 from parkstill_server.api.unknown_input import refuse_unknown_input
@@ -63,6 +65,8 @@ _ROUTES = (
     spaces,
     city,
     lot_insights,
+    areas,
+    study,
     feeds,
     cds,
     alerts,

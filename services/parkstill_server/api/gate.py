@@ -27,6 +27,8 @@ async def authorize(request: Request) -> None:
         return  # What a camera sends is its data, and keeps its own times.
     sent = await _fields_sent(request, route)
     await check_lots(request, sent)
+    if caller.role is Role.BARRIER:
+        return  # So is what a barrier sends.
     access = access_of(route)
     is_change = request.method not in _READS
     act = request.scope["state"]["act"] = act_of(request, caller, Kind.CHANGE)

@@ -50,6 +50,8 @@ ADMIN = Depends(_Guard(Role.ADMIN))
 """For people, keys, publishing and the audit record."""
 OPERATOR = Depends(_Guard(*_OPERATORS))
 """For running lots and cameras, and for every picture."""
+OPERATOR_OR_BARRIER = Depends(_Guard(*_OPERATORS, Role.BARRIER))
+"""For sending counts. A barrier's token is limited to its lot."""
 READER = Depends(_Guard(*_READERS))
 """For figures: planners and readers' keys too."""
 OPEN_LOT = Depends(_Guard(*_READERS, Role.PUBLIC))
@@ -187,7 +189,11 @@ def _lacks_role(caller: Caller, roles: frozenset[Role]) -> str:
         Role.OPERATOR: "an operator, an admin or the admin token",
         Role.ADMIN: "an admin or the admin token",
     }
-    given = {Role.CAMERA: "a camera's token", Role.READER: "a reader's key"}
+    given = {
+        Role.CAMERA: "a camera's token",
+        Role.BARRIER: "a barrier's token",
+        Role.READER: "a reader's key",
+    }
     return f"this needs {needed[least]}, not {given.get(caller.role, f'the role {caller.role}')}"
 
 

@@ -13,6 +13,8 @@ When = Annotated[
         examples=["2026-03-02T08:00"],
     ),
 ]
+Step = Annotated[str, Query(description="Seconds, or like 15m, 1h and 1d.")]
+Threshold = Annotated[float, Query(ge=0, le=1, description="The rate above which it is full.")]
 AFTER = "The last id of the previous page."
 Limit = Annotated[int, Query(ge=1, le=5000)]
 

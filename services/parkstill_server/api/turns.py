@@ -29,7 +29,7 @@ _READ = re.compile(r"/metrics$|/v1/(?!cameras/[^/]+/(assignment|layout|model)$)"
 # Those that go through a range of time, or through every space of many lots.
 _LONG_READ = re.compile(
     r"/v1/(lots/[^/]+/(history|week|peaks|sessions|dwell|forecast)"
-    r"|feeds/(cds/[^/]+/(metrics/\w+|events/events)|ngsi)|overview|audit)$"
+    r"|feeds/(cds/[^/]+/(metrics/\w+|events/events)|ngsi)|area/\w+|study|overview|audit)$"
 )
 
 

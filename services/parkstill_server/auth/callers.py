@@ -15,6 +15,8 @@ class Role(StrEnum):
     READER = "reader"
     """A program's key. It may do what a planner may."""
     CAMERA = "camera"
+    BARRIER = "barrier"
+    """A lot's token for its counts. It can send them, and do nothing else."""
     PUBLIC = "public"
     """A caller with no key."""
 

@@ -37,6 +37,13 @@ tokens = Table(
     Column("lots", JSON(none_as_null=True)),
 )
 
+barrier_tokens = Table(
+    "barrier_tokens",
+    metadata,
+    Column("lot_id", Text, ForeignKey("lots.id"), primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+)
+
 # With one of these, a person's commands and scripts act as that person.
 personal_keys = Table(
     "personal_keys",

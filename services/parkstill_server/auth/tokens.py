@@ -7,9 +7,9 @@ from sqlalchemy import Connection, bindparam, delete, select
 from parkstill_core.text.times import format_time
 from parkstill_server.auth.admin_token import new_token
 from parkstill_server.auth.callers import Caller, Role, lot_limit
-from parkstill_server.auth.tables import accounts, personal_keys, tokens
+from parkstill_server.auth.tables import accounts, barrier_tokens, personal_keys, tokens
 from parkstill_server.base import clock
-from parkstill_server.base.database import upsert
+from parkstill_server.base.database import replacing, upsert
 from parkstill_server.base.errors import ConflictError, NotFoundError, UnauthenticatedError
 from parkstill_server.sites.cameras import CAMERAS, Camera
 from parkstill_server.sites.tables import cameras
@@ -22,6 +22,7 @@ _OF_CAMERAS = (
 _OF_READERS = tokens.select().where(
     tokens.c.digest.in_(bindparam("digests")), tokens.c.reader.is_not(None)
 )
+_OF_BARRIERS = barrier_tokens.select().where(barrier_tokens.c.digest.in_(bindparam("digests")))
 _OF_PEOPLE = (
     select(*personal_keys.c["digest", "expires_at"], personal_keys.c.id.label("key"))
     .add_columns(*accounts.c["pk", "id", "role", "lots"])
@@ -49,6 +50,18 @@ def issue_camera_token(connection: Connection, camera_pk: int) -> str:
 
 def revoke_camera_token(connection: Connection, camera_pk: int) -> None:
     connection.execute(delete(tokens).where(tokens.c.camera_pk == camera_pk))
+
+
+def issue_barrier_token(connection: Connection, lot_id: str) -> str:
+    """Issues the token for a lot's counts, in place of any that it had."""
+    token = new_token()
+    row = {"lot_id": lot_id, "digest": digest_of(token)}
+    connection.execute(replacing(connection, barrier_tokens), row)
+    return token
+
+
+def revoke_barrier_token(connection: Connection, lot_id: str) -> None:
+    connection.execute(delete(barrier_tokens).where(barrier_tokens.c.lot_id == lot_id))
 
 
 def issue_reader_key(connection: Connection, reader: str) -> str:
@@ -83,6 +96,9 @@ def find_callers(
             lots = lot_limit(row.lots)
             person = Caller(Role(row.role), row.id, lots, account_pk=row.pk, key=row.key)
             found[row.digest] = _unless_expired(person, row.expires_at)
+    if others := [digest for digest in others if digest not in found]:
+        for lot_id, digest in connection.execute(_OF_BARRIERS, {"digests": others}):
+            found[digest] = Caller(Role.BARRIER, f"barrier {lot_id}", frozenset({lot_id}))
     return [found.get(digest) for digest in digests]
 
 

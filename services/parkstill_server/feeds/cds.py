@@ -22,7 +22,8 @@ from parkstill_server.occupancy.lot_totals import lot_totals
 from parkstill_server.occupancy.present import Snapshot
 from parkstill_server.occupancy.space_rules import split_name
 from parkstill_server.occupancy.space_settings import Point, points_of
-from parkstill_server.occupancy.totals import LotReports, totals_of
+from parkstill_server.occupancy.stored_changes import lot_changes
+from parkstill_server.occupancy.totals import totals_of
 from parkstill_server.sites.lots import Lot, get_lot
 from parkstill_server.sites.tables import lots
 
@@ -81,9 +82,7 @@ class Curb:
     def events(self, start: int, end: int) -> dict[str, Any]:
         """Returns the arrivals, departures and outages of a range, newest first."""
         end = max(min(end, clock.now()), start)
-        changes = (
-            LotReports(self.connection, self.lot.id).changes(start - 1, end).only(self._is_wanted)
-        )
+        changes = lot_changes(self.connection, self.lot.id, start - 1, end).only(self._is_wanted)
         order = np.argsort(-changes.at, kind="stable")
         columns = (changes.place, changes.at, changes.before, changes.after)
         events = [

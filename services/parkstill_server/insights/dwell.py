@@ -1,6 +1,6 @@
 """How long people stay, and how often a space changes hands."""
 
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -10,19 +10,12 @@ from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.insights.patterns import RANGE_EXAMPLE, LotRange, lot_range
 from parkstill_server.insights.sessions import Stays
+from parkstill_server.insights.stay_totals import BIN_MINUTES, DwellBin, dwell_bins
 from parkstill_server.occupancy.history import Coverage, rates_of
 from parkstill_server.occupancy.totals import totals_of
 from parkstill_server.sites.lots import Lot
 
-_BIN_MINUTES = (0, 15, 30, 60, 120, 240, 480, 1440)
-
 Minutes = Annotated[float | None, Field(description="Of complete sessions. Null with none.")]
-
-
-class DwellBin(TypedDict):
-    from_minutes: int
-    to_minutes: int | None
-    sessions: Annotated[int, Field(description="Complete ones.")]
 
 
 @example(
@@ -67,7 +60,7 @@ def dwell_of(connection: Connection, lot: Lot, start: int, end: int) -> Dwell:
         mean, median, p90 = np.round(
             [minutes.mean(), *np.percentile(minutes, [50, 90])], 3
         ).tolist()
-    counts = np.histogram(minutes, [*_BIN_MINUTES, np.inf])[0].tolist()
+    counts = np.histogram(minutes, [*BIN_MINUTES, np.inf])[0].tolist()
     return {
         **lot_range(lot, start, end),
         "sessions": len(stays.start),
@@ -81,12 +74,7 @@ def dwell_of(connection: Connection, lot: Lot, start: int, end: int) -> Dwell:
         "coverage": float(rates_of(totals)[1][0]),
         "interval_seconds": stays.changes.interval,
         "note": _blind_spots(stays.changes.interval),
-        "bins": [
-            {"from_minutes": low, "to_minutes": high, "sessions": count}
-            for low, high, count in zip(
-                _BIN_MINUTES, (*_BIN_MINUTES[1:], None), counts, strict=True
-            )
-        ],
+        "bins": dwell_bins(counts),
     }
 
 

@@ -1,7 +1,7 @@
 """When a lot is full: its typical week and its peaks, by the lot's own clocks."""
 
 from datetime import date, datetime
-from typing import Annotated, TypedDict
+from typing import Annotated, SupportsInt, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.buckets import local_quarters
+from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.closed_time import closed_totals
 from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate, rates_of
 from parkstill_server.occupancy.lot_totals import lot_totals
@@ -27,13 +28,15 @@ RANGE_EXAMPLE = {
     "start": "2026-03-01T23:00:00Z",
     "end": "2026-03-02T23:00:00Z",
 }
-_PEAK_EXAMPLE = {
+PEAK_EXAMPLE = {
     "hours_known": 22.5,
     "hours_above": 3.25,
     "peak_rate": 0.97,
     "peak_at": "2026-03-02T09:15:00Z",
 }
 _RATE_EXAMPLE = {"occupancy_rate": 0.55, "coverage": 0.94}
+HOUR_EXAMPLE = {"weekday": 1, "hour": 0, **_RATE_EXAMPLE, "closed_share": 0}
+DAY_EXAMPLE = {"date": "2026-03-02", "hours": 24, **PEAK_EXAMPLE, **_RATE_EXAMPLE}
 
 
 class LotRange(TypedDict):
@@ -51,12 +54,12 @@ class WeekHour(TypedDict):
     closed_share: ClosedShare
 
 
-@example(**RANGE_EXAMPLE, hours=[{"weekday": 1, "hour": 0, **_RATE_EXAMPLE, "closed_share": 0}])
+@example(**RANGE_EXAMPLE, hours=[HOUR_EXAMPLE])
 class Week(LotRange):
     hours: list[WeekHour]
 
 
-class _Peak(TypedDict):
+class Peak(TypedDict):
     hours_known: Annotated[float, Field(description="In quarter hours of at least 50% coverage.")]
     hours_above: Annotated[float, Field(description="Those of them above the threshold.")]
     peak_rate: Annotated[float | None, Field(description="Of the fullest of them.")]
@@ -68,18 +71,13 @@ class _Day(TypedDict):
     hours: Annotated[float, Field(description="23 or 25 when the clocks change.")]
 
 
-class DayPeak(_Day, _Peak):
+class DayPeak(_Day, Peak):
     occupancy_rate: Rate
     coverage: Coverage
 
 
-@example(
-    **RANGE_EXAMPLE,
-    **_PEAK_EXAMPLE,
-    threshold=0.85,
-    days=[{"date": "2026-03-02", "hours": 24, **_PEAK_EXAMPLE, **_RATE_EXAMPLE}],
-)
-class Peaks(LotRange, _Peak):
+@example(**RANGE_EXAMPLE, **PEAK_EXAMPLE, threshold=0.85, days=[DAY_EXAMPLE])
+class Peaks(LotRange, Peak):
     threshold: float
     days: list[DayPeak]
 
@@ -97,12 +95,24 @@ def sum_groups(totals: Totals, groups: NDArray[np.integer], count: int) -> Total
 
 def week_of(connection: Connection, lot: Lot, start: int, end: int) -> Week:
     edges, local = local_quarters(start, end, lot.zone)
+    totals, closed = lot_totals(connection, lot.id, edges), closed_totals(connection, lot.id, edges)
+    return {**lot_range(lot, start, end), "hours": week_from(totals, closed, local)}
+
+
+def peaks_of(connection: Connection, lot: Lot, start: int, end: int, threshold: float) -> Peaks:
+    edges, local = local_quarters(start, end, lot.zone)
+    whole, days = peaks_from(lot_totals(connection, lot.id, edges), edges, local, threshold)
+    return {**lot_range(lot, start, end), "threshold": threshold, **whole, "days": days}
+
+
+def week_from(quarters: Totals, closed: NDArray[np.int64], local: Instants) -> list[WeekHour]:
+    """Sums quarter hours, given with their local times, into the hours of a week."""
     slots = (local // clock.HOUR + _FROM_MONDAY) % _HOURS_A_WEEK
-    totals = sum_groups(lot_totals(connection, lot.id, edges), slots, _HOURS_A_WEEK)
+    totals = sum_groups(quarters, slots, _HOURS_A_WEEK)
     rates, coverage = (column.tolist() for column in rates_of(totals))
-    closed = np.bincount(slots, closed_totals(connection, lot.id, edges), _HOURS_A_WEEK)
-    shares = (closed / (closed + totals[2]).clip(1)).round(6).tolist()
-    hours = [
+    closed_time = np.bincount(slots, closed, _HOURS_A_WEEK)
+    shares = (closed_time / (closed_time + totals[2]).clip(1)).round(6).tolist()
+    return [
         WeekHour(
             weekday=n // 24 + 1,
             hour=n % 24,
@@ -112,38 +122,43 @@ def week_of(connection: Connection, lot: Lot, start: int, end: int) -> Week:
         )
         for n in range(_HOURS_A_WEEK)
     ]
-    return {**lot_range(lot, start, end), "hours": hours}
 
 
-def peaks_of(connection: Connection, lot: Lot, start: int, end: int, threshold: float) -> Peaks:
-    edges, local = local_quarters(start, end, lot.zone)
-    totals = lot_totals(connection, lot.id, edges)
-    hours = np.diff(edges) / clock.HOUR
-    known = totals[0] + totals[1]
-    judged = (known > 0) & (known >= MIN_COVERAGE * totals[2])
-    rates = np.where(judged, totals[0] / known.clip(1), -1)
-
-    def peak(quarters: NDArray[np.intp]) -> _Peak:
-        top = quarters[rates[quarters].argmax()]
-        return {
-            "hours_known": round(float(hours[quarters] @ judged[quarters]), 3),
-            "hours_above": round(float(hours[quarters] @ (rates[quarters] > threshold)), 3),
-            "peak_rate": round(float(rates[top]), 6) if judged[top] else None,
-            "peak_at": clock.moment(int(edges[top])) if judged[top] else None,
-        }
-
+def peaks_from(
+    totals: Totals, edges: Instants, local: Instants, threshold: float
+) -> tuple[Peak, list[DayPeak]]:
+    """Returns the peak of some quarter hours, and of each local day among them."""
+    lengths = np.diff(edges)
     dates, day_of = np.unique(local // clock.DAY, return_inverse=True)
-    day_rates, coverage = rates_of(sum_groups(totals, day_of, len(dates)))
-    quarters_of = np.split(np.argsort(day_of, kind="stable"), np.bincount(day_of).cumsum())
+    rates, coverage = rates_of(sum_groups(totals, day_of, len(dates)))
+    quarters_of = np.split(np.argsort(day_of, kind="stable"), np.bincount(day_of).cumsum()[:-1])
     days = [
         DayPeak(
             date=day,
-            hours=round(float(hours[quarters_of[n]].sum()), 3),
-            **peak(quarters_of[n]),
-            occupancy_rate=day_rates[n],
+            hours=_hours(lengths[own].sum()),
+            **peak_of(totals[:, own], edges[own], lengths[own], threshold),
+            occupancy_rate=rates[n],
             coverage=float(coverage[n]),
         )
-        for n, day in enumerate(dates.astype("datetime64[D]").tolist())
+        for n, (day, own) in enumerate(
+            zip(dates.astype("datetime64[D]").tolist(), quarters_of, strict=True)
+        )
     ]
-    whole = peak(np.arange(len(hours)))
-    return {**lot_range(lot, start, end), "threshold": threshold, **whole, "days": days}
+    return peak_of(totals, edges[:-1], lengths, threshold), days
+
+
+def peak_of(totals: Totals, starts: Instants, lengths: Instants, threshold: float) -> Peak:
+    known = totals[0] + totals[1]
+    judged = (known > 0) & (known >= MIN_COVERAGE * totals[2])
+    rates = np.divide(totals[0], known, out=np.full(len(known), -1.0), where=judged)
+    top = rates.argmax()
+    return {
+        "hours_known": _hours(lengths @ judged),
+        "hours_above": _hours(lengths @ (rates > threshold)),
+        "peak_rate": round(float(rates[top]), 6) if judged[top] else None,
+        "peak_at": clock.moment(int(starts[top])) if judged[top] else None,
+    }
+
+
+def _hours(milliseconds: SupportsInt) -> float:
+    return round(int(milliseconds) / clock.HOUR, 3)

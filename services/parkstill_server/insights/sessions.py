@@ -20,7 +20,7 @@ from parkstill_server.occupancy.changes import Changes
 from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
 from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_settings import Kind, kinds_of
-from parkstill_server.occupancy.totals import LotReports
+from parkstill_server.occupancy.stored_changes import lot_changes
 
 # Cutting stays at the range's end would leave only the short ones complete.
 FOLLOWED = 2 * clock.DAY
@@ -78,7 +78,7 @@ class Stays:
     ) -> Self:
         horizon = max(min(end + FOLLOWED, clock.now()), start)
         # From a moment earlier, to tell an arrival at the start from a car that was there.
-        changes = LotReports(connection, lot_id).changes(start - 1, horizon)
+        changes = lot_changes(connection, lot_id, start - 1, horizon)
         if is_wanted:
             changes = changes.only(is_wanted)
         firsts = np.flatnonzero(
@@ -105,8 +105,12 @@ class Stays:
         return self.arrived & np.equal(self.after, EMPTY_CODE)
 
     @property
+    def began_in_outage(self) -> NDArray[np.bool_]:
+        return ~np.isin(self.before, list(_BEGAN))
+
+    @property
     def cut_by_outage(self) -> NDArray[np.bool_]:
-        return ~(np.isin(self.before, list(_BEGAN)) & np.isin(self.after, list(_ENDED)))
+        return self.began_in_outage | ~np.isin(self.after, list(_ENDED))
 
     def sessions(self, page: Page, kinds: Mapping[str, str]) -> list[Session]:
         places, first = self.changes.places, 0

@@ -7,6 +7,7 @@ from parkstill_server.alerts.log import log_alerts
 from parkstill_server.alerts.webhook import deliver_an_alert
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.insights.stay_rollups import sum_some_stays
 from parkstill_server.occupancy.late_reports import settle_a_camera
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
 
@@ -22,6 +23,7 @@ def run_upkeep(backend: Backend) -> int:
         partial(deliver_an_alert, backend.database, backend.settings),
         partial(settle_a_camera, backend),
         partial(sum_a_day, backend.database),
+        partial(sum_some_stays, backend.database),
         partial(seal_a_day, backend.database, summed_before),
     ):
         while step():

@@ -20,7 +20,7 @@ Coverage = Annotated[float, Field(description="Known time over all the time of o
 ClosedShare = Annotated[float, Field(description="Closed time over the time of all spaces.")]
 
 
-_BUCKET_EXAMPLE = {
+BUCKET_EXAMPLE = {
     "start": "2026-03-02T08:00:00Z",
     "end": "2026-03-02T09:00:00Z",
     "capacity": 40,
@@ -33,7 +33,7 @@ _BUCKET_EXAMPLE = {
 }
 
 
-@example(**_BUCKET_EXAMPLE)
+@example(**BUCKET_EXAMPLE)
 class Bucket(TypedDict):
     """One step of a history, in mean numbers of spaces: occupied + empty + unknown = capacity."""
 
@@ -48,7 +48,7 @@ class Bucket(TypedDict):
     closed: Annotated[float, Field(description="Outside the capacity.")]
 
 
-@example(lot="station", buckets=[_BUCKET_EXAMPLE])
+@example(lot="station", buckets=[BUCKET_EXAMPLE])
 class History(TypedDict):
     lot: str
     buckets: list[Bucket]
@@ -63,14 +63,18 @@ def rates_of(totals: Totals) -> tuple[NDArray[np.object_], NDArray[np.float64]]:
 
 
 def history_of(connection: Connection, lot_id: str, edges: Instants) -> History:
-    totals = lot_totals(connection, lot_id, edges)
+    totals, closed = lot_totals(connection, lot_id, edges), closed_totals(connection, lot_id, edges)
+    return {"lot": lot_id, "buckets": buckets_from(totals, closed, edges)}
+
+
+def buckets_from(totals: Totals, closed_time: NDArray[np.int64], edges: Instants) -> list[Bucket]:
     occupied, empty, capacity = (totals / np.diff(edges)).round(6)
     unknown = (capacity - occupied - empty).clip(0).round(6)
     rates, coverage = rates_of(totals)
-    closed = (closed_totals(connection, lot_id, edges) / np.diff(edges)).round(6)
+    closed = (closed_time / np.diff(edges)).round(6)
     stamps = np.datetime_as_string(edges.astype("datetime64[ms]"), timezone="UTC")
     times = np.char.replace(stamps, ".000Z", "Z")
     columns = (times[:-1], times[1:], capacity, occupied, empty, unknown, rates, coverage, closed)
     names = list(Bucket.__annotations__)
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    return {"lot": lot_id, "buckets": [dict(zip(names, row, strict=True)) for row in rows]}  # type: ignore[misc]
+    return [dict(zip(names, row, strict=True)) for row in rows]  # type: ignore[misc]

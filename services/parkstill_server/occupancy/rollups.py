@@ -15,8 +15,9 @@ from parkstill_server.base.database import Database
 from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.staleness import LONGEST_LIFE
+from parkstill_server.occupancy.stored_changes import lot_changes, store_changes
 from parkstill_server.occupancy.tables import reports, rollups
-from parkstill_server.occupancy.totals import LotReports, Totals
+from parkstill_server.occupancy.totals import LotReports, Totals, totals_of
 from parkstill_server.sites.tables import cameras
 
 QUARTER = 15 * clock.MINUTE
@@ -73,11 +74,13 @@ def sum_a_day(database: Database) -> bool:
         found = _lock_a_day(connection, rollups.c.summed_at.is_(None) & (rollups.c.day < today))
         if found:
             lot_id, day = found
-            totals = LotReports(connection, lot_id).totals(day * clock.DAY + _DAY_EDGES)
+            lot, edges = LotReports(connection, lot_id), day * clock.DAY + _DAY_EDGES
+            changes = lot.changes(*edges[[0, -1]].tolist())
+            store_changes(connection, lot_id, day, changes)
             connection.execute(
                 update(rollups)
                 .where(rollups.c.lot_id == lot_id, rollups.c.day == day)
-                .values(totals=pack_totals(totals), summed_at=clock.now())
+                .values(totals=pack_totals(totals_of(changes, edges)), summed_at=clock.now())
             )
     return found is not None
 
@@ -92,6 +95,9 @@ def seal_a_day(database: Database, summed_before: int) -> bool:
         if found:
             lot_id, day = found
             of_lot = rollups.c.lot_id == lot_id
+            # A day that an earlier version summed has no stored changes yet.
+            changes = lot_changes(connection, lot_id, day * clock.DAY, (day + 1) * clock.DAY)
+            store_changes(connection, lot_id, day, changes)
             connection.execute(
                 update(rollups).where(of_lot, rollups.c.day == day).values(sealed=True)
             )
@@ -130,7 +136,7 @@ def invalidate_totals(
     connection.execute(
         update(rollups)
         .where(_days_of(lot_id, start, end), ~rollups.c.sealed)
-        .values(totals=None, summed_at=None)
+        .values(totals=None, summed_at=None, stays_summed=False)
     )
 
 

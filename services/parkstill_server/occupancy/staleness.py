@@ -18,7 +18,7 @@ _RESET = (
     .where(
         rollups.c.lot_id == bindparam("lot"), rollups.c.day == bindparam("when"), ~rollups.c.sealed
     )
-    .values(totals=None, summed_at=None)
+    .values(totals=None, summed_at=None, stays_summed=False)
 )
 
 

@@ -13,6 +13,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
 )
 
 from parkstill_server.base.database import Instant, metadata
@@ -63,7 +64,19 @@ rollups = Table(
     Column("summed_at", Instant),
     # The day's reports were deleted, so its totals are final.
     Column("sealed", Boolean, nullable=False, default=False),
+    # The totals of the stays that this day bears on are up to date: see `insights/stay_rollups`.
+    Column("stays_summed", Boolean, nullable=False, server_default=false()),
     Index(None, "sealed", "summed_at", "day"),
+    Index(None, "stays_summed", "lot_id", "day"),
+)
+
+# A summed day's changes of status: see `stored_changes`.
+day_changes = Table(
+    "day_changes",
+    metadata,
+    Column("lot_id", Text, ForeignKey("lots.id"), primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("packed", LargeBinary, nullable=False),
 )
 
 # One row per lot and UTC day that has barrier counts: see `STORED_COUNT`.

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, Field, field_validator, model_validator
-from sqlalchemy import ColumnElement, Connection, select, true, update
+from sqlalchemy import ColumnElement, Connection, or_, select, true, update
 
 from parkstill_server.base.database import upsert
 from parkstill_server.base.errors import NotFoundError
@@ -17,6 +17,7 @@ from parkstill_server.sites.tables import lots
 MAX_LIMIT_MINUTES = 24 * 60
 # Saving a lot replaces these. Its other details stay as they are unless they are given.
 _REPLACED = {"name", "timezone", "latitude", "longitude"}
+_STAY_RULES = {"timezone", "opening_hours", "charging_hours", "time_limit_minutes"}
 
 Placement = Literal["off_street", "on_street"]
 
@@ -88,7 +89,9 @@ def save_lot(connection: Connection, lot_id: str, details: LotDetails) -> Lot:
         spelt = {name.casefold(): name for name in connection.scalars(others) if name}
         values["district"] = spelt.get(details.district.casefold(), details.district)
     insert = upsert(connection, lots).values(id=lot_id, **values)
-    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=values))
+    differs = (lots.c[name].is_distinct_from(values[name]) for name in _STAY_RULES & values.keys())
+    changed = values | {"stays_outdated": or_(lots.c.stays_outdated, *differs)}
+    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=changed))
     return get_lot(connection, lot_id)
 
 

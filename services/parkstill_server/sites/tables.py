@@ -93,6 +93,8 @@ lots = Table(
     Column("opening_hours", Text),
     Column("charging_hours", Text),
     Column("time_limit_minutes", Integer),
+    # Its zone, hours or limit changed, so the stored totals of its stays must be made again.
+    Column("stays_outdated", Boolean, nullable=False, server_default=false()),
 )
 
 

@@ -46,7 +46,7 @@ def test_from_layout_files_to_a_published_lot(tmp_path):
         assert "Market" in run("closure list lot")
         run("closure delete lot 1")
         assert run("space list lot").splitlines()[1].split()[:3] == ["one:1", "empty", "loading"]
-        assert run("lot export lot kinds").splitlines()[2] == "loading,1,0,1,0,0"
+        assert run("lot export lot kinds").splitlines()[2] == "loading,1,0,1,0,0,lot,UTC"
         assert run("camera alerts").split()[:2] == ["at", "lot"]
         run("lot publish lot")
         assert "True" in run("lot list")

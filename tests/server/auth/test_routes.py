@@ -27,6 +27,7 @@ def test_every_route_admits_its_roles_and_no_other(api):
         "a wrong token": (bearer("pks_wrong"), None, 401),
         "another camera": (bearer(api.add_camera("other")), None, 403),
         "this camera": (bearer(own), Role.CAMERA, 403),
+        "this barrier": (bearer(api.call("POST", "lots/x/counts/token")["token"]), "barrier", 403),
         "a key": (bearer(api.call("POST", "readers", json={"id": "r"})["token"]), "reader", 403),
         **{role: (person(api, role, role), role, 403) for role in ("planner", "operator", "admin")},
     }

@@ -154,6 +154,10 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, backend, work):
     api.call("PUT", "cameras/extra/health", json={"faults": [{"code": "moved", "detail": "+A1"}]})
     api.call("POST", "readers", json={"id": "planner"})
     api.add_camera("cam", layout_of("1"))
+    rules = {"district": "=North", "time_limit_minutes": 1}
+    api.call("PUT", "lots/lot", json=api.get("lots/lot") | rules)
+    for minutes in (5, 1):
+        report(api, "cam", ago(minutes=minutes), **{"1": "occupied"})
     release(backend, b"model")
     work()
     described = api.http.get("/openapi.json").json()
@@ -161,7 +165,7 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, backend, work):
     for path, methods in described["paths"].items():
         route = methods.get("get", {})
         names = {parameter["name"] for parameter in route.get("parameters", [])}
-        if "format" not in names:
+        if "format" not in names or path == "/v1/study":  # A study's other format is XLSX.
             continue
         url = path.format(lot_id="a", camera_id="cam")
         query = {"latitude": 45, "longitude": 10, "free": 0} if "latitude" in names else {}

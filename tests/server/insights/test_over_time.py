@@ -110,7 +110,7 @@ def test_pages_of_sessions_make_up_the_whole(api):
 def test_limits_and_extreme_dates(api):
     for path, cause in [
         ("sessions?start=2025-01-01&end=2025-03-01", "over 31 days"),
-        ("week?start=2020-01-01", "over 366 days"),
+        ("week?start=2010-01-01", "over 3660 days"),
         ("peaks?threshold=85", "threshold"),
         ("sessions?after=x", "not a session's id"),
         ("dwell?end=9999-01-01", "between the years"),

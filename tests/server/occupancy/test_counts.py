@@ -1,6 +1,7 @@
 import random
 
 from tests.server.conftest import ago, layout_of, locate, post_counts, refusal, report, rows_of
+from tests.servers import bearer
 
 DAY = {"start": "2025-03-03", "end": "2025-03-04"}
 
@@ -90,3 +91,21 @@ def test_a_refused_file_stores_nothing(api):
     status, detail = refusal(api.http.post("/v1/lots/lot/counts", content=body))
     assert (status, "in the future" in detail) == (422, True)
     assert api.counts() == (0, 0, 0)
+
+
+def test_a_barriers_token_sends_its_own_lots_counts(api):
+    def send(lot, token):
+        body = "observed_at,occupied,capacity\n2025-03-03,1,2"
+        return api.http.post(
+            f"/v1/lots/{lot}/counts", content=body, headers=bearer(token)
+        ).status_code
+
+    for lot in ("lot", "other"):
+        locate(api, lot)
+    old, new = (api.call("POST", "lots/lot/counts/token")["token"] for _ in range(2))
+    entries = len(api.get("audit"))
+    assert (send("lot", new), send("other", new), send("lot", old)) == (200, 403, 401)
+    assert len(api.get("audit")) == entries
+    assert api.http.post("/v1/sign-in", json={"token": new}).status_code == 403
+    api.call("DELETE", "lots/lot/counts/token")
+    assert send("lot", new) == 401

@@ -51,7 +51,9 @@ def each_lot(backend: BackendDep, visible: OpenLots, reply: Reply, page: Paged) 
     """Returns each lot now."""
     with backend.database.read() as connection:
         lots = list_lots(connection, reply.extent(page), visible)
-        return reply.table("occupancy", LotNow, lots_now(connection, backend.layouts, lots), page)
+        return reply.of_lots().table(
+            "occupancy", LotNow, lots_now(connection, backend.layouts, lots), page
+        )
 
 
 @router.get("/near", response_model=list[NearLot], responses=ALSO_CSV)
@@ -71,7 +73,7 @@ def near(
         lots = list_lots(connection, Page(), visible)
         distances = distances_from((latitude, longitude), lots, radius)
         rows = nearest_free(connection, backend.layouts, distances, kind, free, limit)
-    return reply.table("near", NearLot, rows)
+    return reply.of_lots().table("near", NearLot, rows)
 
 
 @router.get(
@@ -92,7 +94,7 @@ def overview(
         rows = overview_of(
             connection, backend.layouts, visible, page, q, troubled, not reply.is_csv
         )
-    return reply.table("overview", LotHealth, rows, page)
+    return reply.of_lots().table("overview", LotHealth, rows, page)
 
 
 @router.get(

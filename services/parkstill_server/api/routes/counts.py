@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from parkstill_core.wire.count_csv import Count, read_counts
 from parkstill_server.api.bodies import documented_body, parse_csv_body
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.guards import OPERATOR
+from parkstill_server.api.guards import OPERATOR, OPERATOR_OR_BARRIER
+from parkstill_server.api.routes.keys import Issued
+from parkstill_server.auth import tokens
 from parkstill_server.base.fields import Id
 from parkstill_server.occupancy.buckets import check_range, instant_of
 from parkstill_server.occupancy.count_intake import CountsTaken, delete_counts, store_counts
@@ -24,7 +26,12 @@ class Deleted(BaseModel):
     deleted: int
 
 
-@router.post("", dependencies=[OPERATOR], openapi_extra=documented_body("text/csv"))
+@router.post(
+    "",
+    dependencies=[OPERATOR_OR_BARRIER],
+    summary="Import counts",
+    openapi_extra=documented_body("text/csv"),
+)
 async def post_counts(request: Request, backend: BackendDep, lot_id: Id) -> CountsTaken:
     """Stores a CSV of `observed_at,occupied,capacity`, whole or not at all.
 
@@ -53,3 +60,18 @@ def remove_counts(backend: BackendDep, lot_id: Id, start: str, end: str) -> Dele
         first, last = instant_of(start, zone), instant_of(end, zone)
         check_range(first, last, _ALL_DAYS)
         return Deleted(deleted=delete_counts(connection, lot_id, first, last))
+
+
+@router.post("/token", status_code=201, dependencies=[OPERATOR])
+def issue_barrier_token(backend: BackendDep, lot_id: Id) -> Issued:
+    """Issues a token that can send this lot's counts and do nothing else. The old one ends."""
+    with backend.database.write() as connection:
+        get_lot(connection, lot_id)
+        return Issued(id=lot_id, token=tokens.issue_barrier_token(connection, lot_id))
+
+
+@router.delete("/token", status_code=204, dependencies=[OPERATOR])
+def revoke_barrier_token(backend: BackendDep, lot_id: Id) -> None:
+    with backend.database.write() as connection:
+        get_lot(connection, lot_id)
+        tokens.revoke_barrier_token(connection, lot_id)

@@ -7,14 +7,15 @@ from fastapi import APIRouter, Query, Response
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OPEN_LOT, READER, CallerDep
-from parkstill_server.api.parameters import AFTER, Limit, When
+from parkstill_server.api.parameters import AFTER, Limit, Threshold, When
 from parkstill_server.auth.callers import Role
 from parkstill_server.base.fields import Id, Page
 from parkstill_server.insights.disclosure import published_dwell, widened
-from parkstill_server.insights.dwell import Dwell, DwellBin, dwell_of
+from parkstill_server.insights.dwell import Dwell, dwell_of
 from parkstill_server.insights.patterns import DayPeak, Peaks, Week, WeekHour, peaks_of, week_of
 from parkstill_server.insights.sessions import MAX_SESSION_DAYS, Session, sessions_of
-from parkstill_server.occupancy.buckets import time_range
+from parkstill_server.insights.stay_totals import DwellBin
+from parkstill_server.occupancy.buckets import MAX_DAYS, time_range
 from parkstill_server.sites.lots import get_lot
 
 router = APIRouter(
@@ -22,7 +23,7 @@ router = APIRouter(
 )
 
 # The usual range and the longest, in days.
-_PATTERN_DAYS = (28, 366)
+_PATTERN_DAYS = (28, MAX_DAYS)
 _SESSION_DAYS = (7, MAX_SESSION_DAYS)
 
 
@@ -30,7 +31,7 @@ _SESSION_DAYS = (7, MAX_SESSION_DAYS)
 def week(
     backend: BackendDep, reply: Reply, lot_id: Id, start: When = None, end: When = None
 ) -> Response:
-    """Returns the typical week, by local hour. By default over 28 days, and at most 366."""
+    """Returns the typical week, by local hour. By default over 28 days."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
         found = week_of(connection, lot, *time_range(start, end, lot.zone, *_PATTERN_DAYS))
@@ -44,9 +45,9 @@ def peaks(
     lot_id: Id,
     start: When = None,
     end: When = None,
-    threshold: Annotated[float, Query(ge=0, le=1)] = 0.85,
+    threshold: Threshold = 0.85,
 ) -> Response:
-    """Returns each local day's peak and its hours above the threshold. 28 days, and at most 366."""
+    """Returns each local day's peak and its hours above the threshold. By default 28 days."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
         first, last = time_range(start, end, lot.zone, *_PATTERN_DAYS)

@@ -1,9 +1,8 @@
 """Routes that take status reports and give a lot's occupancy and history."""
 
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from parkstill_core.wire.status_csv import read_reports
@@ -11,7 +10,7 @@ from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
 from parkstill_server.api.bodies import documented_body, parse_csv_body
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OPEN_LOT, OwnCamera
-from parkstill_server.api.parameters import When
+from parkstill_server.api.parameters import Step, When
 from parkstill_server.api.report_basis import checked_basis
 from parkstill_server.base.commit_hook import COMMIT_HOOK
 from parkstill_server.base.fields import Id
@@ -53,7 +52,7 @@ def history(
     lot_id: Id,
     start: When = None,
     end: When = None,
-    step: Annotated[str, Query(description="Seconds, or like 15m, 1h and 1d.")] = "1h",
+    step: Step = "1h",
 ) -> Response:
     """Returns occupancy at any step, by default over the last day. At most 40,000 buckets."""
     with backend.database.read() as connection:

@@ -33,8 +33,10 @@ async def sign_in(request: Request, response: Response, credentials: Credentials
     authenticator: Authenticator = request.app.state.authenticator
     digest = digest_of(credentials.token.strip())
     caller = await authenticator.holder_of(digest)
-    if caller.role == "camera":
-        raise ForbiddenError("that is a camera's token: use the admin token or a reader's key")
+    if caller.role in (Role.CAMERA, Role.BARRIER):
+        raise ForbiddenError(
+            f"that is a {caller.role}'s token: use the admin token or a reader's key"
+        )
     cookie = await asyncio.to_thread(authenticator.sign_ins.begin, digest)
     response.set_cookie(
         COOKIE,

@@ -1,0 +1,91 @@
+"""Each summed day's changes of status, which are kept when its reports are deleted.
+
+Stays, and the history of a kind of space, are worked out from them for any time since.
+"""
+
+import json
+from collections.abc import Sequence
+from compression import zstd
+from statistics import median
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from parkstill_server.base import clock
+from parkstill_server.base.database import replacing
+from parkstill_server.occupancy.changes import ABSENT_CODE, Changes
+from parkstill_server.occupancy.tables import day_changes, rollups
+from parkstill_server.occupancy.totals import LotReports
+
+_STORED = np.dtype("<u4")
+
+
+def store_changes(connection: Connection, lot_id: str, day: int, changes: Changes) -> None:
+    """Stores the changes of one UTC day. They are read only while the day is summed."""
+    connection.execute(
+        replacing(connection, day_changes),
+        {"lot_id": lot_id, "day": day, "packed": pack_changes(changes, day * clock.DAY)},
+    )
+
+
+def pack_changes(changes: Changes, midnight: int) -> bytes:
+    header = json.dumps([changes.places, changes.interval]).encode()
+    columns = np.stack([changes.place, changes.at - midnight, changes.after]).astype(_STORED)
+    return zstd.compress(header + b"\n" + columns.tobytes())
+
+
+def lot_changes(connection: Connection, lot_id: str, start: int, end: int) -> Changes:
+    """Returns a lot's changes in a range: as stored where they are, and else from its reports."""
+    stored = connection.execute(
+        select(*day_changes.c["day", "packed"])
+        .join(rollups, (rollups.c.lot_id == lot_id) & (rollups.c.day == day_changes.c.day))
+        .where(
+            day_changes.c.lot_id == lot_id,
+            day_changes.c.day.between(start // clock.DAY, (end - 1) // clock.DAY),
+            rollups.c.summed_at.is_not(None),
+        )
+        .order_by(day_changes.c.day)
+    ).all()
+    lot = LotReports(connection, lot_id)
+    if not stored:
+        return lot.changes(start, end)
+    parts, reached = [], start
+    for day, packed in stored:
+        if reached < day * clock.DAY:
+            parts.append(lot.changes(reached, day * clock.DAY))
+        parts.append(_unpack(packed, day * clock.DAY))
+        reached = (day + 1) * clock.DAY
+    if reached < end:
+        parts.append(lot.changes(reached, end))
+    return _joined(parts, start, end)
+
+
+def _unpack(packed: bytes, midnight: int) -> Changes:
+    header, _, body = zstd.decompress(packed).partition(b"\n")
+    places, interval = json.loads(header)
+    place, at, after = np.frombuffer(body, _STORED).reshape(3, -1).astype(np.int64)
+    return Changes(places, place, at + midnight, np.roll(after, 1), after, interval)
+
+
+def _joined(parts: Sequence[Changes], start: int, end: int) -> Changes:
+    """Joins the changes of spans that follow one another, and cuts them to a range."""
+    places: dict[str, int] = {}
+    numbered = [
+        np.array([places.setdefault(name, len(places)) for name in part.places], np.int64)[
+            part.place
+        ]
+        for part in parts
+    ]
+    place = np.concatenate(numbered)
+    order = np.argsort(place, kind="stable")
+    place = place[order]
+    at = np.concatenate([part.at for part in parts])[order].clip(start, end)
+    after = np.where(at == end, ABSENT_CODE, np.concatenate([part.after for part in parts])[order])
+    # Where one span ends and the next begins, a space is absent for no time.
+    settled = (np.diff(place, append=-1) != 0) | (np.diff(at, append=0) != 0)
+    place, at, after = place[settled], at[settled], after[settled]
+    before = np.roll(after, 1)
+    real = before != after
+    intervals = [part.interval for part in parts if part.interval is not None]
+    interval = median(intervals) if intervals else None
+    return Changes(list(places), place[real], at[real], before[real], after[real], interval)
