@@ -17,6 +17,7 @@ from parkstill_cli.commands import (
     proposals,
     server,
     spaces,
+    spot_checks,
     tokens,
 )
 from parkstill_core.text.console import run_command
@@ -33,6 +34,7 @@ app.add_typer(lots.app, name="lot", rich_help_panel="Operate")
 cameras.app.add_typer(proposals.app)
 cameras.app.add_typer(privacy.app)
 app.add_typer(cameras.app, name="camera", rich_help_panel="Operate")
+app.add_typer(spot_checks.app, name="spot-check", rich_help_panel="Operate")
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(spaces.app, name="space", rich_help_panel="Operate")
 app.add_typer(closures.app, name="closure", rich_help_panel="Operate")

@@ -1,10 +1,10 @@
 """Prints the server's answers for a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from parkstill_cli.client.models import CameraOverview, CameraSummary, Release
+    from parkstill_cli.client.models import CameraOverview, CameraSummary, CheckScores, Release
 
 _ORIGINS = {None: None, "drawn": "drawn", "accepted": "accepted", "found": "found, not checked"}
 
@@ -33,10 +33,12 @@ def print_cameras(cameras: Iterable[CameraSummary]) -> None:
 
 def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
     """Prints a camera's progress, releases and problems, one to a line."""
-    progress = camera.progress
+    progress, is_live = camera.progress, camera.serving == "release"
     lines = [
         ("Camera", f"{camera.id}, in lot {camera.lot}"),
         ("State", camera.state),
+        ("Serving", f"release {camera.release}" if is_live else camera.serving),
+        ("Learning", camera.learning),
         ("Layout version", camera.layout_version),
         ("Spaces", _ORIGINS[camera.layout_origin] or "being found"),
         ("Last contact", camera.last_contact_at),
@@ -51,12 +53,12 @@ def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
             f"{progress.confident_occupied} occupied, {progress.confident_empty} empty",
         ),
     ]
-    if camera.last_training:
-        gate = camera.last_training.gate
-        lines.append(("Gate passed" if gate.passed else "Gate refused", gate.reason))
-    for release in releases:
-        current = ", current" if release.current else ""
-        lines.append((f"Release {release.number}", f"{release.created_at}{current}"))
+    last = camera.last_training
+    if (own := camera.release_training if is_live else last) and own.gate.passed:
+        lines.append(("Gate passed", own.gate.reason))
+    if last and not last.gate.passed:
+        lines.append(("Gate refused", last.gate.reason))
+    lines += [(f"Release {each.number}", "; ".join(_release_facts(each))) for each in releases]
     lines += [(f"Fault: {fault.code}", fault.detail) for fault in camera.faults]
     for job in camera.failing_jobs:
         advice = f" Mend that, then run `parkstill camera retry {camera.id}`." * job.stopped
@@ -64,8 +66,35 @@ def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
         lines.append((f"Job {job.job} {state}", f"{job.reason}.{advice}"))
     if camera.set_aside or camera.dropped:
         lines.append(("Agent's outbox", f"{camera.set_aside} set aside, {camera.dropped} dropped"))
+    print_lines(lines)
+
+
+def print_lines(lines: Iterable[tuple[str, object]]) -> None:
+    """Prints labelled values, one to a line."""
     for label, value in lines:
         print(f"{label:<18} {_cell(value)}")
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def accuracy_in_words(scores: CheckScores) -> str:
+    interval = f" ({percent(scores.accuracy_low)} to {percent(scores.accuracy_high)})"
+    return percent(scores.accuracy) + interval * bool(scores.marked)
+
+
+def _release_facts(release: Release) -> Iterator[str]:
+    yield (
+        release.created_at
+        + ", trained by itself" * release.automatic
+        + ", current" * release.current
+    )
+    if release.gate_wrong is not None:
+        wrong, unknown = percent(release.gate_wrong), percent(release.gate_unknown)
+        yield f"at the gate {wrong} wrong and {unknown} unknown"
+    if release.marked:
+        yield f"accuracy {accuracy_in_words(release)}"
 
 
 def _cell(value: object) -> str:

@@ -36,25 +36,26 @@ def draw_sheets(
     at: datetime,
     previous_at: datetime | None,
     model_sha256: str,
-    blackout: Sequence[Area] = (),
+    blackout: Sequence[Area],
 ) -> Iterator[CropSheet]:
-    """Yields the sheets that fall to this frame. For nearly every frame there is none."""
+    """Yields the sheets that fall to this frame, cut from a masked copy. Most frames have none."""
     # A camera that has moved may show anything where a space was.
     if view.fault or previous_at is None:
         return
-    for purpose in Purpose:
-        if places := draw_places(request, purpose, previous_at, at, len(view.hidden)):
-            # A close-up shows a space's surroundings too.
-            masked, intact = mask_pixels(frame, view.layout, blackout)
-            hidden = view.hidden | ~readable_spaces(view.layout, intact)
-            places = [place for place in places if not hidden[place]]
-        if places:
+    drawn = {each: draw_places(request, each, previous_at, at, len(statuses)) for each in Purpose}
+    if not any(drawn.values()):
+        return
+    masked, intact = mask_pixels(frame, view.layout, blackout)
+    is_shown = readable_spaces(view.layout, intact) & ~view.hidden
+    for purpose, chosen in drawn.items():
+        if places := [place for place in chosen if is_shown[place]]:
             yield CropSheet(
                 purpose=purpose,
                 taken_at=at,
                 model_sha256=model_sha256,
                 layout=_sheet_layout([view.layout.spaces[place] for place in places]),
                 statuses=[statuses[place] for place in places],
+                blackout=list(blackout),
                 image=encode_jpeg(np.hstack([*close_ups(masked, view.layout, places, CROP_SIDE)])),
             )
 

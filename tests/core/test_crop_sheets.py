@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from parkstill_core.crop_sheets import draw_places, draw_sheets
+from parkstill_core.inference.close_ups import close_ups
+from parkstill_core.media.images import decode_image
 from parkstill_core.view.monitor import ViewMonitor
 from parkstill_core.wire.crops import CropRequest, Purpose
 from parkstill_core.wire.protocol import Fault
@@ -43,15 +45,39 @@ def test_an_outage_does_not_heap_its_checks_on_the_next_frame():
     assert len(drawn([START, START + timedelta(days=3)])) <= 1
 
 
-def test_hidden_spaces_and_a_moved_camera_give_no_crop():
-    frame, request = draw_lot(), CropRequest(seed="a", checks_per_day=1, for_training=True)
-    view = ViewMonitor(LAYOUT).inspect(frame, START)
+def crops_of(frame, blackout=(), **changes):
+    """Every space that gives a crop, with that crop."""
+    request = CropRequest(seed="a", checks_per_day=1, for_training=True)
+    view = replace(ViewMonitor(LAYOUT).inspect(frame, START), **changes)
     when = {"previous_at": START, "at": START + timedelta(minutes=30), "model_sha256": "0" * 64}
+    return {
+        space_id: crop.astype(int)
+        for sheet in draw_sheets(request, frame, view, ["empty"] * 12, blackout=blackout, **when)
+        for space_id, crop in zip(
+            sheet.layout.space_ids,
+            np.hsplit(decode_image(sheet.image), len(sheet.statuses)),
+            strict=True,
+        )
+    }
 
-    def spaces_of(**changes):
-        sheets = draw_sheets(request, frame, replace(view, **changes), ["empty"] * 12, **when)
-        return {space for sheet in sheets for space in sheet.layout.space_ids}
 
-    assert spaces_of() == set(LAYOUT.space_ids)
-    assert spaces_of(hidden=np.arange(12) > 1) == {"A0", "A1"}
-    assert spaces_of(fault=Fault(code="moved", detail="")) == set()
+def test_hidden_spaces_and_a_moved_camera_give_no_crop():
+    assert crops_of(draw_lot()).keys() == set(LAYOUT.space_ids)
+    assert crops_of(draw_lot(), hidden=np.arange(12) > 1).keys() == {"A0", "A1"}
+    assert crops_of(draw_lot(), fault=Fault(code="moved", detail="")) == {}
+
+
+def test_a_crop_shows_nothing_that_is_blacked_out_or_beside_the_spaces():
+    frame = draw_lot(cars={1})
+    frame[60:140, 42:54] = (0, 0, 255)  # A passer-by, left of A0.
+    over_a1 = [(x / 640, y / 360) for x, y in ((154, 50), (234, 50), (234, 150), (154, 150))]
+
+    def most(crop, channel):
+        return (crop[..., channel] - crop[..., 1]).max()
+
+    assert most(close_ups(frame, LAYOUT, [0], 160)[0].astype(int), 2) > 200
+    assert most(crops_of(frame)["A0"], 2) < 20
+    assert most(crops_of(frame)["A0"], 0) > 100  # The neighbour's red car.
+    crops = crops_of(frame, [over_a1])
+    assert "A1" not in crops
+    assert most(crops["A0"], 0) < 20

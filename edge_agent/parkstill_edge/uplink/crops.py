@@ -79,8 +79,9 @@ class CropSender:
         if not self._waiting:
             return False
         sheet, is_timed_by_agent = self._waiting[0]
-        # The operator may have taken the permission back while the sheet waited.
-        if config.crops and config.crops.sheets_per_day(sheet.purpose):
+        # While it waited, the operator may have turned it off, or blacked out what it shows.
+        is_wanted = config.crops and config.crops.sheets_per_day(sheet.purpose)
+        if is_wanted and sheet.blackout == config.privacy.blackout:
             if time.monotonic() < self._not_before:
                 return False
             offset = timedelta(seconds=self._clock.offset * is_timed_by_agent)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from parkstill_cli.client.models import (
+    Accuracy,
     Alert,
     CameraOverview,
     CameraPrivacy,
@@ -20,6 +21,7 @@ from parkstill_cli.client.models import (
     Release,
     SharedSpace,
     SpaceStatus,
+    SpotChecks,
     decode,
 )
 from parkstill_cli.client.transport import Transport
@@ -214,6 +216,31 @@ class ApiClient:
     def alerts(self, limit: int) -> list[Alert]:
         return decode(list[Alert], self._http.json("GET", "alerts", limit=limit))
 
+    # Spot checks
+
+    def spot_checks(self, camera: str) -> SpotChecks:
+        return decode(SpotChecks, self._http.json("GET", "cameras", camera, "spot-checks"))
+
+    def turn_spot_checks_on(self, camera: str, per_day: int, retrain: bool) -> SpotChecks:
+        body = {"per_day": per_day, "retrain": retrain}
+        state = self._http.json("PUT", "cameras", camera, "spot-checks", body=body)
+        return decode(SpotChecks, state)
+
+    def turn_spot_checks_off(self, camera: str) -> None:
+        self._http.json("DELETE", "cameras", camera, "spot-checks")
+
+    def accuracy(
+        self, lot: str | None, camera: str | None, first: str | None, last: str | None
+    ) -> Accuracy:
+        """Fetches the accuracy of a lot, a camera or, with neither, the city, in those months."""
+        path = _accuracy_path(lot, camera)
+        return decode(Accuracy, self._http.json("GET", *path, first_month=first, last_month=last))
+
+    def export_accuracy(
+        self, lot: str | None, camera: str | None, first: str | None, last: str | None
+    ) -> bytes:
+        return self._http.csv(*_accuracy_path(lot, camera), first_month=first, last_month=last)
+
     # Tokens
 
     def issue_camera_token(self, camera: str) -> IssuedToken:
@@ -230,6 +257,10 @@ class ApiClient:
 
     def delete_reader(self, reader: str) -> None:
         self._http.json("DELETE", "readers", reader)
+
+
+def _accuracy_path(lot: str | None, camera: str | None) -> list[str]:
+    return [*(("cameras", camera) if camera else ("lots", lot) if lot else ()), "accuracy"]
 
 
 def connect(server: str, token: str | None, data_dir: Path | None) -> ApiClient:

@@ -95,6 +95,7 @@ class GateReport:
 
 @dataclass(frozen=True)
 class Training:
+    release: int | None
     gate: GateReport
 
 
@@ -125,8 +126,11 @@ class CameraSummary:
 
 @dataclass(frozen=True)
 class CameraOverview(CameraSummary):
+    serving: Literal["nothing", "teacher", "release"]
+    learning: Literal["idle", "collecting", "training", "retraining"]
     progress: Progress
     last_training: Training | None
+    release_training: Training | None
     faults: list[Fault]
     failing_jobs: list[JobFailure]
     set_aside: int
@@ -157,10 +161,70 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Release:
+class CheckScores:
+    """What spot checks show: accuracy by people's marks and, apart, the teacher's agreement."""
+
+    marked: int
+    accuracy: float | None
+    accuracy_low: float | None
+    accuracy_high: float | None
+    teacher_sure: int
+    teacher_agreement: float | None
+
+
+@dataclass(frozen=True)
+class Release(CheckScores):
     number: int
     created_at: Timestamp
     current: bool
+    automatic: bool
+    gate_wrong: float | None
+    gate_unknown: float | None
+
+
+@dataclass(frozen=True)
+class AccuracyRow(CheckScores):
+    month: str
+    light: Literal["all", "day", "night"]
+    wrong: int
+    cameras_marked: int
+    unknown: float | None
+    uptime: float | None
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    cameras: int
+    cameras_checked: int
+    rows: list[AccuracyRow]
+    """The first is of all months and all hours."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    checks: str
+    retraining: str
+
+
+@dataclass(frozen=True)
+class Retraining:
+    days_gathered: int
+    days_needed: int
+    ended_at: Timestamp | None
+    outcome: Literal["released", "refused", "cancelled"] | None
+    detail: str | None
+
+
+@dataclass(frozen=True)
+class SpotChecks:
+    on: bool
+    per_day: int
+    retrain: bool
+    since: Timestamp | None
+    terms: Terms
+    waiting: int
+    disagreement: str | None
+    retraining: Retraining | None
 
 
 @dataclass(frozen=True)

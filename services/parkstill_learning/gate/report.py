@@ -40,5 +40,17 @@ class GateReport(BaseModel):
     by_hour: dict[int, Coverage] = {}
     by_space: dict[str, Coverage] = {}
 
+    def shares(self) -> tuple[float | None, float | None]:
+        """The shares wrong and unknown, of both classes' labels together."""
+        classes = [each for each in (self.empty, self.occupied) if each.agreement is not None]
+        if not (labels := sum(each.labels for each in classes)):
+            return None, None
+        wrong = unknown = 0.0
+        for each in classes:
+            # A student from before they could doubt was wrong wherever it did not agree.
+            wrong += each.labels * (1 - (each.agreement or 0) if each.wrong is None else each.wrong)
+            unknown += each.labels * (each.unknown or 0)
+        return wrong / labels, unknown / labels
+
     def refused(self, reason: str) -> Self:
         return self.model_copy(update={"passed": False, "reason": reason})

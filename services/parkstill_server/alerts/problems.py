@@ -21,6 +21,7 @@ from parkstill_server.sites.agents import loss_faults, twin_faults
 from parkstill_server.sites.cameras import Origin
 from parkstill_server.sites.phases import SERVES_RELEASE
 from parkstill_server.sites.tables import cameras, layouts, lots
+from parkstill_server.spot_checks.problems import check_problems
 
 DARK = "dark"
 # Steps of setting a camera up, and its usual night. Nobody needs to be woken for these.
@@ -74,6 +75,8 @@ def problems_of(
     for row, faults in rows:
         for code, detail in dict(_problems(row, faults, row.id in at_night)).items():
             found[row.lot_id].append({"camera": row.id, "code": code, "detail": detail})
+    for lot_id, camera, code, detail in check_problems(connection, lot_ids):
+        found[lot_id].append({"camera": camera, "code": code, "detail": detail})
     return dict(found)
 
 

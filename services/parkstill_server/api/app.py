@@ -16,6 +16,7 @@ from parkstill_server.api.gate import Gate, authorize
 from parkstill_server.api.layout_digests import LayoutDigests
 from parkstill_server.api.refusals import REFUSALS, add_refusals
 from parkstill_server.api.routes import (
+    accuracy,
     agents,
     alerts,
     areas,
@@ -39,6 +40,7 @@ from parkstill_server.api.routes import (
     releases,
     sign_in,
     spaces,
+    spot_checks,
     study,
 )
 from parkstill_server.api.turns import Lanes, ReadTurns
@@ -74,6 +76,8 @@ _ROUTES = (
     frames,
     privacy,
     proposals,
+    spot_checks,
+    accuracy,
     sign_in,
     audit,
 )

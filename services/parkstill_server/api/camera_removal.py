@@ -10,12 +10,14 @@ from parkstill_server.finding.tables import looks, proposals, searches
 from parkstill_server.learning.deleted_cameras import erase_camera
 from parkstill_server.learning.tables import view_monitors
 from parkstill_server.sites.life_cycle import mark_deleted
+from parkstill_server.spot_checks.tables import check_states, crop_sheets, retrainings
 
 
 def delete_camera(backend: Backend, camera_pk: int) -> None:
     with backend.database.write() as connection:
         mark_deleted(connection, camera_pk)
-        for table in (tokens, view_monitors, jobs, looks, proposals, searches):
+        of_checks = check_states, crop_sheets, retrainings
+        for table in (tokens, view_monitors, jobs, looks, proposals, searches, *of_checks):
             connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
     try:
         erase_camera(backend, camera_pk)

@@ -28,8 +28,8 @@ _PIECE_BYTES = 256 * 2**10
 _READ = re.compile(r"/metrics$|/v1/(?!cameras/[^/]+/(assignment|layout|model)$)")
 # Those that go through a range of time, or through every space of many lots.
 _LONG_READ = re.compile(
-    r"/v1/(lots/[^/]+/(history|week|peaks|sessions|dwell|forecast)"
-    r"|feeds/(cds/[^/]+/(metrics/\w+|events/events)|ngsi)|area/\w+|study|overview|audit)$"
+    r"/v1/(lots/[^/]+/(history|week|peaks|sessions|accuracy|dwell|forecast)"
+    r"|feeds/(cds/[^/]+/(metrics/\w+|events/events)|ngsi)|area/\w+|study|accuracy|overview|audit)$"
 )
 
 

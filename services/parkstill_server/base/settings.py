@@ -33,6 +33,7 @@ class Settings(BaseSettings):
 
     frame_days_after_live: float = Field(default=30, ge=0)
     frame_days: float = Field(default=60, gt=0)
+    crop_days: float = Field(default=30, gt=0)
     report_days: float = Field(default=90, ge=2)
 
     webhook_url: SecretStr | None = None

@@ -1,4 +1,4 @@
-"""The job that deletes expired frames, and the files of deleted cameras.
+"""The job that deletes expired frames and crops, and the files of deleted cameras.
 
 It is apart from upkeep, so that a store that is away or denies deletions holds up no alert or sum.
 """
@@ -9,6 +9,7 @@ from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.learning.deleted_cameras import erase_deleted_cameras
 from parkstill_server.learning.frame_files import delete_expired_frames
+from parkstill_server.spot_checks.sheet_files import delete_expired_sheets
 
 _TURN_SECONDS = 2
 
@@ -18,7 +19,7 @@ def run_erasing(backend: Backend) -> int:
     deadline = time.monotonic() + _TURN_SECONDS
     try:
         erase_deleted_cameras(backend)
-        while delete_expired_frames(backend):
+        while delete_expired_sheets(backend) or delete_expired_frames(backend):
             if time.monotonic() > deadline:
                 return clock.SECOND
     finally:

@@ -18,6 +18,7 @@ from parkstill_server.learning.stored_masks import has_frames_to_mask, mask_stor
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.sites.phases import IS_TRAINING
 from parkstill_server.sites.tables import cameras
+from parkstill_server.spot_checks.tables import retrainings
 
 
 def _upkeep(backend: Backend) -> Runner:
@@ -44,6 +45,18 @@ def _trainer(backend: Backend) -> Runner:
     return partial(train_camera, backend)
 
 
+def _checker(backend: Backend) -> Runner:
+    from parkstill_server.jobs.checking import Checker
+
+    return Checker(backend)
+
+
+def _retrainer(backend: Backend) -> Runner:
+    from parkstill_server.jobs.retraining import retrain_camera
+
+    return partial(retrain_camera, backend)
+
+
 def _space_finder(backend: Backend) -> Runner:
     from parkstill_server.jobs.finding import find_spaces
 
@@ -58,6 +71,11 @@ def _searcher(backend: Backend) -> Runner:
 
 def _has_search() -> ColumnElement[bool]:
     return cameras.c.pk.in_(select(searches.c.camera_pk).where(searches.c.document.is_(None)))
+
+
+def _needs_retraining() -> ColumnElement[bool]:
+    due = select(retrainings.c.camera_pk).where(retrainings.c.is_due)
+    return cameras.c.pk.in_(due) & ~IS_TRAINING
 
 
 def _needs_labelling() -> ColumnElement[bool]:
@@ -78,8 +96,10 @@ JOB_KINDS = (
     JobKind("erase", "labelling", _eraser),
     JobKind("mask", "labelling", _masker, has_work=has_frames_to_mask),
     JobKind("label", "labelling", _labeller, has_work=_needs_labelling),
+    JobKind("check", "labelling", _checker, has_work=lambda: cameras.c.check_at <= clock.now()),
     JobKind(SEARCH_JOB, "training", _searcher, has_work=_has_search),
     JobKind("train", "training", _trainer, has_work=_needs_training),
+    JobKind("retrain", "training", _retrainer, has_work=_needs_retraining),
     JobKind("find", "training", _space_finder, has_work=lambda: cameras.c.find_at <= clock.now()),
 )
 QUEUES = tuple(dict.fromkeys(kind.queue for kind in JOB_KINDS))

@@ -16,11 +16,11 @@ from parkstill_server.base.leases import Lease
 from parkstill_server.learning.corrections import corrected_labels, earlier_corrections
 from parkstill_server.learning.frame_files import read_frame
 from parkstill_server.learning.progress import review
-from parkstill_server.learning.releases import add_release, read_model, store_model
+from parkstill_server.learning.releases import read_model, release_model
 from parkstill_server.learning.tables import Stage, frames
 from parkstill_server.learning.training_records import add_training
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
-from parkstill_server.sites.life_cycle import end_retraining, go_live
+from parkstill_server.sites.life_cycle import end_retraining
 from parkstill_server.sites.phases import LIVE
 
 # A camera waits this many times its days for a class that it has not seen.
@@ -59,10 +59,7 @@ def train_camera(backend: Backend, lease: Lease) -> None:
         end_retraining(connection, camera.pk)
         release = None
         if result.model:
-            # Stored under the camera's lock, so that a deletion cannot leave the file behind.
-            sha256 = store_model(backend.store, camera.pk, result.model)
-            release = add_release(connection, camera.pk, sha256, len(result.model))
-            go_live(connection, camera.pk, release)
+            release = release_model(backend.store, connection, camera.pk, result.model)
         add_training(connection, camera.pk, days, _with_next_step(result.gate, now), release)
         review(connection, camera.pk, settings)
     structlog.get_logger().info(

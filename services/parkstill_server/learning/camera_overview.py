@@ -8,12 +8,12 @@ from parkstill_server.base.fields import Moment
 from parkstill_server.base.leases import JobFailure, failures_of
 from parkstill_server.learning.progress import Progress, progress_of
 from parkstill_server.learning.tables import view_monitors
-from parkstill_server.learning.training_records import Training, last_training
+from parkstill_server.learning.training_records import Training, last_training, training_of
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.agents import twin_faults
 from parkstill_server.sites.cameras import Camera, Origin
-from parkstill_server.sites.phases import Learning, Phase, Serving
+from parkstill_server.sites.phases import LIVE, Learning, Phase, Serving
 from parkstill_server.sites.tables import cameras
 
 
@@ -33,6 +33,7 @@ class CameraOverview(CameraSummary):
     learning: Learning = Field(description="What is being done towards its next student.")
     progress: Progress
     last_training: Training | None
+    release_training: Training | None = Field(description="The one that made its `release`.")
     faults: list[Fault] = Field(description="What the agent or the server finds wrong now.")
     set_aside: int = Field(description="Items of the agent's that the server refused for good.")
     dropped: int = Field(description="Items lost because the agent's outbox was full.")
@@ -70,9 +71,10 @@ def overview_of(connection: Connection, camera: Camera) -> CameraOverview:
     return CameraOverview(
         **CameraSummary.model_validate(row._asdict()).model_dump(),
         serving=phase.serving,
-        learning=phase.learning,
+        learning=Learning.COLLECTING if phase == LIVE and camera.is_gathering else phase.learning,
         progress=progress_of(connection, camera),
         last_training=last_training(connection, camera),
+        release_training=training_of(connection, camera.pk, row.release),
         faults=[*faults_of(health, row.fault), *twin_faults(row.agent_notes)],
         set_aside=health.set_aside,
         dropped=health.dropped,

@@ -11,7 +11,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.settings import Settings
 from parkstill_server.learning.tables import Stage, frames
-from parkstill_server.learning.training_records import last_training
+from parkstill_server.learning.training_records import last_training, training_of
 from parkstill_server.sites.cameras import Camera, lock_camera, schedule_review
 from parkstill_server.sites.life_cycle import begin_retraining, end_retraining, set_training_due
 from parkstill_server.sites.phases import Learning
@@ -80,6 +80,13 @@ def review(connection: Connection, camera_pk: int, settings: Settings) -> list[d
 def request_retraining(connection: Connection, camera_pk: int) -> None:
     """Makes a training due on every day that has labels, without waiting for more."""
     camera = lock_camera(connection, camera_pk)
+    serving = training_of(connection, camera_pk, camera.release) if camera.runs_student else None
+    if serving and serving.automatic:
+        # On the old look's days, a student of the old look would pass for the better one.
+        raise ConflictError(
+            f"release {camera.release} of camera {camera.id} learnt a newer look than its stored "
+            "frames show: have it learn afresh, or roll back first"
+        )
     days = progress_of(connection, camera).days_labelled
     if days < 2 and not camera.phase.is_training:
         raise ConflictError(

@@ -8,6 +8,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError, StorageError
 from parkstill_server.base.storage import FileStore, camera_folder
 from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.life_cycle import go_live
 from parkstill_server.sites.tables import cameras, releases
 
 
@@ -48,6 +49,16 @@ def add_release(connection: Connection, camera_pk: int, sha256: str, size: int) 
         )
     )
     return number
+
+
+def release_model(store: FileStore, connection: Connection, camera_pk: int, model: bytes) -> int:
+    """Makes a model the camera's next release, and puts the camera live on it.
+
+    The caller holds the camera's lock, so that a deletion cannot leave the file behind.
+    """
+    release = add_release(connection, camera_pk, store_model(store, camera_pk, model), len(model))
+    go_live(connection, camera_pk, release)
+    return release
 
 
 def _key(camera_pk: int, sha256: str) -> str:

@@ -96,4 +96,5 @@ trainings = Table(
     Column("passed", Boolean, nullable=False),
     Column("release", Integer),
     Column("gate", JSON, nullable=False),
+    Column("automatic", Boolean, nullable=False, server_default=false()),
 )

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection, insert, select
 
 from parkstill_learning.gate.report import GateReport
@@ -17,6 +17,7 @@ class Training(BaseModel):
     days: list[date]
     release: int | None
     gate: GateReport
+    automatic: bool = Field(description="The server began it, on crops, because agreement fell.")
 
 
 def last_training(connection: Connection, camera: Camera) -> Training | None:
@@ -29,8 +30,20 @@ def last_training(connection: Connection, camera: Camera) -> Training | None:
     return Training.model_validate(row._asdict()) if row else None
 
 
+def training_of(connection: Connection, camera_pk: int, release: int | None) -> Training | None:
+    """Returns the training that made a release."""
+    made_it = (trainings.c.camera_pk == camera_pk) & (trainings.c.release == release)
+    row = connection.execute(select(trainings).where(made_it)).first() if release else None
+    return Training.model_validate(row._asdict()) if row else None
+
+
 def add_training(
-    connection: Connection, camera_pk: int, days: list[date], gate: GateReport, release: int | None
+    connection: Connection,
+    camera_pk: int,
+    days: list[date],
+    gate: GateReport,
+    release: int | None,
+    automatic: bool = False,
 ) -> None:
     connection.execute(
         insert(trainings).values(
@@ -40,5 +53,6 @@ def add_training(
             passed=gate.passed,
             release=release,
             gate=gate.model_dump(mode="json"),
+            automatic=automatic,
         )
     )

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Update, bindparam, select, update
 
 from parkstill_core.layouts.layout import Area
+from parkstill_core.wire.crops import CropRequest
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.sites.phases import Phase, Serving
@@ -39,6 +40,8 @@ class Camera(NamedTuple):
     layout_version: int | None
     release: int | None
     onboarding_since: int
+    checks_per_day: int | None
+    gathering_until: int | None
     timezone: str
     model_sha256: str | None
     added_at: int | None
@@ -59,6 +62,22 @@ class Camera(NamedTuple):
     def runs_student(self) -> bool:
         """Whether a release serves the camera, as it does while a live camera retrains."""
         return self.phase.serving is Serving.RELEASE
+
+    @property
+    def is_gathering(self) -> bool:
+        """Whether it is to send crops for a new student. That ends on time with no worker too."""
+        return clock.now() < (self.gathering_until or 0)
+
+    @property
+    def crop_request(self) -> CropRequest | None:
+        """The crops that it may send. None unless it is live, with spot checks on."""
+        if not (self.checks_per_day and self.runs_student):
+            return None
+        return CropRequest(
+            seed=f"{self.pk}-{self.added_at}",
+            checks_per_day=self.checks_per_day,
+            for_training=self.is_gathering,
+        )
 
     @property
     def has_checked_layout(self) -> bool:
@@ -93,6 +112,7 @@ class Camera(NamedTuple):
 CAMERAS = (
     select(
         *cameras.c["pk", "id", "lot_id", "days", "layout_version", "release", "onboarding_since"],
+        *cameras.c["checks_per_day", "gathering_until"],
         lots.c.timezone,
         releases.c.sha256,
         *cameras.c["added_at", "agent", "layout_origin"],
@@ -150,6 +170,21 @@ def schedule_review(connection: Connection, camera_pk: int, at: int | None) -> N
 def schedule_finding(connection: Connection, camera_pk: int, at: int | None) -> None:
     """Sets when to go on finding the camera's spaces if no frame comes first. None means never."""
     connection.execute(_update(camera_pk).values(find_at=at))
+
+
+def schedule_checking(connection: Connection, camera_pk: int, at: int | None) -> None:
+    """Sets when to review the camera's spot checks if no crop comes first. None means never."""
+    connection.execute(_update(camera_pk).values(check_at=at))
+
+
+def set_checks_per_day(connection: Connection, camera_pk: int, per_day: int | None) -> None:
+    """Sets how many spot checks the camera sends. None turns them off."""
+    connection.execute(_update(camera_pk).values(checks_per_day=per_day, check_at=clock.now()))
+
+
+def set_gathering(connection: Connection, camera_pk: int, until: int | None) -> None:
+    """Sets until when the camera sends crops for a new student."""
+    connection.execute(_update(camera_pk).values(gathering_until=until))
 
 
 def unchecked_cameras(connection: Connection, lot_id: str) -> list[str]:

@@ -22,7 +22,7 @@ class Learning(StrEnum):
 
     IDLE = "idle"
     COLLECTING = "collecting"
-    """Labelled days are being gathered."""
+    """Labelled days are being gathered: frames or, while a release serves, crops."""
     TRAINING = "training"
     """A training is due or running, because there are enough days."""
     RETRAINING = "retraining"

@@ -58,6 +58,12 @@ cameras = Table(
     Column("picture_asked_at", Instant),
     # As many frames have been looked at for spaces as ever will be.
     Column("finding_ended", Boolean, nullable=False, server_default=false()),
+    # Null unless an operator has turned spot checks on.
+    Column("checks_per_day", Integer),
+    # Until when it sends crops for a new student.
+    Column("gathering_until", Instant),
+    # When the job that judges its crops next has something to do.
+    Column("check_at", Instant, index=True),
 )
 
 layouts = Table(

@@ -1,11 +1,13 @@
 """The crops that a live camera sends once an operator has turned its spot checks on."""
 
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.privacy import BlackoutAreas
 from parkstill_core.wire.status import Status
 
 CROP_SIDE = 160
@@ -44,10 +46,11 @@ class CropSheet(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     purpose: Purpose
-    taken_at: AwareDatetime
+    taken_at: AwareDatetime = Field(gt=datetime(1970, 1, 2, tzinfo=UTC))
     model_sha256: str = Field(pattern=r"^[0-9a-f]{64}$", description="The student that answered.")
     layout: Layout = Field(description="Where each space lies in the picture.")
     statuses: list[Status] = Field(description="What was reported of each, in the same order.")
+    blackout: BlackoutAreas = Field(default=[], description="What was black in the frame.")
     image: bytes = Field(description="A JPEG, in URL-safe Base64.")
 
     @model_validator(mode="after")

@@ -34,9 +34,9 @@ def state(api):
     return api.camera("cam")["state"]
 
 
-def release(backend, model):
+def release(backend, model, camera="cam"):
     with backend.database.write() as connection:
-        pk = get_camera(connection, "cam").pk
+        pk = get_camera(connection, camera).pk
         sha256 = store_model(backend.store, pk, model)
         go_live(connection, pk, add_release(connection, pk, sha256, len(model)))
 

@@ -49,6 +49,7 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
                 wants_samples=camera.wants_samples,
                 picture_request=camera.picture_request,
             ),
+            crops=camera.crop_request,
             camera_key=f"{camera.pk}-{camera.added_at}",
             layout_digest=await state.layout_digests.of(camera.pk, version) if version else None,
         ),

@@ -14,6 +14,7 @@ import camerasPage from "./pages/cameras.js";
 import cityPage from "./pages/city.js";
 import keysPage from "./pages/keys.js";
 import lotPage from "./pages/lot/page.js";
+import markingPage from "./pages/marking.js";
 import { signInAgain, signInPage } from "./pages/sign_in.js";
 import { button, linkButton } from "./parts/buttons.js";
 import { failure } from "./parts/feedback.js";
@@ -26,6 +27,7 @@ const PAGES = [
   { path: "/add-camera", make: addCameraPage, section: "Cameras", admin: true },
   { path: `/cameras/${ID}`, make: cameraPage, section: "Cameras", admin: true },
   { path: `/cameras/${ID}/spaces`, make: editorPage, section: "Cameras", admin: true },
+  { path: "/spot-checks", make: markingPage, section: "Spot checks", admin: true },
   { path: "/alerts", make: alertsPage, section: "Alerts" },
   { path: "/keys", make: keysPage, section: "Keys", admin: true },
 ];

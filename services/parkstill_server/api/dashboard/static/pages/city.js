@@ -3,6 +3,7 @@ import { stackedLegend } from "../charts/coverage.js";
 import { sparkline } from "../charts/sparkline.js";
 import { el } from "../dom.js";
 import { ago, number, percent } from "../format.js";
+import { accuracyCard } from "../parts/accuracy.js";
 import { button, choices, csvLink } from "../parts/buttons.js";
 import { badge, card, figures, heading, table } from "../parts/cards.js";
 import { cityMap } from "../parts/city_map.js";
@@ -51,6 +52,7 @@ export default function cityPage({ signal }) {
     totals,
     cityMap(polling),
     card({ title: "Lots", actions: [search, filter, csvLink("all lots", "overview")] }, lots),
+    accuracyCard(),
   ];
   return { title: "Lots", content };
 }

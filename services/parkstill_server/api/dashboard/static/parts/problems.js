@@ -4,6 +4,7 @@ import { when, words } from "../format.js";
 import { notice, sentence } from "./feedback.js";
 
 const TITLES = {
+  agreement_fell: "Agreement fell",
   blind: "View blocked",
   dark: "Dark",
   drift: "Accuracy drifting",
@@ -13,6 +14,8 @@ const TITLES = {
   no_reports: "No reports yet",
   obscured: "View partly blocked",
   refused: "Model refused",
+  retrained: "Retrained by itself",
+  retraining_refused: "New student refused",
   silent: "Camera silent",
   source: "No picture",
   unchecked: "Spaces not checked",
@@ -24,7 +27,7 @@ export function problemTitle(code) {
 
 /** A lot's usual night is nothing to mend, nor is a camera whose spaces are being found. */
 export function problemTone(code) {
-  return ["dark", "needs_layout"].includes(code) ? "info" : "warning";
+  return ["dark", "needs_layout", "retrained"].includes(code) ? "info" : "warning";
 }
 
 /** The API writes times in UTC, for programs. */

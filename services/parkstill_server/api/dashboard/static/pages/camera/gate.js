@@ -1,7 +1,7 @@
 import { el } from "../../dom.js";
 import { number, percent, plural, when } from "../../format.js";
 import { badge, card, facts, table } from "../../parts/cards.js";
-import { emptyState } from "../../parts/feedback.js";
+import { emptyState, notice } from "../../parts/feedback.js";
 
 const SCORES = {
   "Teacher sure": ([, seen]) => percent(seen.confident_share),
@@ -10,8 +10,14 @@ const SCORES = {
 };
 const WEAKEST_SPACES = 10;
 
-export function gateCard({ last_training: training, days }, lot) {
-  const title = "The gate";
+/** The training that made the release in use or, while the teacher serves, the latest. */
+export function shownTraining(camera) {
+  return camera.serving === "release" ? camera.release_training : camera.last_training;
+}
+
+export function gateCard(camera, lot) {
+  const [title, training] = ["The gate", shownTraining(camera)];
+  const { days, last_training: last } = camera;
   if (!training) {
     const advice = `After ${days} days a student is trained, and goes live if it agrees with the teacher.`;
     return card({ title }, emptyState("clock", "No training yet", advice));
@@ -28,8 +34,9 @@ export function gateCard({ last_training: training, days }, lot) {
         (a.agreement ?? 1) - (b.agreement ?? 1) || a.confident_share - b.confident_share,
     )
     .slice(0, WEAKEST_SPACES);
+  const laterRefusal = gate.passed && !last.gate.passed;
   return card(
-    { title, actions: verdict },
+    { title, detail: training.release && `Release ${training.release}`, actions: verdict },
     el("p", gate.reason),
     facts(
       ["Finished", when(training.finished_at, lot.timezone)],
@@ -42,5 +49,11 @@ export function gateCard({ last_training: training, days }, lot) {
       el("summary", "Weakest spaces"),
       table({ Space: ([id]) => id, ...SCORES }, weakest),
     ),
+    laterRefusal &&
+      notice(
+        "warning",
+        `A later student was refused on ${when(last.finished_at, lot.timezone)}.`,
+        last.gate.reason,
+      ),
   );
 }

@@ -1,6 +1,7 @@
 import { get } from "../../api.js";
 import { el, fill } from "../../dom.js";
 import { zoneName } from "../../format.js";
+import { accuracyCard } from "../../parts/accuracy.js";
 import { linkButton } from "../../parts/buttons.js";
 import { isChecked, stateBadge, uncheckedBadge } from "../../parts/camera_state.js";
 import { card, heading } from "../../parts/cards.js";
@@ -13,6 +14,7 @@ import { progressSummary } from "./progress.js";
 import { readabilityCard } from "./readability.js";
 import { releasesCard } from "./releases.js";
 import { settingsCard } from "./settings.js";
+import { spotChecksCard } from "./spot_checks.js";
 import { teacherView } from "./teacher_view.js";
 
 export default async function cameraPage({ id, signal }) {
@@ -58,5 +60,7 @@ export default async function cameraPage({ id, signal }) {
     actions: linkButton("Edit spaces", editor, { symbol: "pencil" }),
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
-  return { title: id, content: [top, summary, proposal, pictured, doubtsCard(id, lot), controls] };
+  const proof = [accuracyCard({ camera: id }), spotChecksCard(id, lot, signal)];
+  const content = [top, summary, proposal, pictured, proof, doubtsCard(id, lot), controls];
+  return { title: id, content };
 }

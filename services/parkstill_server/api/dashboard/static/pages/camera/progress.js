@@ -25,7 +25,7 @@ export function progressSummary(camera) {
 }
 
 function day({ state, learning, days, progress: { days_labelled: labelled } }) {
-  if (state === "live") return "Done";
+  if (state === "live") return learning === "collecting" ? "Gathering crops" : "Done";
   if (learning === "retraining") return "Retraining";
   // A refusal at the gate makes it go on past its days.
   return labelled > days ? `Day ${labelled}` : `Day ${labelled} of ${days}`;

@@ -4,6 +4,7 @@ import { el } from "../../dom.js";
 import { percent } from "../../format.js";
 import { card } from "../../parts/cards.js";
 import { legend } from "../../parts/space_shapes.js";
+import { shownTraining } from "./gate.js";
 
 const GRADES = {
   read: "Read",
@@ -15,7 +16,8 @@ const GRADES = {
 const [READ, PARTLY] = [0.85, 0.5];
 const HOURS = Array.from({ length: 24 }, (_, hour) => hour);
 
-export function readabilityCard({ last_training: training }) {
+export function readabilityCard(camera) {
+  const training = shownTraining(camera);
   if (!training?.gate.passed) return null;
   const { by_hour: hours, by_space: spaces, unproven } = training.gate;
   const ids = Object.keys(spaces).sort(new Intl.Collator(undefined, { numeric: true }).compare);

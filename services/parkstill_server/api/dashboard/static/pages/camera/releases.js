@@ -1,6 +1,7 @@
 import { call } from "../../api.js";
 import { el } from "../../dom.js";
-import { number, when } from "../../format.js";
+import { number, percent, when } from "../../format.js";
+import { interval } from "../../parts/accuracy.js";
 import { button, csvLink } from "../../parts/buttons.js";
 import { badge, card, table } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
@@ -8,9 +9,17 @@ import { ask } from "../../parts/forms.js";
 
 export function releasesCard(camera, releases, lot, refresh) {
   const columns = {
-    Release: (release) => el("strong", { title: `SHA-256 ${release.sha256}` }, release.number),
-    Made: (release) => when(release.created_at, lot.timezone),
-    Size: (release) => `${number(Math.round(release.size / 1000))} kB`,
+    Release: ({ number: which, size, sha256 }) =>
+      el("strong", { title: `${number(Math.round(size / 1000))} kB, SHA-256 ${sha256}` }, which),
+    Made: (release) =>
+      noted(when(release.created_at, lot.timezone), release.automatic && "by itself"),
+    "Agreement at the gate": ({ gate_agreement: agreement, gate_wrong, gate_unknown }) =>
+      noted(
+        percent(agreement, 1),
+        gate_wrong !== null &&
+          `${percent(gate_wrong, 1)} wrong, ${percent(gate_unknown, 1)} unknown`,
+      ),
+    Accuracy: (release) => noted(percent(release.accuracy, 1), interval(release)),
     "": (release) => {
       if (release.current && camera.serving === "release") return badge("good", "In use");
       const verb = release.number < camera.release ? "Roll back" : "Use";
@@ -26,6 +35,10 @@ export function releasesCard(camera, releases, lot, refresh) {
     ? table(columns, releases.toReversed())
     : emptyState("clock", "No release yet", "Each student that passes the gate is kept here.");
   return card({ title: "Releases", actions }, content);
+}
+
+function noted(value, note) {
+  return el("div", value, note && el("div.muted", note));
 }
 
 function choose({ id, state }, release, verb) {

@@ -1,6 +1,7 @@
 import { call, get, isAdmin } from "../../api.js";
 import { el } from "../../dom.js";
 import { listed, zoneName } from "../../format.js";
+import { accuracyCard } from "../../parts/accuracy.js";
 import { button, linkButton } from "../../parts/buttons.js";
 import { badge, heading } from "../../parts/cards.js";
 import { notice } from "../../parts/feedback.js";
@@ -36,6 +37,7 @@ export default async function lotPage({ id, signal }) {
     el("div.pair", present.plan, historyCard(lot, lastDay, signal)),
     weekCard(lot, lastDay, slowly),
     el("div.pair", dwellCard(lot, lastDay, slowly), closures),
+    accuracyCard({ lot: id }),
   ];
   return { title: lot.name, content };
 }

@@ -1,0 +1,60 @@
+"""Reading crops back, and deleting them when their time is up or an operator says so."""
+
+from functools import partial
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
+
+from parkstill_core.layouts.layout import Layout
+from parkstill_core.wire.status import Probabilities
+from parkstill_learning.labels.frames import LabelledFrame
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.storage import FileStore
+from parkstill_server.learning.frame_files import read_frame
+from parkstill_server.sites.cameras import Camera
+from parkstill_server.spot_checks.tables import crop_sheets
+
+type SheetRow = Row[*tuple[Any, ...]]
+
+_BATCH = 200
+
+
+def is_kept() -> ColumnElement[bool]:
+    """Holds for the sheets that may still be used, though others may not be deleted yet."""
+    return crop_sheets.c.expires_at > clock.now()
+
+
+def as_frame(
+    store: FileStore, camera: Camera, sheet: SheetRow, occupied: Probabilities
+) -> LabelledFrame:
+    """Gives a sheet the form in which training and the gate take a frame."""
+    return LabelledFrame(
+        local_time=clock.moment(sheet.taken_at).astimezone(camera.zone).replace(tzinfo=None),
+        layout=Layout.model_validate_json(sheet.layout),
+        occupied=occupied,
+        read=partial(read_frame, store, camera.pk, sheet.key),
+    )
+
+
+def expire_sheets(connection: Connection, camera_pk: int, *which: ColumnElement[bool]) -> int:
+    """Puts some of a camera's sheets out of use at once, and returns how many.
+
+    The erasing job deletes them, however long the store is away.
+    """
+    chosen = update(crop_sheets).where(crop_sheets.c.camera_pk == camera_pk, is_kept(), *which)
+    return connection.execute(chosen.values(expires_at=0)).rowcount
+
+
+def delete_expired_sheets(backend: Backend, *which: ColumnElement[bool]) -> bool:
+    """Deletes one batch of expired sheets. Returns False if there was none."""
+    query = select(*crop_sheets.c["id", "key"]).where(~is_kept(), *which).limit(_BATCH)
+    with backend.database.read() as connection:
+        rows = connection.execute(query).all()
+    if rows:
+        backend.store.require_mounted()
+        backend.store.delete([row.key for row in rows])
+        with backend.database.write() as connection:
+            deleted = crop_sheets.c.id.in_([row.id for row in rows])
+            connection.execute(delete(crop_sheets).where(deleted, ~is_kept()))
+    return bool(rows)

@@ -1,0 +1,87 @@
+"""Sums how long a camera reported and how much it knew, while its reports are still stored."""
+
+from collections import defaultdict
+
+import numpy as np
+from sqlalchemy import Connection, delete, func, insert, select
+
+from parkstill_server.base import clock
+from parkstill_server.base.database import Database
+from parkstill_server.occupancy.camera_timeline import CameraTimeline, camera_timelines
+from parkstill_server.occupancy.rollups import QUARTER
+from parkstill_server.occupancy.tables import reports, rollups
+from parkstill_server.sites.cameras import Camera, lock_camera
+from parkstill_server.sites.lots import Lot, get_lot
+from parkstill_server.spot_checks.daylight import periods_of
+from parkstill_server.spot_checks.tables import check_states, spot_checks, uptimes
+
+_DAYS_AT_ONCE = 31
+
+
+def sum_uptime(database: Database, camera: Camera) -> bool:
+    """Sums the camera's days that are new or have changed. Returns True if some are left."""
+    now = clock.now()
+    with database.read() as connection:
+        days = _stale_days(connection, camera, now)
+        lot = get_lot(connection, camera.lot_id)
+        own = [each for each in camera_timelines(connection, lot.id) if each.camera_pk == camera.pk]
+        rows = [
+            {"camera_pk": camera.pk, "day": day, "summed_at": now, **row}
+            for timeline in own
+            for day in days[:_DAYS_AT_ONCE]
+            for row in _sum_day(connection, lot, timeline, day, now)
+        ]
+    if not rows:
+        return False
+    with database.write() as connection:
+        lock_camera(connection, camera.pk)
+        summed = uptimes.c.day.in_(days[:_DAYS_AT_ONCE])
+        connection.execute(delete(uptimes).where(uptimes.c.camera_pk == camera.pk, summed))
+        connection.execute(insert(uptimes), rows)
+    return len(days) > _DAYS_AT_ONCE
+
+
+def _stale_days(connection: Connection, camera: Camera, now: int) -> list[int]:
+    """Finds the UTC days to sum, the longest waiting first.
+
+    The days that count are those since spot checks were turned on, and those of replayed footage.
+    """
+    since = connection.scalar(
+        select(check_states.c.since).where(check_states.c.camera_pk == camera.pk)
+    )
+    days = set(range(since // clock.DAY, now // clock.DAY + 1) if since else ())
+    checked = select(spot_checks.c.taken_at // clock.DAY).distinct()
+    days.update(connection.scalars(checked.where(spot_checks.c.camera_pk == camera.pk)))
+    own = select(uptimes.c.day, func.min(uptimes.c.summed_at)).group_by(uptimes.c.day)
+    summed = dict(connection.execute(own.where(uptimes.c.camera_pk == camera.pk)).all())
+    # Whatever changes a day's reports has the lot's day summed again, which shows the change here.
+    of_lot = select(*rollups.c["day", "summed_at", "sealed"]).where(
+        rollups.c.lot_id == camera.lot_id
+    )
+    changed = {}
+    for day, summed_at, is_sealed in connection.execute(of_lot):
+        changed[day] = summed_at or now
+        if is_sealed:
+            days.discard(day)
+    stale = (d for d in days if summed.get(d, 0) < max(changed.get(d, 0), (d + 1) * clock.DAY))
+    return sorted(stale, key=lambda day: summed.get(day, 0))
+
+
+def _sum_day(
+    connection: Connection, lot: Lot, timeline: CameraTimeline, day: int, now: int
+) -> list[dict[str, object]]:
+    edges = day * clock.DAY + np.arange(0, clock.DAY + 1, QUARTER)
+    segments = timeline.segments(connection, edges, reports.c.occupied, reports.c.empty)
+    due = np.array(timeline.capacities)[segments.version]
+    known = np.sum(segments.columns, axis=0)[segments.report]
+    spaces = np.stack([due, due * (segments.report > 0), known])
+    firsts = np.searchsorted(segments.points[:-1], edges[:-1])
+    quarters = np.add.reduceat(spaces * np.diff(segments.points.clip(max=now)), firsts, axis=1)
+    by_period: dict[tuple[str, bool], list[int]] = defaultdict(list)
+    for quarter, period in enumerate(periods_of(lot, edges[:-1] + QUARTER // 2)):
+        by_period[period].append(quarter)
+    return [
+        {"month": month, "night": night}
+        | dict(zip(("due", "reported", "known"), quarters[:, own].sum(1).tolist(), strict=True))
+        for (month, night), own in by_period.items()
+    ]
