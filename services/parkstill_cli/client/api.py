@@ -21,7 +21,7 @@ from parkstill_cli.client.models import (
     Release,
     SharedSpace,
     SpaceStatus,
-    SpotChecks,
+    SpotCheckState,
     decode,
 )
 from parkstill_cli.client.transport import Transport
@@ -218,13 +218,13 @@ class ApiClient:
 
     # Spot checks
 
-    def spot_checks(self, camera: str) -> SpotChecks:
-        return decode(SpotChecks, self._http.json("GET", "cameras", camera, "spot-checks"))
+    def spot_checks(self, camera: str) -> SpotCheckState:
+        return decode(SpotCheckState, self._http.json("GET", "cameras", camera, "spot-checks"))
 
-    def turn_spot_checks_on(self, camera: str, per_day: int, retrain: bool) -> SpotChecks:
+    def turn_spot_checks_on(self, camera: str, per_day: int, retrain: bool) -> SpotCheckState:
         body = {"per_day": per_day, "retrain": retrain}
         state = self._http.json("PUT", "cameras", camera, "spot-checks", body=body)
-        return decode(SpotChecks, state)
+        return decode(SpotCheckState, state)
 
     def turn_spot_checks_off(self, camera: str) -> None:
         self._http.json("DELETE", "cameras", camera, "spot-checks")

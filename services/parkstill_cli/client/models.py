@@ -95,7 +95,6 @@ class GateReport:
 
 @dataclass(frozen=True)
 class Training:
-    release: int | None
     gate: GateReport
 
 
@@ -207,7 +206,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Retraining:
+class RetrainingState:
     days_gathered: int
     days_needed: int
     ended_at: Timestamp | None
@@ -216,7 +215,7 @@ class Retraining:
 
 
 @dataclass(frozen=True)
-class SpotChecks:
+class SpotCheckState:
     on: bool
     per_day: int
     retrain: bool
@@ -224,7 +223,7 @@ class SpotChecks:
     terms: Terms
     waiting: int
     disagreement: str | None
-    retraining: Retraining | None
+    retraining: RetrainingState | None
 
 
 @dataclass(frozen=True)
@@ -257,6 +256,7 @@ class CameraPrivacy:
 @dataclass(frozen=True)
 class Erased:
     frames: int
+    crop_sheets: int
     files_left: int
 
 

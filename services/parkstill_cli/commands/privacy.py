@@ -66,6 +66,8 @@ def erase(
         typer.confirm(question, abort=True, err=True)
     erased = connect_to(server, data_dir).erase_frames(camera, start, end)
     warn(f"Frames erased: {erased.frames}.")
+    if erased.crop_sheets:
+        warn(f"The spot checks' crops of {erased.crop_sheets} frames went too.")
     if erased.files_left:
         warn(f"Files that the server is still deleting: {erased.files_left}.")
 

@@ -28,6 +28,7 @@ from parkstill_server.learning.stored_frames import FrameRow, label_columns
 from parkstill_server.learning.tables import Stage, frames, view_monitors
 from parkstill_server.occupancy.intake import Submission, record
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
+from parkstill_server.spot_checks.posted_frames import sheets_of, store_sheets
 
 # A turn is short, so that one camera's backlog does not starve the others.
 _TURN_SECONDS = 2
@@ -67,12 +68,12 @@ class Labeller:
                 select(view_monitors).where(view_monitors.c.camera_pk == camera.pk)
             ).first()
             saved = saved_pipeline(connection, camera.pk, version, last)
-        finding = {"seen_at": last and last.seen_at, "fault": last and last.fault}
+        finding: dict[str, Any] = {"seen_at": last and last.seen_at, "fault": last and last.fault}
         pipeline = Pipeline(layout, judge, smooth=live, saved=saved)
         deadline = time.monotonic() + _TURN_SECONDS
         seen: Observation | None = None
         results: dict[FrameRow, dict[str, Any]] = {}
-        reports = []
+        reports, sheets = [], []
         for row in waiting:
             if time.monotonic() > deadline:
                 break
@@ -82,6 +83,7 @@ class Labeller:
                 continue
             moment, judge.intact = clock.moment(captured_at), found[1] & unblackened
             seen = pipeline.observe(found[0], moment)
+            sheets += sheets_of(camera, found[0], seen, captured_at, finding["seen_at"])
             del found  # Up to 120 MB, which would be kept while the next is decoded.
             if not np.isnan(seen.occupied).all():
                 results[row] = {"stage": Stage.JUDGED} if live else _labels(seen)
@@ -116,6 +118,7 @@ class Labeller:
                     **finding,
                 }
                 connection.execute(replacing(connection, view_monitors), memory)
+        store_sheets(self._backend, camera, sheets)
 
     def _judge(self, camera: Camera, live: bool) -> Judge:
         key = (camera.pk, camera.model_sha256 if live else None)

@@ -39,13 +39,17 @@ def has_frames_to_mask() -> ColumnElement[bool]:
     return (MASKS_ALL & whole) | due
 
 
-def set_blackout(connection: Connection, camera_pk: int, areas: Sequence[Area]) -> None:
-    """Sets a camera's blackout areas, and has new ones blacked out of its stored frames too."""
+def set_blackout(connection: Connection, camera_pk: int, areas: Sequence[Area]) -> bool:
+    """Sets a camera's blackout areas, and has new ones blacked out of its stored frames too.
+
+    Returns whether any is new.
+    """
     before = lock_camera(connection, camera_pk).blackout_areas
     write_blackout(connection, camera_pk, areas)
-    if any(area not in before for area in areas):
+    if has_new := any(area not in before for area in areas):
         own = update(frames).where(frames.c.camera_pk == camera_pk)
         connection.execute(own.values(blackout_due=True))
+    return has_new
 
 
 def mask_stored_frames(backend: Backend, lease: Lease) -> int:

@@ -94,12 +94,14 @@ def _check_picture(sheet: CropSheet) -> None:
 
 
 def _allowance(camera: Camera, sheet: CropSheet) -> int:
-    """Returns how many such sheets a day are asked for, and raises if none is."""
+    """Returns how many such sheets a day are asked for, and raises if this one is not."""
     request = camera.crop_request
     if request is None:
         raise InputError(f"camera {camera.id} takes crops only when live, with spot checks on")
     if not (per_day := request.sheets_per_day(sheet.purpose)):
         raise InputError(f"camera {camera.id} is not gathering crops for training")
+    if sheet.blackout != camera.blackout_areas:
+        raise InputError(f"the crops were not cut under camera {camera.id}'s blackout areas")
     return per_day
 
 

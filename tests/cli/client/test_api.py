@@ -16,8 +16,8 @@ from tests.core.scenes import LAYOUT, red_car_student
 from tests.edge.releases import release
 from tests.servers import ADMIN_TOKEN, bearer, running_server
 
-# The server's schemas have the same names, but for this one.
-SCHEMA_NAMES = {"Proposal": "ProposalView", "IssuedToken": "AddedCamera"}
+# The server's schemas have the same names, but for these.
+SCHEMA_NAMES = {"Proposal": "ProposalView", "IssuedToken": "AddedCamera", "CheckScores": "Release"}
 
 
 @pytest.fixture(scope="module")

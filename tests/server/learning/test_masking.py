@@ -194,7 +194,10 @@ def test_a_period_is_erased_even_if_the_store_is_away(api, backend, work, stored
     api.add_camera("cam", LAYOUT, timezone="Europe/Rome")
     post(api, 10, 11, 12, 13)
     assert refusal(erase(12, 11)) == (422, "start must be before end")
-    assert (erase(11, 13).json(), len(stored())) == ({"frames": 2, "files_left": 0}, 2)
+    assert (erase(11, 13).json(), len(stored())) == (
+        {"frames": 2, "crop_sheets": 0, "files_left": 0},
+        2,
+    )
     last = api.get("cameras/cam/frames/latest")["id"]
     with monkeypatch.context() as patch:
         patch.setattr(backend.store, "delete", away)

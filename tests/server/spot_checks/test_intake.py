@@ -4,7 +4,7 @@ from base64 import urlsafe_b64encode
 from datetime import timedelta
 
 from parkstill_core.media.images import encode_jpeg
-from tests.core.scenes import draw_lot
+from tests.core.scenes import draw_lot, lot_jpeg
 from tests.server.conftest import on_one_database, refusal
 from tests.server.spot_checks.conftest import AUTUMN_STUDENT, START, crop_files
 from tests.servers import bearer
@@ -74,3 +74,35 @@ def test_crops_expire_and_go_with_their_camera_and_the_figures_stay(
     api.call("DELETE", "cameras/cam")
     assert (crop_files(backend), api.get("spot-checks")["waiting"]) == ([], 0)
     assert api.get("lots/lot/accuracy")["rows"][0]["marked"] == 12
+
+
+def test_erasing_a_period_or_blacking_out_an_area_takes_the_crops_too(api, backend, camera, work):
+    camera.turn_on()
+    for day in range(3):
+        camera.post(day)
+    period = {"start": "2026-03-03", "end": "2026-03-04"}
+    assert api.call("DELETE", "cameras/cam/frames", params=period)["crop_sheets"] == 1
+    assert (len(crop_files(backend)), camera.state["waiting"]) == (2, 24)
+
+    window = [[[0, 0], [0.1, 0], [0.1, 0.1]]]
+    api.call("PUT", "cameras/cam/blackout", json={"areas": window})
+    assert camera.state["waiting"] == 0
+    work()
+    assert crop_files(backend) == []
+    assert "blackout areas" in refusal(camera.post(3))[1]
+    assert camera.post(3, blackout=window).json() == {"stored": True}
+
+
+def test_a_camera_with_no_agent_is_checked_on_the_frames_that_it_posts(api, camera, work):
+    def post(*hours):
+        for hour in hours:
+            api.post_frame("cam", lot_jpeg({1, 2}, hour), START + timedelta(hours=hour))
+        work()
+        return camera.state["waiting"]
+
+    assert post(0, 1) == 0
+    camera.turn_on(per_day=48)
+    assert post(2, 3) == 4
+    camera.mark_all()
+    whole = api.get("cameras/cam/accuracy")["rows"][0]
+    assert (whole["marked"], whole["accuracy"], whole["teacher_agreement"]) == (4, 1, 1)

@@ -1,14 +1,14 @@
 """Routes for stored frames, their labels and an operator's corrections."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from parkstill_core.layouts.layout import SpaceId
-from parkstill_core.media.images import Pixels, encode_jpeg
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera
+from parkstill_server.api.pictures import JPEG, picture_response
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.learning.corrections import Correction, correct
 from parkstill_server.learning.stored_frames import (
@@ -26,7 +26,6 @@ from parkstill_server.learning.uncertain_labels import UncertainLabel, close_up,
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Frames"], dependencies=[OPERATOR])
 
 FrameId = Annotated[int, Path(ge=1, lt=2**53)]
-_JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 
 async def _decoding_turn(lanes: LanesDep) -> AsyncIterator[None]:
@@ -46,17 +45,17 @@ def latest(backend: BackendDep, camera: OwnCamera) -> Frame:
 
 
 @router.get(
-    "/frames/{frame_id}/image", dependencies=_DECODES, response_class=Response, responses=_JPEG
+    "/frames/{frame_id}/image", dependencies=_DECODES, response_class=Response, responses=JPEG
 )
 def image(backend: BackendDep, camera: OwnCamera, frame_id: FrameId) -> Response:
     """Returns the frame as the models see it: upright, and without the file's metadata."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
-    return _picture(pixels_of(backend, camera, frame))
+    return picture_response(pixels_of(backend, camera, frame))
 
 
 @router.get(
-    "/frames/{frame_id}/close-up", dependencies=_DECODES, response_class=Response, responses=_JPEG
+    "/frames/{frame_id}/close-up", dependencies=_DECODES, response_class=Response, responses=JPEG
 )
 def space_close_up(
     backend: BackendDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
@@ -65,7 +64,9 @@ def space_close_up(
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
         layout = layout_of(connection, backend.layouts, frame)
-    return _picture(close_up(pixels_of(backend, camera, frame), layout, frame.shift, space_id))
+    return picture_response(
+        close_up(pixels_of(backend, camera, frame), layout, frame.shift, space_id)
+    )
 
 
 @router.put("/frames/{frame_id}/correction", status_code=204)
@@ -91,9 +92,3 @@ def least_certain_labels(
 ) -> list[UncertainLabel]:
     with backend.database.read() as connection:
         return least_certain(connection, backend.layouts, camera, limit)
-
-
-def _picture(pixels: Pixels) -> Response:
-    # A picture must not outlive its sign-in, or the frame's retention, in a browser's cache.
-    headers = {"Cache-Control": "no-store"}
-    return Response(encode_jpeg(pixels), media_type="image/jpeg", headers=headers)

@@ -26,6 +26,7 @@ from parkstill_server.learning.uploads import store_picture, withdraw_picture
 from parkstill_server.occupancy.buckets import instant_of
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
 from parkstill_server.sites.privacy import write_picture_request
+from parkstill_server.spot_checks.sheet_files import erase_sheets, expire_sheets
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Privacy"])
 
@@ -49,6 +50,7 @@ class CameraPrivacy(BaseModel):
 
 class Erased(BaseModel):
     frames: int
+    crop_sheets: int = Field(description="Of spot checks. Each holds crops of one frame.")
     files_left: int = Field(description="Nothing reads them any more, and a job deletes them.")
 
 
@@ -63,16 +65,18 @@ def privacy(backend: BackendDep, camera: OwnCamera) -> CameraPrivacy:
 def put_blackout(backend: BackendDep, camera: OwnCamera, blackout: Blackout) -> CameraPrivacy:
     """Sets the areas that are black in every frame, and for good in those that are stored."""
     with backend.database.write() as connection:
-        set_blackout(connection, camera.pk, blackout.areas)
+        if set_blackout(connection, camera.pk, blackout.areas):
+            expire_sheets(connection, camera.pk)  # A crop does not say where in the frame it was.
         return _privacy_of(backend, connection, camera_by_pk(connection, camera.pk))
 
 
 @router.delete("/frames", dependencies=[OPERATOR], summary="Erase frames")
 def erase(backend: BackendDep, camera: OwnCamera, start: Bound, end: Bound) -> Erased:
-    """Erases the frames taken from `start` until before `end`. History and students stay."""
+    """Erases the frames and crops from `start` until before `end`. History and students stay."""
     period = instant_of(start, camera.zone), instant_of(end, camera.zone)
+    sheets, sheets_left = erase_sheets(backend, camera.pk, *period)
     count, left = erase_frames(backend, camera.pk, *period)
-    return Erased(frames=count, files_left=left)
+    return Erased(frames=count, crop_sheets=sheets, files_left=left + sheets_left)
 
 
 @router.post("/frames/mask", status_code=202, dependencies=[OPERATOR], summary="Mask stored frames")
