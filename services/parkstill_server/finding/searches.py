@@ -85,7 +85,9 @@ def frames_of_view(connection: Connection, camera: Camera) -> list[Candidate]:
         .order_by(frames.c.captured_at)
     ).all()
     fitting = [row for row in rows if row.stage in (Stage.LABELLED, Stage.JUDGED)]
-    if fitting and has_moved(connection, camera):
+    if camera.runs_student and has_moved(connection, camera):
+        rows = [row for row in rows if row.stage == Stage.PICTURE]  # Its frames may be weeks old.
+    elif fitting and has_moved(connection, camera):
         rows = [row for row in rows if row.captured_at > fitting[-1].captured_at]
     elif fitting and camera.layout_version:
         since = view_of(connection, camera.pk, camera.layout_version).since

@@ -18,6 +18,7 @@ import markingPage from "./pages/marking.js";
 import { signInAgain, signInPage } from "./pages/sign_in.js";
 import { button, linkButton } from "./parts/buttons.js";
 import { failure } from "./parts/feedback.js";
+import privacyPage from "./privacy/page.js";
 
 const ID = "(?<id>[A-Za-z0-9][\\w.-]{0,63})";
 const PAGES = [
@@ -27,6 +28,7 @@ const PAGES = [
   { path: "/add-camera", make: addCameraPage, section: "Cameras", admin: true },
   { path: `/cameras/${ID}`, make: cameraPage, section: "Cameras", admin: true },
   { path: `/cameras/${ID}/spaces`, make: editorPage, section: "Cameras", admin: true },
+  { path: `/cameras/${ID}/privacy`, make: privacyPage, section: "Cameras", admin: true },
   { path: "/spot-checks", make: markingPage, section: "Spot checks", admin: true },
   { path: "/alerts", make: alertsPage, section: "Alerts" },
   { path: "/keys", make: keysPage, section: "Keys", admin: true },

@@ -33,9 +33,6 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
     // Undo may have taken the spaces back to the old view.
     const moved =
       hasMoved && drawing.spaces.length > 0 && !drawing.spaces.some(carried.has, carried);
-    if (moved && !picture && camera.serving === "release") {
-      throw new Error("a live camera sends no frames: choose a new one from it with Picture first");
-    }
     if (picture && !(await maySend())) return;
     fill(report, notice("clock", "Looking for spaces.", "This may take a minute."));
     try {

@@ -7,6 +7,8 @@ import { facts, heading } from "../parts/cards.js";
 import { emptyState, notice, toast } from "../parts/feedback.js";
 import { ask } from "../parts/forms.js";
 import { refreshPage } from "../parts/panel.js";
+import { showBlackout } from "../privacy/blackout.js";
+import { freshPicture } from "../privacy/fresh_picture.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
 import { exportLayout, importLayout, loadPicture } from "./files.js";
@@ -18,14 +20,19 @@ import { markRefused } from "./refusal.js";
 
 const TOOLS = { select: "Select", row: "Row", space: "One space" };
 const ON_OWN_PICTURE = "On your picture, which only Find spaces would upload.";
+const MASKED = " Fresh picture shows what is masked.";
 
 const hasMoved = (camera) => camera.faults.some(({ code }) => code === "moved");
 
 export default async function editorPage({ id, query, signal }) {
   const path = `cameras/${id}`;
-  const [camera, newest] = await Promise.all([get(path), find(`${path}/frames/latest`)]);
+  const [camera, privacy, newest] = await Promise.all([
+    get(path),
+    get(`${path}/privacy`),
+    find(`${path}/frames/latest`),
+  ]);
   const proposed = hasMoved(camera) ? null : await proposedStart(camera, query);
-  const frame = proposed?.frame ?? newest;
+  const frame = proposed?.frame ?? privacy.picture ?? newest;
   const [layout, picture] = await Promise.all([
     proposed?.layout ?? (camera.layout_version && get(`${path}/layout`)),
     // Spaces can still be edited if the frame's file is gone.
@@ -39,6 +46,7 @@ export default async function editorPage({ id, query, signal }) {
     if (start !== layout) drawing.saved = null;
     const canvas = new Canvas(drawing, signal);
     setAttributes(canvas.picture, { href: backdrop?.href });
+    showBlackout(canvas, privacy.blackout);
     followPointer(canvas);
     followKeyboard(canvas, signal);
     page.hasUnsavedWork = () => drawing.isUnsaved;
@@ -51,6 +59,12 @@ export default async function editorPage({ id, query, signal }) {
       setAttributes(canvas.picture, { href });
       detail.textContent = ON_OWN_PICTURE;
     }
+    function useFresh({ href }, fresh) {
+      [view.frame, ownPicture] = [fresh.id, null];
+      setAttributes(canvas.picture, { href });
+      detail.textContent = "On a fresh picture.";
+    }
+    const fresh = freshPicture(id, useFresh, signal);
     const finder = spaceFinder(camera, drawing, {
       hasMoved: hasMoved(camera),
       ownPicture: () => ownPicture,
@@ -58,6 +72,7 @@ export default async function editorPage({ id, query, signal }) {
     });
     const actions = [
       finder.button,
+      fresh.button,
       pictureButton(usePicture),
       fileActions(camera, canvas, view, signal),
     ];
@@ -65,13 +80,15 @@ export default async function editorPage({ id, query, signal }) {
       page.content,
       top(id, detail, actions),
       hasMoved(camera) && movedNotice(view),
+      fresh.report,
       finder.report,
-      workspace(canvas),
+      workspace(canvas, id),
     );
   }
 
-  if (picture) open(layout, picture, `On a frame taken ${ago(frame.captured_at)}.`);
-  else if (layout) open(layout, null, "No frame is stored. Choose a picture to see the lot.");
+  const masked = privacy.masks_all && frame !== privacy.picture ? MASKED : "";
+  if (picture) open(layout, picture, `On a frame taken ${ago(frame.captured_at)}.${masked}`);
+  else if (layout) open(layout, null, "No frame is stored. Ask for a fresh picture, or choose one.");
   else fill(page.content, top(id), nothingToDrawOn(id, open));
   return page;
 }
@@ -87,7 +104,7 @@ function top(id, detail, actions) {
 function movedNotice(view) {
   const advice =
     "Find spaces carries them over to its new view. Or move them, or say that they fit already. " +
-    "If this frame is from before the move, first choose a new one with Picture.";
+    "First ask for a fresh picture, or choose a new one with Picture.";
   const box = el("input", { type: "checkbox" });
   box.addEventListener("change", () => (view.new_view = box.checked));
   return notice("warning", "The camera has moved.", advice, el("label.tick", box, "They fit"));
@@ -162,12 +179,13 @@ function mayOverwrite() {
   return ask("Replace the newer spaces?", effect, "Replace", () => true, "danger");
 }
 
-function workspace(canvas) {
+function workspace(canvas, id) {
   const keys = el("details", el("summary", "Keyboard"), facts(...SHORTCUTS));
+  const blackout = el("p", el("a", { href: `#/cameras/${id}/privacy` }, "Draw blackout areas"));
   return el(
     "div.editor",
     el("section.card", toolbar(canvas), canvas.node),
-    el("aside.card", inspector(canvas), keys),
+    el("aside.card", inspector(canvas), blackout, keys),
   );
 }
 

@@ -57,7 +57,10 @@ export default async function cameraPage({ id, signal }) {
       [lot.name, `#/lots/${lot.id}`],
     ],
     detail: `Times are in ${zoneName(lot.timezone)}.`,
-    actions: linkButton("Edit spaces", editor, { symbol: "pencil" }),
+    actions: [
+      linkButton("Privacy", `#/${path}/privacy`),
+      linkButton("Edit spaces", editor, { symbol: "pencil" }),
+    ],
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
   const proof = [accuracyCard({ camera: id }), spotChecksCard(id, lot, signal)];
