@@ -3,6 +3,7 @@
 import { call } from "../api.js";
 import { el } from "../dom.js";
 import { plural } from "../format.js";
+import { frameAddress } from "../parts/camera_state.js";
 import { sentence } from "../parts/feedback.js";
 import { ask, field, input } from "../parts/forms.js";
 
@@ -40,6 +41,12 @@ export function exportLayout(layout, name) {
   );
   el("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
+}
+
+/** Fetched, since a browser reuses an image by its address, and a frame may be masked meanwhile. */
+export async function loadFrame(id, frame) {
+  const answer = await fetch(frameAddress(id, frame));
+  return loadPicture(URL.createObjectURL(await answer.blob()));
 }
 
 export async function loadPicture(href) {

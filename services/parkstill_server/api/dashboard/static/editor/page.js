@@ -2,7 +2,6 @@ import { call, find, get } from "../api.js";
 import { el, fill, setAttributes } from "../dom.js";
 import { ago, plural } from "../format.js";
 import { button, choices, fileButton, iconButton } from "../parts/buttons.js";
-import { frameAddress } from "../parts/camera_state.js";
 import { facts, heading } from "../parts/cards.js";
 import { emptyState, notice, toast } from "../parts/feedback.js";
 import { ask } from "../parts/forms.js";
@@ -11,7 +10,7 @@ import { showBlackout } from "../privacy/blackout.js";
 import { freshPicture } from "../privacy/fresh_picture.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
-import { exportLayout, importLayout, loadPicture } from "./files.js";
+import { exportLayout, importLayout, loadFrame, loadPicture } from "./files.js";
 import { proposedStart, spaceFinder } from "./finding.js";
 import { inspector } from "./inspector.js";
 import { SHORTCUTS, ZOOM_STEP, chooseTool, followKeyboard } from "./keyboard.js";
@@ -36,7 +35,7 @@ export default async function editorPage({ id, query, signal }) {
   const [layout, picture] = await Promise.all([
     proposed?.layout ?? (camera.layout_version && get(`${path}/layout`)),
     // Spaces can still be edited if the frame's file is gone.
-    frame && loadPicture(frameAddress(id, frame)).catch(() => null),
+    frame && loadFrame(id, frame).catch(() => null),
   ]);
   const page = { title: `Spaces of ${id}`, content: el("div.stack") };
 

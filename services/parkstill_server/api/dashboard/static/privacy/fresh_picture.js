@@ -2,9 +2,8 @@
 
 import { call, get } from "../api.js";
 import { el, fill } from "../dom.js";
-import { loadPicture } from "../editor/files.js";
+import { loadFrame } from "../editor/files.js";
 import { button } from "../parts/buttons.js";
-import { frameAddress } from "../parts/camera_state.js";
 import { notice } from "../parts/feedback.js";
 import { ask } from "../parts/forms.js";
 
@@ -20,7 +19,7 @@ export function freshPicture(id, use, signal) {
     fill(report, notice("clock", "Waiting for the camera.", wait));
     try {
       const frame = await arrival(id, signal);
-      if (frame) use(await loadPicture(frameAddress(id, frame)), frame);
+      if (frame) use(await loadFrame(id, frame), frame);
     } finally {
       fill(report);
     }

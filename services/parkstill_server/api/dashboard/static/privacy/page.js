@@ -2,10 +2,9 @@
 
 import { call, find, get } from "../api.js";
 import { el } from "../dom.js";
-import { loadPicture } from "../editor/files.js";
+import { loadFrame } from "../editor/files.js";
 import { listed, number, plural, zoneName } from "../format.js";
 import { button } from "../parts/buttons.js";
-import { frameAddress } from "../parts/camera_state.js";
 import { card, figures, heading } from "../parts/cards.js";
 import { notice, toast } from "../parts/feedback.js";
 import { ask, field, input } from "../parts/forms.js";
@@ -23,7 +22,7 @@ export default async function privacyPage({ id, signal }) {
   const [lot, layout, picture] = await Promise.all([
     get(`lots/${camera.lot}`),
     camera.layout_version && get(`${path}/layout`),
-    frame && loadPicture(frameAddress(id, frame)).catch(() => null),
+    frame && loadFrame(id, frame).catch(() => null),
   ]);
   const draw = (now) => storedFrames(now, path, stored.refresh);
   const stored = panel(() => get(`${path}/privacy`), draw, { signal, seconds: 5 });
