@@ -20,6 +20,7 @@ x-settings: &settings
   PARKSTILL_CROP_DAYS:
   PARKSTILL_REPORT_DAYS:
   PARKSTILL_CITY_NAME:
+  PARKSTILL_PUBLIC_URL:
   PARKSTILL_TILE_URL:
   PARKSTILL_TILE_CREDIT:
   PARKSTILL_LEASE_SECONDS:
@@ -72,6 +73,7 @@ services:
     environment:
       <<: [*settings, *broker, *store]
       PARKSTILL_ADMIN_TOKEN: ${PARKSTILL_ADMIN_TOKEN:?set it in .env}
+      PARKSTILL_ALERT_CHANNELS:  # To list them, and to send a test.
       # Only Caddy reaches this port from outside, so the address and scheme it adds are believed.
       FORWARDED_ALLOW_IPS: "*"
     healthcheck:
@@ -97,6 +99,7 @@ services:
       # Upkeep, which sends the alerts, runs in this queue.
       PARKSTILL_WEBHOOK_URL:
       PARKSTILL_WEBHOOK_SECRET:
+      PARKSTILL_ALERT_CHANNELS:
 
   trainer:
     <<: *server

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from parkstill_cli.rollout.sheet import read_sheet
 from parkstill_core.errors import InputError
 from parkstill_core.layouts.files import parse_layout
 from parkstill_core.text.times import parse_time, time_in_name, to_utc
@@ -115,6 +116,10 @@ CASES = {
     "camera's form": (
         lambda data: picture_in_form("multipart/form-data; boundary=b", data),
         '--b\r\nContent-Disposition: form-data; name="a"\r\n\r\n<event/>\r\n--b--\r\n',
+    ),
+    "spreadsheet": (
+        lambda data: read_sheet(data).rows,
+        'Cameras\nLot,Camera,Source,User,Password\n"A, B",Gate,rtsp://10.0.0.1/s,admin,pw\n',
     ),
     "YOLO": (box_formats.read_yolo, "0 0.5 0.5 0.2 0.2\n"),
     "VOC": (box_formats.read_voc, VOC),

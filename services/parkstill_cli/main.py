@@ -5,10 +5,12 @@ import sys
 import typer
 
 from parkstill_cli.commands import (
+    alerts,
     cameras,
     closures,
     demo,
     finding,
+    imports,
     layouts,
     learning,
     lots,
@@ -30,11 +32,13 @@ app = typer.Typer(
 )
 app.add_typer(demo.app)
 app.add_typer(server.app)
+app.add_typer(imports.app)
 app.add_typer(lots.app, name="lot", rich_help_panel="Operate")
 cameras.app.add_typer(proposals.app)
 cameras.app.add_typer(privacy.app)
 app.add_typer(cameras.app, name="camera", rich_help_panel="Operate")
 app.add_typer(spot_checks.app, name="spot-check", rich_help_panel="Operate")
+app.add_typer(alerts.app, name="alert", rich_help_panel="Operate")
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(spaces.app, name="space", rich_help_panel="Operate")
 app.add_typer(closures.app, name="closure", rich_help_panel="Operate")

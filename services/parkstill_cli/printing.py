@@ -4,7 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from parkstill_cli.client.models import CameraOverview, CameraSummary, CheckScores, Release
+    from parkstill_cli.client.models import (
+        CameraOverview,
+        CheckScores,
+        ListedCamera,
+        Release,
+        Waiting,
+    )
 
 _ORIGINS = {None: None, "drawn": "drawn", "accepted": "accepted", "found": "found, not checked"}
 
@@ -22,23 +28,30 @@ def print_fields(models: Iterable[object], names: Sequence[str]) -> None:
     print_table(names, ([getattr(model, name) for name in names] for model in models))
 
 
-def print_cameras(cameras: Iterable[CameraSummary]) -> None:
+def print_cameras(cameras: Iterable[ListedCamera]) -> None:
     names = ["id", "lot", "state", "release", "last_contact_at"]
     rows = (
-        [*(getattr(camera, name) for name in names), _ORIGINS[camera.layout_origin]]
+        [
+            *(getattr(camera, name) for name in names),
+            _ORIGINS[camera.layout_origin],
+            [problem.code for problem in camera.problems] or None,
+            camera.name,
+        ]
         for camera in cameras
     )
-    print_table([*names, "spaces"], rows)
+    print_table([*names, "spaces", "problems", "name"], rows)
 
 
-def print_camera(camera: CameraOverview, releases: Sequence[Release]) -> None:
+def print_camera(camera: CameraOverview, releases: Sequence[Release], waiting: Waiting) -> None:
     """Prints a camera's progress, releases and problems, one to a line."""
     progress, is_live = camera.progress, camera.serving == "release"
     lines = [
         ("Camera", f"{camera.id}, in lot {camera.lot}"),
+        ("Name", camera.name),
         ("State", camera.state),
         ("Serving", f"release {camera.release}" if is_live else camera.serving),
         ("Learning", camera.learning),
+        ("Next", waiting.detail + f", {waiting.until}" * bool(waiting.until)),
         ("Layout version", camera.layout_version),
         ("Spaces", _ORIGINS[camera.layout_origin] or "being found"),
         ("Last contact", camera.last_contact_at),

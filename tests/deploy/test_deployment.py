@@ -110,6 +110,7 @@ def test_compose_passes_on_each_setting_and_a_secret_only_where_it_is_used(tmp_p
         | dict.fromkeys(variables(set(Settings.model_fields) - {"data_dir"}), servers)
         | dict.fromkeys(["PARKSTILL_STORAGE_URL", "AWS_SECRET_ACCESS_KEY"], workers | {"api"})
         | dict.fromkeys(variables(["webhook_url", "webhook_secret"]), frozenset({"labeller"}))
+        | {"PARKSTILL_ALERT_CHANNELS": {"api", "labeller"}}
         | {"PARKSTILL_ADMIN_TOKEN": {"api"}, "PARKSTILL_BROKER_URL": servers - {"migrate"}}
     )
     (tmp_path / ".env").write_text("".join(f"{name}=given\n" for name in expected))

@@ -8,13 +8,16 @@ from parkstill_cli.client.models import (
     Alert,
     CameraOverview,
     CameraPrivacy,
-    CameraSummary,
+    Channel,
     Closure,
     Erased,
     History,
+    ImportPlan,
     IssuedToken,
     LayoutVersion,
+    ListedCamera,
     Lot,
+    Moved,
     Occupancy,
     Proposal,
     Reader,
@@ -22,6 +25,7 @@ from parkstill_cli.client.models import (
     SharedSpace,
     SpaceStatus,
     SpotCheckState,
+    Waiting,
     decode,
 )
 from parkstill_cli.client.transport import Transport
@@ -61,6 +65,19 @@ class ApiClient:
     def set_published(self, lot: str, published: bool, allow_unchecked: bool = False) -> None:
         body = {"published": published, "allow_unchecked": allow_unchecked}
         self._http.json("PUT", "lots", lot, "published", body=body)
+
+    def delete_lot(self, lot: str, with_cameras: bool) -> None:
+        self._http.json("DELETE", "lots", lot, with_cameras=with_cameras)
+
+    def preview_import(self, rows: list[dict[str, object]], timezone: str | None) -> ImportPlan:
+        body = {"rows": rows, "timezone": timezone}
+        return decode(ImportPlan, self._http.json("POST", "imports", "preview", body=body))
+
+    def import_rows(
+        self, rows: list[dict[str, object]], timezone: str | None, new_tokens: list[str]
+    ) -> ImportPlan:
+        body = {"rows": rows, "timezone": timezone, "new_tokens": new_tokens}
+        return decode(ImportPlan, self._http.json("POST", "imports", body=body))
 
     def occupancy(self, lot: str) -> Occupancy:
         return decode(Occupancy, self._http.json("GET", "lots", lot, "occupancy"))
@@ -134,12 +151,25 @@ class ApiClient:
 
     # Cameras
 
-    def add_camera(self, camera: str, lot: str, days: int) -> IssuedToken:
-        body = {"id": camera, "lot": lot, "days": days}
+    def add_camera(self, camera: str, lot: str, days: int, name: str | None = None) -> IssuedToken:
+        body = {"id": camera, "lot": lot, "days": days, "name": name}
         return decode(IssuedToken, self._http.json("POST", "cameras", body=body))
 
-    def cameras(self) -> list[CameraSummary]:
-        return decode(list[CameraSummary], self._http.all_pages("cameras"))
+    def cameras(
+        self, lot: str | None = None, problem: str | None = None, started: bool | None = None
+    ) -> list[ListedCamera]:
+        found = self._http.all_pages("cameras", lot=lot, problem=problem, started=started)
+        return decode(list[ListedCamera], found)
+
+    def waiting(self, camera: str) -> Waiting:
+        return decode(Waiting, self._http.json("GET", "cameras", camera, "waiting"))
+
+    def rename_camera(self, camera: str, name: str | None) -> None:
+        self._http.json("PATCH", "cameras", camera, body={"name": name})
+
+    def move_camera(self, camera: str, lot: str, with_history: bool) -> Moved:
+        body = {"lot": lot, "with_history": with_history}
+        return decode(Moved, self._http.json("PUT", "cameras", camera, "lot", body=body))
 
     def camera(self, camera: str) -> CameraOverview:
         return decode(CameraOverview, self._http.json("GET", "cameras", camera))
@@ -212,6 +242,24 @@ class ApiClient:
 
     def delete_camera(self, camera: str) -> None:
         self._http.json("DELETE", "cameras", camera)
+
+    # Alerts
+
+    def open_alerts(self) -> list[Alert]:
+        return decode(list[Alert], self._http.all_pages("alerts", open=True))
+
+    def acknowledge_alert(self, alert: int, acknowledged: bool) -> None:
+        body = {"acknowledged": acknowledged}
+        self._http.json("PUT", "alerts", str(alert), "acknowledged", body=body)
+
+    def channels(self) -> list[Channel]:
+        return decode(list[Channel], self._http.json("GET", "alert-channels"))
+
+    def choose_channel_lots(self, channel: str, lots: list[str] | None) -> None:
+        self._http.json("PUT", "alert-channels", channel, "lots", body={"lots": lots})
+
+    def test_channel(self, channel: str) -> None:
+        self._http.json("POST", "alert-channels", channel, "test")
 
     def alerts(self, limit: int) -> list[Alert]:
         return decode(list[Alert], self._http.json("GET", "alerts", limit=limit))

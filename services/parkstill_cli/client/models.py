@@ -121,6 +121,23 @@ class CameraSummary:
     release: int | None
     last_contact_at: Timestamp | None
     layout_origin: Literal["drawn", "accepted", "found"] | None
+    name: str
+
+
+@dataclass(frozen=True)
+class ListedCamera(CameraSummary):
+    problems: list[Fault]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    detail: str
+    until: Timestamp | None
+
+
+@dataclass(frozen=True)
+class Moved:
+    since: Timestamp | None
 
 
 @dataclass(frozen=True)
@@ -228,6 +245,7 @@ class SpotCheckState:
 
 @dataclass(frozen=True)
 class Alert:
+    id: int
     at: Timestamp
     lot: str
     camera: str
@@ -235,6 +253,56 @@ class Alert:
     event: Literal["raised", "recovered"]
     delivery: str
     detail: str
+    acknowledged_by: str | None
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    service: str
+    lots: list[str] | None
+    waiting: int
+    failed: int
+
+
+@dataclass(frozen=True)
+class LotDetails:
+    name: str
+    timezone: str
+
+
+@dataclass(frozen=True)
+class PlannedLot:
+    id: str
+    action: Literal["add", "change", "keep"]
+    changes: list[str]
+    details: LotDetails
+
+
+@dataclass(frozen=True)
+class PlannedCamera:
+    row: int
+    id: str
+    name: str
+    lot: str
+    site: str | None
+    action: Literal["add", "change", "keep"]
+    changes: list[str]
+    started: bool
+    token: str | None
+
+
+@dataclass(frozen=True)
+class BadRow:
+    row: int
+    detail: str
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    lots: list[PlannedLot]
+    cameras: list[PlannedCamera]
+    problems: list[BadRow]
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,10 @@ class Transport:
     def jpeg(self, *path: str) -> bytes:
         return self._send("GET", path, None, {}, "image/jpeg").content
 
-    def all_pages(self, *path: str) -> list[dict[str, Any]]:
+    def all_pages(self, *path: str, **params: Any) -> list[dict[str, Any]]:
         """Fetches every item of a paged list."""
         items: list[dict[str, Any]] = []
-        while page := self.json("GET", *path, after=items[-1]["id"] if items else None):
+        while page := self.json("GET", *path, after=items[-1]["id"] if items else None, **params):
             items += page
         return items
 

@@ -25,6 +25,7 @@ app = typer.Typer(no_args_is_help=True, help="Add cameras and follow their onboa
 def add_camera(
     camera: str,
     lot: Annotated[str, typer.Option()],
+    name: Annotated[str | None, typer.Option(help="For people.", show_default="the id")] = None,
     layout: Annotated[Path | None, typer.Option(help="Without it, the spaces are found.")] = None,
     days: Annotated[int, typer.Option(help="Days of frames to learn from.")] = 7,
     image_size: ImageSize = None,
@@ -36,14 +37,15 @@ def add_camera(
     # Read first, so that a bad one adds no camera.
     spaces = load_layout(layout, image_size, image) if layout else None
     client = connect_to(server, data_dir)
-    added = client.add_camera(camera, lot, days)
+    added = client.add_camera(camera, lot, days, name)
     warn(f"Added camera {camera}. Its token is shown this once:")
     print(added.token, flush=True)
     if spaces:
         client.set_layout(camera, spaces)
     warn(
-        "Beside the camera, set PARKSTILL_TOKEN to it and run:\n"
-        f"  parkstill-edge run --server {client.server} --camera {camera} --source SOURCE"
+        "Beside the camera, set PARKSTILL_TOKEN to it and PARKSTILL_SOURCE to the camera's "
+        "address, and run:\n"
+        f"  parkstill-edge run --server {client.server} --camera {camera}"
     )
     if not spaces:
         warn(f"Its spaces are found for you: `parkstill camera proposal {camera}` shows them.")
@@ -79,17 +81,51 @@ def set_layout(
 
 
 @app.command("list")
-def list_cameras(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
-    """List the cameras."""
-    cameras = connect_to(server, data_dir).cameras()
-    print_cameras(cameras)
+def list_cameras(
+    lot: Annotated[str | None, typer.Option(help="Only this lot's.")] = None,
+    problem: Annotated[
+        str | None, typer.Option(help="Only those with it, like silent, or with `any`.")
+    ] = None,
+    started: Annotated[
+        bool | None, typer.Option("--started/--not-started", help="By whether it was heard from.")
+    ] = None,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """List the cameras, and what is wrong with each."""
+    print_cameras(connect_to(server, data_dir).cameras(lot, problem, started))
+
+
+@app.command()
+def rename(
+    camera: str, name: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None
+) -> None:
+    """Give a camera the name that people see. Its id stays."""
+    connect_to(server, data_dir).rename_camera(camera, name or None)
+    warn(f"Renamed camera {camera}.")
+
+
+@app.command()
+def move(
+    camera: str,
+    lot: str,
+    with_history: Annotated[
+        bool, typer.Option("--with-history", help="It was in the wrong lot: move its past too.")
+    ] = False,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Move a camera to another lot. Its agent needs no change."""
+    since = connect_to(server, data_dir).move_camera(camera, lot, with_history).since
+    start = f"from {since}. Its earlier history stays behind" if since else "with all its history"
+    warn(f"Camera {camera} counts for lot {lot} {start}.")
 
 
 @app.command()
 def show(camera: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """Show a camera's progress, the gate's verdict, its releases and anything wrong."""
     client = connect_to(server, data_dir)
-    print_camera(client.camera(camera), client.releases(camera))
+    print_camera(client.camera(camera), client.releases(camera), client.waiting(camera))
 
 
 @app.command()

@@ -60,6 +60,24 @@ def list_lots(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None
 
 
 @app.command()
+def delete(
+    lot: str,
+    with_cameras: Annotated[
+        bool, typer.Option("--with-cameras", help="Delete its cameras too.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Delete a lot and its history, for good."""
+    if not yes:
+        cameras = " and its cameras" * with_cameras
+        typer.confirm(f"Delete lot {lot} with its history{cameras}?", abort=True, err=True)
+    connect_to(server, data_dir).delete_lot(lot, with_cameras)
+    warn(f"Deleted lot {lot}.")
+
+
+@app.command()
 def occupancy(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """Show how many spaces are occupied now."""
     now = connect_to(server, data_dir).occupancy(lot)

@@ -1,1 +1,1 @@
-"""What is wrong with cameras, and telling the webhook."""
+"""What is wrong with cameras, and telling the webhook, email and chat."""

@@ -8,8 +8,8 @@ import structlog
 from pydantic_core import to_json
 from sqlalchemy import exists, select, update
 
-from parkstill_server.alerts.log import Delivery, Notice, notice_of
-from parkstill_server.alerts.tables import alerts
+from parkstill_server.alerts.log import Notice, notice_of
+from parkstill_server.alerts.tables import Delivery, alerts
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
 from parkstill_server.base.settings import Settings
@@ -38,20 +38,28 @@ def deliver_an_alert(database: Database, settings: Settings) -> bool:
     if row is None:
         return False
     failure = _post(settings.webhook_url.get_secret_value(), settings, notice_of(row))
-    attempts, delivery = row.attempts + 1, Delivery.DELIVERED
     if failure:
-        delivery = Delivery.PENDING if attempts < MAX_ATTEMPTS else Delivery.FAILED
         structlog.get_logger().warning(
-            "webhook failed", alert=row.id, attempt=attempts, reason=failure
+            "webhook failed", alert=row.id, attempt=row.attempts + 1, reason=failure
         )
-    retry_at = clock.now() + min(clock.MINUTE * 2**row.attempts, clock.HOUR)
     with database.write() as connection:
         connection.execute(
             update(alerts)
             .where(alerts.c.id == row.id)
-            .values(delivery=delivery, attempts=attempts, not_before=retry_at)
+            .values(after_attempt(row.attempts, not failure))
         )
     return not failure
+
+
+def after_attempt(earlier_attempts: int, is_delivered: bool) -> dict[str, object]:
+    """Returns what an outbox's row is to hold after one more attempt."""
+    attempts = earlier_attempts + 1
+    undelivered = Delivery.PENDING if attempts < MAX_ATTEMPTS else Delivery.FAILED
+    return {
+        "delivery": Delivery.DELIVERED if is_delivered else undelivered,
+        "attempts": attempts,
+        "not_before": clock.now() + min(clock.MINUTE * 2**earlier_attempts, clock.HOUR),
+    }
 
 
 def _post(url: str, settings: Settings, notice: Notice) -> str | None:

@@ -1,6 +1,8 @@
 """Deleting a camera: its images, models and token go, and the lot's history stays."""
 
-from sqlalchemy import delete
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete
 
 from parkstill_server.auth.tables import tokens
 from parkstill_server.backend import Backend
@@ -15,12 +17,22 @@ from parkstill_server.spot_checks.tables import check_states, crop_sheets, retra
 
 def delete_camera(backend: Backend, camera_pk: int) -> None:
     with backend.database.write() as connection:
-        mark_deleted(connection, camera_pk)
-        of_checks = check_states, crop_sheets, retrainings
-        for table in (tokens, view_monitors, jobs, looks, proposals, searches, *of_checks):
-            connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
+        retire_camera(connection, camera_pk)
+    erase_cameras(backend, [camera_pk])
+
+
+def retire_camera(connection: Connection, camera_pk: int) -> None:
+    """The part of a deletion that is in the database. `erase_cameras` follows its commit."""
+    mark_deleted(connection, camera_pk)
+    of_checks = check_states, crop_sheets, retrainings
+    for table in (tokens, view_monitors, jobs, looks, proposals, searches, *of_checks):
+        connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
+
+
+def erase_cameras(backend: Backend, camera_pks: Sequence[int]) -> None:
     try:
-        erase_camera(backend, camera_pk)
+        for camera_pk in camera_pks:
+            erase_camera(backend, camera_pk)
     except StorageError as error:
         raise StorageError(
             f"the camera is deleted, and its files will follow once the store allows it: {error}"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from parkstill_server.base.fields import Id, Number, Page
+from parkstill_server.base.fields import Id, Number, Order, Page
 
 When = Annotated[
     str | None,
@@ -16,6 +16,7 @@ When = Annotated[
 Step = Annotated[str, Query(description="Seconds, or like 15m, 1h and 1d.")]
 Threshold = Annotated[float, Query(ge=0, le=1, description="The rate above which it is full.")]
 AFTER = "The last id of the previous page."
+Ordered = Annotated[Order, Query(description="`after` is an id in either order.")]
 Limit = Annotated[int, Query(ge=1, le=5000)]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,7 @@ from pydantic import (
 )
 from sqlalchemy import ColumnElement, Select
 
+from parkstill_core.text.names import name_order
 from parkstill_server.base import clock
 
 _ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
@@ -44,6 +45,14 @@ Moment = Annotated[datetime, BeforeValidator(_as_moment)]
 Latitude = Annotated[float, Field(ge=-90, le=90, examples=[43.7189])]
 Longitude = Annotated[float, Field(ge=-180, le=180, examples=[10.4229])]
 type Rows = Sequence[Mapping[str, Any]]
+Order = Literal["id", "name"]
+
+
+class _Named(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,15 @@ class Page:
         if self.after is not None:
             query = query.where(key < self.after if backwards else key > self.after)
         return query.order_by(key.desc() if backwards else key).limit(self.limit)
+
+    def rest_by_name[T: _Named](self, items: Sequence[T]) -> list[T]:
+        """Sorts by name, as neither database can, and returns all that follow `after`."""
+        keyed = {(name_order(item.name), item.id): item for item in items}
+        start = ("", "")
+        if self.after is not None:
+            gone = (name_order(str(self.after)), "")
+            start = next((key for key in keyed if key[1] == self.after), gone)
+        return [keyed[key] for key in sorted(keyed) if key > start]
 
 
 def example[Shape: type](**values: Any) -> Callable[[Shape], Shape]:

@@ -3,13 +3,14 @@
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, HttpUrl, RedisDsn, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from parkstill_core.errors import InputError, first_problem
 from parkstill_learning.names import STUDENTS
+from parkstill_server.base.notifiers import open_notifier
 
 
 class Settings(BaseSettings):
@@ -38,6 +39,8 @@ class Settings(BaseSettings):
 
     webhook_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None
+    alert_channels: Annotated[dict[str, SecretStr], NoDecode] = {}
+    public_url: str | None = None
 
     city_name: str = "Parkstill"
     tile_url: str | None = None
@@ -97,6 +100,30 @@ class Settings(BaseSettings):
         if names != {"z", "x", "y"} or not re.match(r"https?://({s}\.)?[\w.-]+(:\d+)?/", url, re.A):
             raise ValueError("write it like https://tiles.example.org/{z}/{x}/{y}.png")
         return url
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_own_address(cls, url: str | None) -> str | None:
+        return url and str(HttpUrl(url)).rstrip("/")
+
+    @field_validator("alert_channels", mode="before")
+    @classmethod
+    def _are_named_addresses(cls, given: object) -> object:
+        if not isinstance(given, str):
+            return given
+        channels: dict[str, str] = {}
+        for entry in given.split():
+            name, _, address = entry.partition("=")
+            if not (address and re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.A)):
+                raise ValueError("write each as NAME=ADDRESS, with spaces between them")
+            if name in channels:
+                raise ValueError(f"{name} is named twice")
+            try:
+                open_notifier(address)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+            channels[name] = address
+        return channels
 
     @classmethod
     def load(cls, **flags: Any) -> Self:

@@ -6,11 +6,21 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import BigInteger, Connection, bindparam, literal_column, select, true, union_all
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    bindparam,
+    func,
+    literal_column,
+    select,
+    true,
+    union_all,
+)
 
+from parkstill_core.text.names import folded
 from parkstill_server.alerts.problems import DARK, Problem, problems_of
 from parkstill_server.base import clock
-from parkstill_server.base.fields import Page, example
+from parkstill_server.base.fields import Order, Page, example
 from parkstill_server.insights.city import LOT_EXAMPLE, LotNow, lot_now
 from parkstill_server.occupancy.counts import count_at, counts_between
 from parkstill_server.occupancy.present import (
@@ -47,6 +57,7 @@ _KEYS = (
     select(cameras.c.lot_id, cameras.c.pk, _AGE, _NEWEST_THEN.label("at"))
     .join_from(cameras, _AGE.table, true())
     .where(cameras.c.lot_id.in_(bindparam("lots")))
+    .where(func.coalesce(cameras.c.moved_at, 0) <= bindparam("now", type_=BigInteger) - _AGE)
     .cte()
     .prefix_with("MATERIALIZED")
 )
@@ -91,11 +102,16 @@ def overview_of(
     search: str,
     troubled: bool,
     with_trends: bool,
+    order: Order = "id",
 ) -> list[LotOverview]:
+    if order == "name":
+        lots = page.rest_by_name(list_lots(connection, Page(), visible))
+    else:
+        lots = list_lots(connection, Page(page.after) if search or troubled else page, visible)
     # Searched here, since SQLite knows the case of ASCII letters only.
-    lots = list_lots(connection, Page(page.after) if search or troubled else page, visible)
-    wanted = search.strip().casefold()
-    lots = [lot for lot in lots if wanted in lot.name.casefold() or wanted in lot.id.casefold()]
+    wanted = folded(search)
+    lots = [lot for lot in lots if wanted in folded(lot.name) or wanted in lot.id.lower()]
+    lots = lots if troubled else lots[: page.limit]
     problems = problems_of(connection, [lot.id for lot in lots])
     faulty = {id_ for id_, found in problems.items() if any(p["code"] != DARK for p in found)}
     lots = [lot for lot in lots if lot.id in faulty or not troubled][: page.limit]

@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 from parkstill_server.alerts.log import log_alerts
+from parkstill_server.alerts.messages import send_a_message
 from parkstill_server.alerts.webhook import deliver_an_alert
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
@@ -18,9 +19,11 @@ def run_upkeep(backend: Backend) -> int:
     """Works for one turn, and gives how long to rest before the next."""
     deadline = time.monotonic() + _TURN_SECONDS
     summed_before = clock.now() - round(backend.settings.report_days * clock.DAY)
-    log_alerts(backend.database, to_webhook=backend.settings.webhook_url is not None)
+    settings = backend.settings
+    log_alerts(backend.database, settings.webhook_url is not None, settings.alert_channels)
     for step in (
         partial(deliver_an_alert, backend.database, backend.settings),
+        partial(send_a_message, backend.database, backend.settings),
         partial(settle_a_camera, backend),
         partial(sum_a_day, backend.database),
         partial(sum_some_stays, backend.database),

@@ -12,7 +12,7 @@ from parkstill_server.learning.training_records import Training, last_training, 
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.agents import twin_faults
-from parkstill_server.sites.cameras import Camera, Origin
+from parkstill_server.sites.cameras import DISPLAY_NAME, Camera, Origin
 from parkstill_server.sites.phases import LIVE, Learning, Phase, Serving
 from parkstill_server.sites.tables import cameras
 
@@ -26,6 +26,7 @@ class CameraSummary(BaseModel):
     release: int | None
     last_contact_at: Moment | None
     layout_origin: Origin | None = Field(description="`found` means that nobody has checked it.")
+    name: str = Field(description="For people. It is the id unless one was given.")
 
 
 class CameraOverview(CameraSummary):
@@ -44,6 +45,7 @@ SUMMARIES = select(
     cameras.c.lot_id.label("lot"),
     *cameras.c["id", "state", "days", "layout_version", "release", "last_contact_at"],
     cameras.c.layout_origin,
+    DISPLAY_NAME,
 ).where(cameras.c.deleted_at.is_(None))
 
 # The server stops seeing frames when an agent goes live, so its last finding stands only until a

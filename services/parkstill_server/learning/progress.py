@@ -26,6 +26,12 @@ class Progress(BaseModel):
     confident_empty: int
 
 
+class DayEnd(NamedTuple):
+    midnight: int
+    at: int
+    """That midnight, or later if uploads are still arriving."""
+
+
 class _Day(NamedTuple):
     day: date
     last_received_at: int
@@ -61,7 +67,7 @@ def review(connection: Connection, camera_pk: int, settings: Settings) -> list[d
             return labelled
         end_retraining(connection, camera_pk)  # Its frames expired while it waited.
         return []
-    review_at = _closing_time(days, camera, settings) if days else 0
+    review_at = _day_end(days, camera, settings).at if days else 0
     is_open = review_at > clock.now()
     ready = []
     for day in days[:-1] if is_open else days:
@@ -69,9 +75,7 @@ def review(connection: Connection, camera_pk: int, settings: Settings) -> list[d
             break
         if day.labelled:
             ready.append(day.day)
-    last = last_training(connection, camera)
-    tried = last.days if last and clock.instant(last.finished_at) >= camera.onboarding_since else []
-    due = len(ready) >= camera.days and not set(ready) <= set(tried)
+    due = len(ready) >= camera.days and not set(ready) <= days_tried(connection, camera)
     set_training_due(connection, camera_pk, due)
     schedule_review(connection, camera_pk, review_at if is_open else None)
     return ready if due else []
@@ -102,14 +106,31 @@ def end_of_day(
     days = _days(connection, camera)
     if len(days) < number:
         return None
-    return _closing_time(days, camera, settings) if len(days) == number else 0
+    return _day_end(days, camera, settings).at if len(days) == number else 0
 
 
-def _closing_time(days: Sequence[_Day], camera: Camera, settings: Settings) -> int:
+def newest_day_ends(connection: Connection, camera: Camera, settings: Settings) -> DayEnd | None:
+    """Returns when the newest day of this onboarding is over, or None if it has no frame."""
+    days = _days(connection, camera)
+    return _day_end(days, camera, settings) if days else None
+
+
+def labelled_days(connection: Connection, camera: Camera) -> set[date]:
+    return {day.day for day in _days(connection, camera) if day.labelled}
+
+
+def days_tried(connection: Connection, camera: Camera) -> set[date]:
+    """Returns the days that this onboarding's last training learnt from."""
+    last = last_training(connection, camera)
+    is_own = last and clock.instant(last.finished_at) >= camera.onboarding_since
+    return set(last.days) if last and is_own else set()
+
+
+def _day_end(days: Sequence[_Day], camera: Camera, settings: Settings) -> DayEnd:
     """Returns when the newest day is over: after its midnight, once uploads have gone quiet."""
     midnight = datetime.combine(days[-1].day + timedelta(days=1), time(), camera.zone)
     quiet = max(day.last_received_at for day in days) + round(settings.quiet_seconds * clock.SECOND)
-    return max(clock.instant(midnight), quiet)
+    return DayEnd(clock.instant(midnight), max(clock.instant(midnight), quiet))
 
 
 def _days(connection: Connection, camera: Camera) -> list[_Day]:

@@ -28,6 +28,10 @@ class Frame(BaseModel):
     captured_at: Moment
 
 
+class NewestFrame(Frame):
+    unusable: bool = Field(description="It was blind or moved, and gave no labels.")
+
+
 class Label(BaseModel):
     space_id: str
     points: list[Point]

@@ -14,6 +14,7 @@ from parkstill_server.occupancy.replays import replayed_spans
 from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.occupancy.tenures import TENURES
 from parkstill_server.sites.tables import cameras, layouts
 
 type Instants = NDArray[np.int64]
@@ -37,6 +38,8 @@ class Segments(NamedTuple):
 class CameraTimeline:
     camera_pk: int
     camera_id: str
+    joined: int
+    """When it came to the lot. A camera that left and came back has a timeline for each time."""
     until: int
     since: list[int] = field(default_factory=list)
     """When each version of its layout came into force."""
@@ -57,11 +60,12 @@ class CameraTimeline:
 
     def segments(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Segments:
         """Splits the time from the first of `edges` to the last, at each edge and each change."""
+        first, last = max(int(edges[0]), self.joined), min(int(edges[-1]), self.until)
         rows = connection.execute(
             select(*reports.c["observed_at", "life_seconds", "layout_version"], *wanted)
             .where(
                 reports.c.camera_pk == self.camera_pk,
-                reports.c.observed_at.between(int(edges[0]) - LONGEST_LIFE, int(edges[-1])),
+                reports.c.observed_at.between(first - LONGEST_LIFE, last),
             )
             .order_by(reports.c.observed_at)
         ).all()
@@ -71,11 +75,11 @@ class CameraTimeline:
         expires = np.minimum(observed + life * clock.SECOND, clock.now())
 
         points = np.concatenate(
-            [edges, observed, expires, self.since + self.replayed, [self.until]]
+            [edges, observed, expires, self.since + self.replayed, [self.joined, self.until]]
         )
         points = np.sort(points.clip(edges[0], edges[-1]))
         starts = points[:-1]
-        exists = starts < self.until
+        exists = (self.joined <= starts) & (starts < self.until)
         report = np.searchsorted(observed, starts, "right") - 1
         known = exists & (starts < expires[report])
         drawn = np.searchsorted(self.since, starts, "right")
@@ -85,30 +89,35 @@ class CameraTimeline:
 
 
 def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline]:
-    timelines: dict[int, CameraTimeline] = {}
+    timelines: dict[tuple[int, int], CameraTimeline] = {}
     replaying = []
     for row in connection.execute(
         select(
             func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
             *cameras.c["pk", "first_report_at", "deleted_at"],
             *layouts.c["version", "created_at", "capacity"],
+            *TENURES.c["since", "until"],
         )
         .join_from(cameras, layouts)
-        .where(cameras.c.lot_id == lot_id)
+        .join(TENURES, TENURES.c.camera_pk == cameras.c.pk)
+        .where(TENURES.c.lot_id == lot_id)
         .order_by(layouts.c.version)
     ):
+        until = min(row.until, row.deleted_at or NEVER)
         timeline = timelines.setdefault(
-            row.pk, CameraTimeline(row.pk, row.name, row.deleted_at or NEVER)
+            (row.pk, row.since), CameraTimeline(row.pk, row.name, row.since, until)
         )
-        timeline.since.append(row.created_at)
+        timeline.since.append(max(row.created_at, row.since))
         timeline.capacities.append(row.capacity)
         if (
             row.version == 1
             and row.first_report_at is not None
             and row.first_report_at < row.created_at
         ):
-            replaying.append(row.pk)
+            replaying.append(timeline)
     if replaying:
-        for camera_pk, spans in replayed_spans(connection, replaying).items():
-            timelines[camera_pk].replayed = [edge for span in spans for edge in span]
+        spans = replayed_spans(connection, [timeline.camera_pk for timeline in replaying])
+        for timeline in replaying:
+            edges = (edge for span in spans[timeline.camera_pk] for edge in span)
+            timeline.replayed = [max(edge, timeline.joined) for edge in edges]
     return list(timelines.values())

@@ -22,6 +22,7 @@ from parkstill_server.occupancy import late_reports, staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry, outcome_of
 from parkstill_server.occupancy.replays import record_replay
 from parkstill_server.occupancy.tables import reports
+from parkstill_server.occupancy.tenures import LOT_COLUMNS, Tenures, tenures_of
 from parkstill_server.sites import tables
 from parkstill_server.sites.cameras import (
     Camera,
@@ -37,7 +38,7 @@ _SET_UP_AT = select(tables.layouts.c.created_at).where(
 )
 # Locked in order, so that two processes cannot wait for each other.
 _LOCK = (
-    select(*cameras.c["pk", "lot_id", "first_report_at"], _SET_UP_AT.label("set_up_at"))
+    select(*LOT_COLUMNS, cameras.c.first_report_at, _SET_UP_AT.label("set_up_at"))
     .where(_AMONG)
     .order_by(cameras.c.pk)
     .with_for_update(key_share=True)
@@ -100,6 +101,7 @@ def record(
     """
     pks = {"pks": [submission.camera.pk for submission in submissions]}
     locked = {row.pk: row for row in connection.execute(_LOCK, pks)}
+    tenures = tenures_of(connection, list(locked.values()))
     latest = {row.pk: Entry.of_row(row) for row in connection.execute(_LATEST, pks)}
 
     refusals: dict[int, InputError] = {}
@@ -107,6 +109,7 @@ def record(
     for number, submission in enumerate(submissions):
         try:
             entries = _entries_of(connection, layouts, submission)
+            staleness.refuse_sealed(connection, tenures[submission.camera.pk], entries)
         except InputError as error:
             refusals[number] = error
         else:
@@ -125,12 +128,12 @@ def record(
                 rows.append(previous.row(pk))
         else:
             days = set()
-            stored = late_reports.StoredReports(connection, layouts, pk, camera.lot_id, days)
+            stored = late_reports.StoredReports(connection, layouts, pk, tenures[pk], days)
             stored.slot_in(arrived)
             if not stored.settle(deadline):
                 unsettled.add(pk)
-        days |= _record_start(connection, camera, [entry.observed_at for entry in arrived])
-        stale.update((camera.lot_id, day) for day in days)
+        times = [entry.observed_at for entry in arrived]
+        stale |= tenures[pk].lot_days(days | _record_start(connection, camera, tenures[pk], times))
     if rows:
         connection.execute(replacing(connection, reports), rows)
     staleness.mark(connection, stale)
@@ -152,7 +155,6 @@ def _entries_of(
             raise InputError(f"camera {camera.id} has no layout yet")
         positions = layouts.positions(connection, camera.pk, version)
         entries.append(Entry.stating(at, version, report.statuses, positions))
-    staleness.refuse_sealed(connection, camera.lot_id, entries)
     return entries
 
 
@@ -162,12 +164,12 @@ def _one_for_each_time(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _record_start(
-    connection: Connection, camera: Row[*tuple[Any, ...]], times: list[int]
+    connection: Connection, camera: Row[*tuple[Any, ...]], tenures: Tenures, times: list[int]
 ) -> set[int]:
     """Records how far back a camera's reports go. Returns the summed days that this outdates."""
     if times and (camera.first_report_at is None or times[0] < camera.first_report_at):
         record_first_report(connection, camera.pk, times[0])
     if replayed := [at for at in times if at < (camera.set_up_at or 0)]:
         days = record_replay(connection, camera.pk, replayed)
-        return staleness.summed_days(connection, camera.lot_id, days)
+        return staleness.summed_days(connection, tenures, days)
     return set()

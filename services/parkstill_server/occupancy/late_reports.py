@@ -19,8 +19,8 @@ from parkstill_server.base import clock
 from parkstill_server.base.database import replacing, upsert
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, Entry, outcome_of
-from parkstill_server.occupancy.rollups import lock_lot
-from parkstill_server.occupancy.tables import reports, rollups, unsettled
+from parkstill_server.occupancy.tables import reports, unsettled
+from parkstill_server.occupancy.tenures import Tenures, camera_tenures
 from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.tables import cameras
 
@@ -51,7 +51,7 @@ class StoredReports:
     connection: Connection
     layouts: LayoutCache
     camera_pk: int
-    lot_id: str
+    tenures: Tenures
     stale_days: set[int]
     """Gains the days on which a row was changed."""
 
@@ -126,8 +126,7 @@ class StoredReports:
 
     @cached_property
     def _sealed(self) -> Sequence[int]:
-        days = select(rollups.c.day).where(rollups.c.lot_id == self.lot_id, rollups.c.sealed)
-        return self.connection.scalars(days.order_by(rollups.c.day)).all()
+        return staleness.sealed_days(self.connection, self.tenures)
 
     def _read(self, query: Select[*tuple[Any, ...]], **values: object) -> list[Entry]:
         found = self.connection.execute(query, {"pk": self.camera_pk, **values})
@@ -143,17 +142,15 @@ class StoredReports:
 def settle_a_camera(backend: Backend) -> bool:
     """Takes one turn at what no request stayed to finish. False if there is nothing."""
     with backend.database.read() as connection:
-        found = connection.execute(
-            select(*cameras.c["pk", "lot_id"])
-            .join_from(unsettled, cameras, unsettled.c.camera_pk == cameras.c.pk)
-            .limit(1)
-        ).first()
-    if found is None:
+        camera_pk = connection.scalar(select(unsettled.c.camera_pk).limit(1))
+    if camera_pk is None:
         return False
     with backend.database.write() as connection:
-        lock_lot(connection, found.lot_id)
-        stored = StoredReports(connection, backend.layouts, found.pk, found.lot_id, set())
+        lock = select(cameras.c.pk).where(cameras.c.pk == camera_pk)
+        connection.execute(lock.with_for_update(key_share=True))
+        tenures = camera_tenures(connection, camera_pk)
+        stored = StoredReports(connection, backend.layouts, camera_pk, tenures, set())
         stored.settle(time.monotonic() + TURN_SECONDS)
-        staleness.mark(connection, {(found.lot_id, day) for day in stored.stale_days})
+        staleness.mark(connection, tenures.lot_days(stored.stale_days))
     time.sleep(PAUSE_SECONDS)
     return True

@@ -10,8 +10,8 @@ from parkstill_server.occupancy.camera_timeline import Instants, camera_timeline
 from parkstill_server.occupancy.counts import count_totals, counts_between
 from parkstill_server.occupancy.rollups import camera_totals
 from parkstill_server.occupancy.space_rules import rules_of
+from parkstill_server.occupancy.tenures import TENURES
 from parkstill_server.occupancy.totals import Totals
-from parkstill_server.sites.tables import cameras
 
 LOTS_AT_ONCE = 25
 
@@ -28,7 +28,7 @@ def totals_by_lot(
     start, end = int(edges[0]), int(edges[-1])
     for some in batched(lot_ids, LOTS_AT_ONCE, strict=False):
         watched = set(
-            connection.scalars(select(cameras.c.lot_id).where(cameras.c.lot_id.in_(some)))
+            connection.scalars(select(TENURES.c.lot_id).where(TENURES.c.lot_id.in_(some)))
         )
         seen = camera_totals(connection, [id_ for id_ in some if id_ in watched], edges)
         counted = counts_between(connection, some, start, end)

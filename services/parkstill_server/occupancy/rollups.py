@@ -17,6 +17,7 @@ from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.stored_changes import lot_changes, store_changes
 from parkstill_server.occupancy.tables import reports, rollups
+from parkstill_server.occupancy.tenures import LOT_COLUMNS, TENURES, tenures_of
 from parkstill_server.occupancy.totals import LotReports, Totals, totals_of
 from parkstill_server.sites.tables import cameras
 
@@ -101,21 +102,7 @@ def seal_a_day(database: Database, summed_before: int) -> bool:
             connection.execute(
                 update(rollups).where(of_lot, rollups.c.day == day).values(sealed=True)
             )
-            neighbours = rollups.c.day.in_([day - 1, day + 1])
-            sealed = set(
-                connection.scalars(
-                    select(rollups.c.day).where(of_lot, neighbours, rollups.c.sealed)
-                )
-            )
-            # A day's last reports reach into the next day, and stay until that is sealed too.
-            low = day * clock.DAY - (LONGEST_LIFE if day - 1 in sealed else 0)
-            high = (day + 1) * clock.DAY - (0 if day + 1 in sealed else LONGEST_LIFE)
-            connection.execute(
-                delete(reports).where(
-                    reports.c.camera_pk.in_(select(cameras.c.pk).where(cameras.c.lot_id == lot_id)),
-                    reports.c.observed_at.between(low, high - 1),
-                )
-            )
+            _delete_reports(connection, lot_id, day)
     return found is not None
 
 
@@ -123,9 +110,9 @@ def pack_totals(quarters: Totals) -> bytes:
     return quarters.astype(_NARROW if quarters.max() <= np.iinfo(_NARROW).max else _WIDE).tobytes()
 
 
-def lock_lot(connection: Connection, lot_id: str) -> None:
-    """Locks the lot's cameras, which keeps out both its reports and the summing of its days."""
-    of_lot = select(cameras.c.pk).where(cameras.c.lot_id == lot_id).order_by(cameras.c.pk)
+def lock_lot(connection: Connection, *lot_ids: str) -> None:
+    """Locks all cameras that a lot has had, which keeps out its reports and its days' summing."""
+    of_lot = select(cameras.c.pk).where(_has_been_in(*lot_ids)).order_by(cameras.c.pk)
     connection.execute(of_lot.with_for_update(key_share=True))
 
 
@@ -144,6 +131,29 @@ def last_sealed_day(connection: Connection, lot_id: str, start: int, end: int) -
     query = select(func.max(rollups.c.day)).where(_days_of(lot_id, start, end), rollups.c.sealed)
     day: int | None = connection.scalar(query)
     return day
+
+
+def _has_been_in(*lot_ids: str) -> ColumnElement[bool]:
+    return cameras.c.pk.in_(select(TENURES.c.camera_pk).where(TENURES.c.lot_id.in_(lot_ids)))
+
+
+def _delete_reports(connection: Connection, lot_id: str, day: int) -> None:
+    """Deletes a sealed day's reports, but for any that another lot or another day still needs."""
+    found = connection.execute(select(*LOT_COLUMNS).where(_has_been_in(lot_id))).all()
+    tenures, near = tenures_of(connection, found), (day - 1, day, day + 1)
+    lot_ids = {each for own in tenures.values() for each in own.lot_ids}
+    query = select(*rollups.c["lot_id", "day"]).where(
+        rollups.c.lot_id.in_(lot_ids), rollups.c.day.in_(near), rollups.c.sealed
+    )
+    sealed = {tuple(row) for row in connection.execute(query)}
+    for camera_pk, own in tenures.items():
+        before, itself, after = (own.lot_days([each]) <= sealed for each in near)
+        if itself:
+            # A day's last reports reach into the next day, and stay until that is sealed too.
+            low = day * clock.DAY - (LONGEST_LIFE if before else 0)
+            high = (day + 1) * clock.DAY - (0 if after else LONGEST_LIFE)
+            of_day = reports.c.observed_at.between(low, high - 1)
+            connection.execute(delete(reports).where(reports.c.camera_pk == camera_pk, of_day))
 
 
 def _days_of(lot_id: str, start: int, end: int) -> ColumnElement[bool]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status import MAX_STATUS_LIFE
@@ -10,6 +10,7 @@ from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
 from parkstill_server.occupancy.entries import Entry
 from parkstill_server.occupancy.tables import rollups
+from parkstill_server.occupancy.tenures import Tenures
 
 LONGEST_LIFE = clock.span(MAX_STATUS_LIFE)
 
@@ -31,9 +32,11 @@ def days_to_mark(changed: Sequence[Entry], latest: Entry | None) -> set[int]:
     return days
 
 
-def summed_days(connection: Connection, lot_id: str, among: set[int]) -> set[int]:
+def summed_days(connection: Connection, tenures: Tenures, among: set[int]) -> set[int]:
     query = select(rollups.c.day).where(
-        rollups.c.lot_id == lot_id, rollups.c.day.in_(among), rollups.c.summed_at.is_not(None)
+        rollups.c.lot_id.in_(tenures.lot_ids),
+        rollups.c.day.in_(among),
+        rollups.c.summed_at.is_not(None),
     )
     return set(connection.scalars(query))
 
@@ -50,15 +53,19 @@ def mark(connection: Connection, lot_days: set[tuple[str, int]]) -> None:
         connection.execute(_RESET, past)
 
 
-def refuse_sealed(connection: Connection, lot_id: str, entries: Sequence[Entry]) -> None:
+def sealed_days(connection: Connection, tenures: Tenures, *among: ColumnElement[bool]) -> list[int]:
+    """Returns in order the days that are sealed in a lot that the camera was in on that day."""
+    query = select(*rollups.c["lot_id", "day"]).where(
+        rollups.c.lot_id.in_(tenures.lot_ids), rollups.c.sealed, *among
+    )
+    return sorted({day for lot, day in connection.execute(query) if lot in tenures.lots_on(day)})
+
+
+def refuse_sealed(connection: Connection, tenures: Tenures, entries: Sequence[Entry]) -> None:
     today = clock.now() // clock.DAY
     past = [day for day in days_of(entries) if day < today]
-    if not past:
-        return
-    sealed = select(rollups.c.day).where(
-        rollups.c.lot_id == lot_id, rollups.c.day.in_(past), rollups.c.sealed
-    )
-    if (day := connection.scalar(sealed)) is not None:
+    if past and (sealed := sealed_days(connection, tenures, rollups.c.day.in_(past))):
+        day = sealed[0]
         raise InputError(
             f"too late for {clock.moment(day * clock.DAY):%Y-%m-%d}: only its totals are still kept"
         )

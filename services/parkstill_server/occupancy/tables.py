@@ -53,6 +53,16 @@ replays = Table(
     Column("last_at", Instant, nullable=False),
 )
 
+# The lots that a camera was in before its present one: see `tenures`.
+former_lots = Table(
+    "former_lots",
+    metadata,
+    Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),
+    Column("since", Instant, primary_key=True),
+    Column("until", Instant, nullable=False),
+    Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
+)
+
 # One row per lot and UTC day that has reports.
 rollups = Table(
     "rollups",

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import TypeAdapter
-from sqlalchemy import Connection, Update, bindparam, select, update
+from pydantic import Field, TypeAdapter
+from sqlalchemy import Connection, Update, bindparam, func, select, update
 
 from parkstill_core.layouts.layout import Area
 from parkstill_core.wire.crops import CropRequest
@@ -17,6 +17,10 @@ from parkstill_server.sites.tables import cameras, lots, releases
 
 PICTURE_AWAITED = clock.HOUR
 _AREAS = TypeAdapter(list[Area])
+# One day at least must be left to validate on, and all must fit in the frames' retention.
+Days = Annotated[int, Field(ge=2, le=45)]
+USUAL_DAYS = 7
+DISPLAY_NAME = func.coalesce(cameras.c.name, cameras.c.id).label("name")
 
 
 class Origin(StrEnum):
@@ -160,6 +164,11 @@ def lock_camera(connection: Connection, camera_pk: int) -> Camera:
 def set_days(connection: Connection, camera_pk: int, days: int) -> None:
     """Sets how many days the camera learns from, and has its progress reviewed at once."""
     connection.execute(_update(camera_pk).values(days=days, review_at=clock.now()))
+
+
+def rename_camera(connection: Connection, camera_pk: int, name: str | None) -> None:
+    """Sets the name that people see. With None, the camera goes by its id."""
+    connection.execute(_update(camera_pk).values(name=name))
 
 
 def schedule_review(connection: Connection, camera_pk: int, at: int | None) -> None:

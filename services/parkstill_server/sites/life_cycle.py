@@ -21,10 +21,13 @@ from parkstill_server.sites.phases import (
 from parkstill_server.sites.tables import cameras, releases
 
 
-def add_camera(connection: Connection, camera_id: str, lot_id: str, days: int) -> int:
+def add_camera(
+    connection: Connection, camera_id: str, lot_id: str, days: int, name: str | None = None
+) -> int:
     """Adds a camera that waits for its layout, and returns its primary key."""
     insert = upsert(connection, cameras).values(
         id=camera_id,
+        name=name,
         lot_id=lot_id,
         days=days,
         state=NEEDS_LAYOUT.state,

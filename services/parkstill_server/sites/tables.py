@@ -28,7 +28,12 @@ cameras = Table(
     Column("deleted_at", Instant),
     # When a deleted camera's files were found to be gone for good.
     Column("erased_at", Instant),
-    Column("lot_id", Text, ForeignKey("lots.id"), nullable=False, index=True),
+    # Null only for a deleted camera whose lot was deleted too.
+    Column("lot_id", Text, ForeignKey("lots.id"), index=True),
+    # Since when it is in that lot. Null if it always was: see `occupancy/tenures`.
+    Column("moved_at", Instant),
+    # Null if it goes by its id.
+    Column("name", Text),
     # With `retraining_from`, the stored form of a `Phase`. Only `life_cycle` writes the two.
     Column("state", Text, nullable=False, index=True),
     Column("days", Integer, nullable=False),

@@ -17,7 +17,13 @@ from tests.edge.releases import release
 from tests.servers import ADMIN_TOKEN, bearer, running_server
 
 # The server's schemas have the same names, but for these.
-SCHEMA_NAMES = {"Proposal": "ProposalView", "IssuedToken": "AddedCamera", "CheckScores": "Release"}
+SCHEMA_NAMES = {
+    "CameraSummary": "ListedCamera",
+    "ImportPlan": "Plan",
+    "Proposal": "ProposalView",
+    "IssuedToken": "AddedCamera",
+    "CheckScores": "Release",
+}
 
 
 @pytest.fixture(scope="module")

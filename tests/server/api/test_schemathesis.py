@@ -22,6 +22,10 @@ values = ["spare"]
 [[operations]]
 include-name = "DELETE /v1/cameras/{camera_id}"
 parameters = { "path.camera_id" = { dictionary = "spare", probability = 0.7 } }
+
+[[operations]]
+include-name = "DELETE /v1/lots/{lot_id}"
+parameters = { "path.lot_id" = { dictionary = "spare", probability = 0.7 } }
 """
 
 

@@ -6,42 +6,52 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from parkstill_core.layouts.layout import GivenLayout
-from parkstill_core.wire.protocol import LayoutView, VersionedLayout
+from parkstill_core.wire.protocol import CameraState, LayoutView, VersionedLayout
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.camera_removal import delete_camera
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera, VisibleLots
-from parkstill_server.api.parameters import Paged
+from parkstill_server.api.parameters import Ordered, Paged
 from parkstill_server.auth.tokens import issue_camera_token
 from parkstill_server.base.errors import NotFoundError
-from parkstill_server.base.fields import Id
+from parkstill_server.base.fields import Id, Moment, Name
 from parkstill_server.base.leases import reset_failures
-from parkstill_server.learning.camera_overview import (
-    SUMMARIES,
-    CameraOverview,
-    CameraSummary,
-    overview_of,
-)
+from parkstill_server.insights.camera_list import CameraFilter, ListedCamera, list_cameras
+from parkstill_server.insights.waiting import Waiting, waiting_for
+from parkstill_server.learning.camera_overview import CameraOverview, overview_of
 from parkstill_server.learning.layout_views import save_layout, view_of
-from parkstill_server.sites.cameras import camera_by_pk, set_days
+from parkstill_server.occupancy.moves import move_camera
+from parkstill_server.sites.cameras import USUAL_DAYS, Days, camera_by_pk, rename_camera, set_days
 from parkstill_server.sites.life_cycle import add_camera
 from parkstill_server.sites.lots import get_lot
-from parkstill_server.sites.tables import cameras as table
 
 router = APIRouter(prefix="/v1/cameras", tags=["Cameras"])
-
-# One day at least must be left to validate on, and all must fit in the frames' retention.
-Days = Annotated[int, Field(ge=2, le=45)]
 
 
 class NewCamera(BaseModel):
     id: Id
     lot: Id
-    days: Days = 7
+    days: Days = USUAL_DAYS
+    name: Name | None = Field(default=None, examples=["Pole 7 Süd"])
 
 
 class CameraChange(BaseModel):
-    days: Days
+    """What is left out stays as it is."""
+
+    days: Days | None = None
+    name: Name | None = Field(default=None, description="With null, the camera goes by its id.")
+
+
+class Move(BaseModel):
+    lot: Id
+    with_history: bool = Field(
+        default=False, description="Its past goes too, as for a camera that was in the wrong lot."
+    )
+
+
+class Moved(BaseModel):
+    lot: str
+    since: Moment | None = Field(description="When it begins to count there. Null for always.")
 
 
 class AddedCamera(CameraOverview):
@@ -57,18 +67,32 @@ class LayoutVersion(BaseModel):
 def add(backend: BackendDep, new: NewCamera) -> AddedCamera:
     with backend.database.write() as connection:
         get_lot(connection, new.lot)
-        camera_pk = add_camera(connection, new.id, new.lot, new.days)
+        camera_pk = add_camera(connection, new.id, new.lot, new.days, new.name)
         overview = overview_of(connection, camera_by_pk(connection, camera_pk))
         return AddedCamera(**dict(overview), token=issue_camera_token(connection, camera_pk))
 
 
-@router.get("", dependencies=[OPERATOR], response_model=list[CameraSummary], responses=ALSO_CSV)
-def cameras(backend: BackendDep, reply: Reply, visible: VisibleLots, page: Paged) -> Response:
-    query = SUMMARIES.where(visible.on(table.c.lot_id))
+@router.get("", dependencies=[OPERATOR], response_model=list[ListedCamera], responses=ALSO_CSV)
+def cameras(
+    backend: BackendDep,
+    reply: Reply,
+    visible: VisibleLots,
+    page: Paged,
+    q: Annotated[str, Query(max_length=200, description="Part of its or its lot's name.")] = "",
+    lot: Id | None = None,
+    state: CameraState | None = None,
+    problem: Annotated[
+        str | None,
+        Query(max_length=32, description="A problem's code, or `any` for all that raise an alert."),
+    ] = None,
+    started: Annotated[bool | None, Query(description="Whether it was ever heard from.")] = None,
+    order: Ordered = "id",
+) -> Response:
+    """Lists cameras, each with what is wrong with it now."""
+    wanted = CameraFilter(q, lot, state, problem, started)
     with backend.database.read() as connection:
-        rows = connection.execute(reply.extent(page).of(query, table.c.id))
-        found = [vars(CameraSummary(**row._asdict())) for row in rows]
-    return reply.table("cameras", CameraSummary, found, page)
+        found = list_cameras(connection, visible, wanted, reply.extent(page), order)
+    return reply.table("cameras", ListedCamera, [vars(camera) for camera in found], page)
 
 
 @router.get("/{camera_id}")
@@ -80,7 +104,25 @@ def camera(backend: BackendDep, camera: OwnCamera) -> CameraOverview:
 @router.patch("/{camera_id}", status_code=204, dependencies=[OPERATOR])
 def change(backend: BackendDep, camera: OwnCamera, change: CameraChange) -> None:
     with backend.database.write() as connection:
-        set_days(connection, camera.pk, change.days)
+        if change.days is not None:
+            set_days(connection, camera.pk, change.days)
+        if "name" in change.model_fields_set:
+            rename_camera(connection, camera.pk, change.name)
+
+
+@router.put("/{camera_id}/lot", dependencies=[OPERATOR], summary="Move a camera")
+def move(backend: BackendDep, camera: OwnCamera, visible: VisibleLots, move: Move) -> Moved:
+    """Moves the camera to another lot. It keeps its id, token, spaces and student."""
+    with backend.database.write() as connection:
+        since = move_camera(connection, camera.pk, move.lot, move.with_history, visible)
+    return Moved(lot=move.lot, since=since)
+
+
+@router.get("/{camera_id}/waiting", dependencies=[OPERATOR])
+def waiting(backend: BackendDep, camera: OwnCamera) -> Waiting:
+    """Says what the camera is waiting for, before its next step towards going live."""
+    with backend.database.read() as connection:
+        return waiting_for(connection, camera, backend.settings)
 
 
 @router.delete("/{camera_id}", status_code=204, dependencies=[OPERATOR])

@@ -10,7 +10,7 @@ from sse_starlette import EventSourceResponse
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import READER, CallerDep, OpenLots, VisibleLots
-from parkstill_server.api.parameters import AFTER, Paged
+from parkstill_server.api.parameters import AFTER, Ordered, Paged
 from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.auth.sign_ins import COOKIE
 from parkstill_server.base.fields import Id, Latitude, Longitude, Page
@@ -87,12 +87,13 @@ def overview(
     troubled: Annotated[bool, Query(description="Only lots with a problem.")] = False,
     after: Annotated[Id | None, Query(description=AFTER)] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 100,
+    order: Ordered = "id",
 ) -> Response:
     """Returns each lot's counts, last 24 hours and problems. A CSV has no trend."""
     page = reply.extent(Page(after, limit))
     with backend.database.read() as connection:
         rows = overview_of(
-            connection, backend.layouts, visible, page, q, troubled, not reply.is_csv
+            connection, backend.layouts, visible, page, q, troubled, not reply.is_csv, order
         )
     return reply.of_lots().table("overview", LotHealth, rows, page)
 

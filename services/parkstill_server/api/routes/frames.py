@@ -12,14 +12,15 @@ from parkstill_server.api.pictures import JPEG, picture_response
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.learning.corrections import Correction, correct
 from parkstill_server.learning.stored_frames import (
-    Frame,
     LabelledView,
+    NewestFrame,
     get_frame,
     labelled_view,
     latest_frame,
     layout_of,
     pixels_of,
 )
+from parkstill_server.learning.tables import Stage
 from parkstill_server.learning.uncertain_labels import UncertainLabel, close_up, least_certain
 
 # A planner never sees a picture, nor does whoever holds the camera's token.
@@ -38,10 +39,11 @@ _DECODES = [Depends(_decoding_turn, scope="function")]
 
 
 @router.get("/frames/latest")
-def latest(backend: BackendDep, camera: OwnCamera) -> Frame:
+def latest(backend: BackendDep, camera: OwnCamera) -> NewestFrame:
     with backend.database.read() as connection:
         frame = latest_frame(connection, camera)
-    return Frame(id=frame.id, captured_at=frame.captured_at)
+    unusable = frame.stage == Stage.UNUSABLE
+    return NewestFrame(id=frame.id, captured_at=frame.captured_at, unusable=unusable)
 
 
 @router.get(

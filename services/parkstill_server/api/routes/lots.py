@@ -7,6 +7,7 @@ from parkstill_core.errors import InputError
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OPEN_LOT, OPERATOR, READER, OpenLots
+from parkstill_server.api.lot_removal import delete_lot
 from parkstill_server.api.parameters import Paged
 from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.fields import Id
@@ -56,6 +57,12 @@ def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
         if details.published not in (None, saved.published):
             raise InputError(f"published: change it with PUT /v1/lots/{lot_id}/published")
     return saved
+
+
+@router.delete("/{lot_id}", status_code=204, dependencies=[OPERATOR], summary="Delete a lot")
+def remove_lot(backend: BackendDep, lot_id: Id, with_cameras: bool = False) -> None:
+    """Deletes an unpublished lot for good, with its history, closures, counts and alerts."""
+    delete_lot(backend, lot_id, with_cameras)
 
 
 @router.put("/{lot_id}/published", dependencies=[ADMIN])

@@ -1,0 +1,1 @@
+"""The part of an import that stays on the operator's computer: the file and its passwords."""

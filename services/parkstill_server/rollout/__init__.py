@@ -1,0 +1,1 @@
+"""Importing lots and cameras from the rows of a spreadsheet."""
