@@ -21,10 +21,12 @@ def bearer(token):
 
 def wait_until(find, seconds=120):
     """Gives `find()` once it is true."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (found := find()):
-        assert time.monotonic() < deadline, f"gave up waiting for {find}"
-        time.sleep(0.1)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"gave up waiting for {find}"
+        # Most waits are short, and in a long one the asking takes the processor from the work.
+        time.sleep(min(0.01 + waited / 10, 0.25))
     return found
 
 

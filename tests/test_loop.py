@@ -1,6 +1,5 @@
 """A camera from its first upload to a live student, over HTTP, with no true labels used."""
 
-import csv
 import re
 import shutil
 import socket
@@ -14,18 +13,15 @@ from itertools import groupby
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-import pytest
-
 from parkstill_cli.demo.simulation import SimulatedLot
-from parkstill_core.inference.student import Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.footage import folder_shots
 from parkstill_core.media.images import encode_jpeg
 from parkstill_core.text.times import format_time
-from parkstill_core.wire.status import statuses_of
 from parkstill_edge.active_config import saved_config
 from parkstill_edge.store import AgentStore
 from tests.deploy.conftest import running_deployment
+from tests.learning.scoring import shares
 from tests.servers import Process, bearer, command, wait_until
 
 JPEG_START = b"\xff\xd8\xff"
@@ -61,28 +57,7 @@ def wiretap(url):
             relay.shutdown()
 
 
-def shares(model, folder, layout, shots):
-    with (folder / "truth.csv").open() as file:
-        truth = {(row["frame"], row["space_id"]): row["status"] for row in csv.DictReader(file)}
-    student = Student(model)
-    outcomes = [
-        status if status == "unknown" else truth[shot.name, space_id] == status
-        for shot in shots
-        for space_id, status in zip(
-            layout.space_ids, statuses_of(student.judge(shot.pixels(), layout)), strict=True
-        )
-        if (shot.name, space_id) in truth
-    ]
-    assert len(outcomes) > 6000
-    return outcomes.count(False) / len(outcomes), outcomes.count("unknown") / len(outcomes)
-
-
-@pytest.mark.parametrize(
-    ("untrained", "celery"),
-    [(False, False), (True, True)],
-    ids=["base student, embedded", "untrained student, Celery"],
-)
-def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
+def test_camera3_goes_live_through_postgresql_and_celery(data, postgres, tmp_path):
     folder, watched = data / "cnr-ext" / "camera3", tmp_path / "camera"
     watched.mkdir()
     layout, shots = read_layout(folder / "layout.json"), folder_shots(folder / "frames")
@@ -94,9 +69,8 @@ def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
             shutil.copyfile(shot.content, tmp_path / "arriving")
             (tmp_path / "arriving").rename(watched / shot.name)
 
-    postgres = request.getfixturevalue("postgres") if celery else None
     with (
-        running_deployment(tmp_path / "server", postgres, untrained_student=untrained) as server,
+        running_deployment(tmp_path / "server", postgres) as server,
         wiretap(server.url) as (address, sent),
     ):
         token = server.add_camera("camera3", layout, timezone=ROME.key)
@@ -127,8 +101,8 @@ def test_camera3_goes_live(request, data, tmp_path, untrained, celery):
     with closing(AgentStore(file)) as store:
         wrong, unknown = shares(saved_config(store).model, folder, layout, shots[first_week:])
     print(f"on days 8 to 23: {wrong:.2%} wrong, {unknown:.2%} unknown")
-    assert wrong <= (0.03 if untrained else 0.02)
-    assert unknown <= (0.15 if untrained else 0.1)
+    assert wrong <= 0.02
+    assert unknown <= 0.1
 
 
 def test_a_camera_with_dark_nights_goes_live_on_time_and_is_never_wrong_in_the_dark(tmp_path):

@@ -9,10 +9,17 @@ from tests.core.scenes import LAYOUT, lot_jpeg
 from tests.dashboard.browsing import confirm, press, sign_in
 from tests.dashboard.editing import click, drag, draw_row, exported, import_file, on_screen
 from tests.server.conftest import layout_of
-from tests.servers import ADMIN_TOKEN
+from tests.servers import ADMIN_TOKEN, running_server
 
 # A row that runs away from the camera, so that its far end is half as tall.
 RECEDING = [(40, 60), (600, 120), (600, 220), (40, 260)]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """With jobs, the finder would spend seconds on each test's frame."""
+    with running_server(tmp_path_factory.mktemp("server"), "--no-jobs") as server:
+        yield server
 
 
 @pytest.fixture

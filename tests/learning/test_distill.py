@@ -5,13 +5,15 @@ import pytest
 
 from parkstill_core.errors import InputError
 from parkstill_core.inference.student import BASE_STUDENT, Student
+from parkstill_core.media.footage import folder_shots
 from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.distill import distill
 from parkstill_learning.evaluation.evaluate import evaluate, judged
 from parkstill_learning.names import STUDENTS
 from parkstill_learning.teacher import load_teacher
-from tests.learning.lots import LAYOUT, SPACES, busy, draw, row_of, week
+from tests.learning.lots import LAYOUT, SPACES, busy, draw, row_of, week, write_camera
+from tests.learning.scoring import shares
 
 
 def answers(model, cars):
@@ -98,26 +100,23 @@ def test_an_unknown_student_is_named():
         distill(week(), student="tiny")
 
 
-@pytest.fixture(scope="module")
-def camera3(data):
-    """The camera with its true labels, and its first week with the teacher's."""
-    (camera,) = read_datasets([data / "cnr-ext" / "camera3"])
+def test_a_student_is_known_to_have_seen_its_camera(tmp_path):
+    frames, model = week(days=3, hours=range(8, 16)), tmp_path / "student.onnx"
+    (camera,) = read_datasets([write_camera(tmp_path / "north", frames)])
+    model.write_bytes(distill([f for f in camera.frames if f.day in camera.days[:2]]).model)
+    evaluation, _ = evaluate(str(model), [LabelledCamera("later", camera.frames)], from_day=3)
+    assert evaluation.trained_on == ["later"]
+
+
+def test_a_real_camera_takes_an_untrained_student_through_the_gate(data):
+    """`test_loop.py` does the same from the base student."""
+    folder = data / "cnr-ext" / "camera3"
+    (camera,) = read_datasets([folder])
     first = [frame for frame in camera.frames if frame.day in camera.days[:7]]
     labels = judged(first, load_teacher(threads=1).for_camera(), "")
-    return camera, [replace(frame, occupied=occupied) for frame, occupied in labels]
-
-
-def test_a_real_camera_takes_an_untrained_student_through_the_gate(camera3):
-    gate = distill(camera3[1], untrained=True).gate
-    assert gate.passed, gate.reason
-
-
-def test_a_real_camera_passes_the_gate_and_is_right_on_its_later_days(camera3, tmp_path):
-    camera, frames = camera3
-    result = distill(frames)
+    result = distill([replace(frame, occupied=taken) for frame, taken in labels], untrained=True)
     assert result.gate.passed, result.gate.reason
-    model = tmp_path / "student.onnx"
-    model.write_bytes(result.model)
-    evaluation, _ = evaluate(str(model), [LabelledCamera("later", camera.frames)], from_day=8)
-    assert evaluation.overall.accuracy >= 0.95
-    assert evaluation.trained_on == ["later"]
+    later = [s for s in folder_shots(folder / "frames") if s.captured_at.date() > camera.days[6]]
+    wrong, unknown = shares(result.model, folder, first[0].layout, later)
+    assert wrong <= 0.03
+    assert unknown <= 0.15

@@ -1,7 +1,10 @@
+import os
+import pickle
 import shutil
 from dataclasses import replace
 
 import pytest
+from filelock import FileLock
 
 from tests.upgrade.footage import draw_footage
 from tests.upgrade.old_server import write_old_server
@@ -9,18 +12,34 @@ from tests.upgrade.releases import check_out_first_release
 
 
 @pytest.fixture(scope="session")
-def first_release(tmp_path_factory):
-    return check_out_first_release(tmp_path_factory.mktemp("first-release"))
+def once(tmp_path_factory):
+    """`once(name, make)` gives `make(folder)`, which only one of a run's processes works out."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def once(name, make):
+        kept = shared / f"{name}.pickle"
+        with FileLock(shared / f"{name}.lock"):
+            if not kept.exists():
+                kept.write_bytes(pickle.dumps(make(tmp_path_factory.mktemp(name))))
+            return pickle.loads(kept.read_bytes())
+
+    return once
 
 
 @pytest.fixture(scope="session")
-def footage(first_release, tmp_path_factory):
-    return draw_footage(first_release, tmp_path_factory.mktemp("footage"))
+def first_release(once):
+    return once("first-release", check_out_first_release)
 
 
 @pytest.fixture(scope="session")
-def written_on_sqlite(first_release, footage, tmp_path_factory):
-    return write_old_server(first_release, footage, tmp_path_factory.mktemp("sqlite") / "server")
+def footage(first_release, once):
+    return once("footage", lambda folder: draw_footage(first_release, folder))
+
+
+@pytest.fixture(scope="session")
+def written_on_sqlite(first_release, footage, once):
+    return once("sqlite", lambda root: write_old_server(first_release, footage, root / "server"))
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
+import os
 import subprocess
-
-import pytest
+from pathlib import Path
 
 from tests.server.conftest import ago, layout_of
 from tests.servers import ADMIN_TOKEN, command, running_server
 
+MIRROR = Path(__file__).with_name("mirror.py")
 # Most generated ids name nothing, so most calls are given ones that exist.
 CONFIG = """
 [dictionaries.known]
@@ -29,17 +30,20 @@ parameters = { "path.lot_id" = { dictionary = "spare", probability = 0.7 } }
 """
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_no_request_causes_a_server_error(request, tmp_path, database):
-    url = request.getfixturevalue("postgres").new_database() if database == "postgresql" else ""
+def test_no_request_causes_a_server_error_on_either_database(tmp_path, postgres):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
-    with running_server(tmp_path, "--no-jobs", database_url=url) as server:
-        server.add_camera("x", layout_of(*"AB"), lot="x")
-        server.add_camera("spare", layout_of(*"AB"), lot="x")
-        server.post_report("x", ago(minutes=5), {"A": "occupied"})
+    url = postgres.new_database()
+    with (
+        running_server(tmp_path / "sqlite", "--no-jobs") as first,
+        running_server(tmp_path / "postgresql", "--no-jobs", database_url=url) as second,
+    ):
+        for server in (first, second):
+            server.add_camera("x", layout_of(*"AB"), lot="x")
+            server.add_camera("spare", layout_of(*"AB"), lot="x")
+            server.post_report("x", ago(minutes=5), {"A": "occupied"})
         options = {
             "header": f"Authorization: Bearer {ADMIN_TOKEN}",
-            "checks": "not_a_server_error",
+            "checks": "not_a_server_error,not_a_server_error_on_the_mirror",
             "phases": "examples,fuzzing",
             "max-examples": 15,
             "seed": 1,
@@ -48,12 +52,15 @@ def test_no_request_causes_a_server_error(request, tmp_path, database):
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         run = subprocess.run(
-            [command("schemathesis"), "run", f"{server.url}/openapi.json", *flags],
+            [command("schemathesis"), "run", f"{first.url}/openapi.json", *flags],
             cwd=tmp_path,
+            env=os.environ | {"SCHEMATHESIS_HOOKS": str(MIRROR), "MIRROR_URL": second.url},
             capture_output=True,
             text=True,
             timeout=600,
         )
         assert run.returncode == 0, run.stdout[-6000:] + run.stderr
-        assert {"x", "spare"} & {camera["id"] for camera in server.get("cameras")} == {"x"}
-    assert "Traceback" not in server.process.log.read_text()
+        for server in (first, second):
+            assert {"x", "spare"} & {camera["id"] for camera in server.get("cameras")} == {"x"}
+    for server in (first, second):
+        assert "Traceback" not in server.process.log.read_text()

@@ -172,11 +172,13 @@ def test_learning_afresh_keeps_corrections_and_going_back_restores_the_labels(
 
     taught = []
 
-    def distill(frames, **_):
+    def distill(frames, untrained, **_):
+        assert untrained
         taught.extend(frames)
         return SimpleNamespace(model=None, gate=GateReport(passed=False, reason="Only looked."))
 
     monkeypatch.setattr("parkstill_learning.distill.distill", distill)
+    backend.settings = backend.settings.model_copy(update={"untrained_student": True})
     api.call("POST", "cameras/cam/reopen")
     label(4)  # The same frame, sent again.
     label(5)
