@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_server.backend import Backend
 from parkstill_server.base.settings import Settings
+from parkstill_server.jobs.registry import due_jobs
 from parkstill_server.jobs.worker import Worker
 from tests.dashboard.browsing import confirm, press, visit
 from tests.server.finding.conftest import places
@@ -29,8 +30,12 @@ def work(server):
     backend = Backend(Settings(data_dir=server.process.log.parent))
     worker = Worker(backend)
 
+    def has_cameras_job():
+        with backend.database.read() as connection:
+            return any(kind.has_work for kind, _ in due_jobs(connection, "training"))
+
     def run():
-        wait_until(lambda: worker.run_next("training"))
+        wait_until(has_cameras_job)
         while worker.run_next("training"):
             pass
 

@@ -1,16 +1,18 @@
 """The server's API, with one method for each call that the commands and the demo make."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from parkstill_cli.client.models import (
     Accuracy,
+    Address,
     Alert,
     CameraOverview,
     CameraPrivacy,
     Channel,
     Closure,
     Erased,
+    Forecast,
     History,
     ImportPlan,
     IssuedToken,
@@ -85,6 +87,13 @@ class ApiClient:
     def history(self, lot: str, start: str | None, end: str | None, step: str) -> History:
         history = self._http.json("GET", "lots", lot, "history", start=start, end=end, step=step)
         return decode(History, history)
+
+    def forecast(self, lot: str, start: str | None, hours: float) -> Forecast:
+        query: dict[str, Any] = {"from": start, "hours": hours}
+        return decode(Forecast, self._http.json("GET", "lots", lot, "forecast", **query))
+
+    def addresses(self, lot: str) -> list[Address]:
+        return decode(list[Address], self._http.json("GET", "lots", lot, "addresses"))
 
     def export_table(
         self, lot: str, table: str, start: str | None, end: str | None, step: str | None

@@ -52,6 +52,33 @@ class History:
 
 
 @dataclass(frozen=True)
+class ForecastStep:
+    at: datetime
+    occupied: float
+    low: float
+    high: float
+    capacity: int
+    is_open: bool
+    chance_of_space: float | None
+    past_error: float | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    detail: str | None
+    """Why there are no steps."""
+    steps: list[ForecastStep]
+
+
+@dataclass(frozen=True)
+class Address:
+    """A page or a feed that shows a published lot. The path is from the server's root."""
+
+    name: str
+    path: str
+
+
+@dataclass(frozen=True)
 class SpaceStatus:
     id: str
     space_id: str

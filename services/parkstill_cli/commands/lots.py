@@ -15,6 +15,7 @@ from parkstill_cli.options import (
     When,
 )
 from parkstill_cli.printing import print_fields, print_table
+from parkstill_core.errors import ParkstillError
 from parkstill_core.text.console import warn
 
 app = typer.Typer(
@@ -107,6 +108,31 @@ def history(
 
 
 @app.command()
+def forecast(
+    lot: str,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", help="Nothing observed later is used.", show_default="now"),
+    ] = None,
+    hours: float = 24,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Forecast the cars at each half hour, with an 80% range, in the lot's local time."""
+    client = connect_to(server, data_dir)
+    found = client.forecast(lot, start, hours)
+    if not found.steps:
+        raise ParkstillError(f"lot {lot} has too little history: {found.detail}")
+    zone = ZoneInfo(client.lot(lot).timezone)
+    names = ["occupied", "low", "high", "capacity", "is_open", "chance_of_space", "past_error"]
+    rows = (
+        [f"{step.at.astimezone(zone):%Y-%m-%d %H:%M}", *(getattr(step, name) for name in names)]
+        for step in found.steps
+    )
+    print_table(["at", *names], rows)
+
+
+@app.command()
 def export(
     lot: str,
     table: Table,
@@ -136,6 +162,15 @@ def publish(
     """Let anyone read a lot's occupancy, history and feeds, with no key."""
     connect_to(server, data_dir).set_published(lot, True, allow_unchecked)
     warn(f"Anyone who can reach the server may now read lot {lot}.")
+    addresses(lot, server, data_dir)
+
+
+@app.command()
+def addresses(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+    """List the pages and feeds that show a lot while it is published."""
+    client = connect_to(server, data_dir)
+    rows = ([each.name, f"{client.server}/{each.path}"] for each in client.addresses(lot))
+    print_table(["what", "address"], rows)
 
 
 @app.command()

@@ -27,6 +27,7 @@ from parkstill_server.api.routes import (
     cds,
     city,
     counts,
+    drivers,
     feeds,
     frames,
     imports,
@@ -45,6 +46,7 @@ from parkstill_server.api.routes import (
     spot_checks,
     study,
 )
+from parkstill_server.api.sharing import Sharing
 from parkstill_server.api.turns import Lanes, ReadTurns
 from parkstill_server.api.unknown_input import refuse_unknown_input
 from parkstill_server.auth.authenticator import Authenticator
@@ -71,6 +73,7 @@ _ROUTES = (
     lot_insights,
     areas,
     study,
+    drivers,
     feeds,
     cds,
     alerts,
@@ -118,6 +121,7 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
         app.include_router(module.router)
     add_pages(app, backend.settings)
     app.add_middleware(Gate, backend)
+    app.add_middleware(Sharing, [route for module in _ROUTES for route in module.router.routes])
     app.add_middleware(ReadTurns, app.state.lanes)
     app.add_middleware(BodyLimit)
     add_refusals(app)

@@ -29,7 +29,8 @@ _READ = re.compile(r"/metrics$|/v1/(?!cameras/[^/]+/(assignment|layout|model)$)"
 # Those that go through a range of time, or through every space of many lots.
 _LONG_READ = re.compile(
     r"/v1/(lots/[^/]+/(history|week|peaks|sessions|accuracy|dwell|forecast)"
-    r"|feeds/(cds/[^/]+/(metrics/\w+|events/events)|ngsi)|area/\w+|study|accuracy|overview|audit)$"
+    r"|feeds/(cds/[^/]+/(metrics/\w+|events/events)|ngsi|datex2/\w+)"
+    r"|area/\w+|study|accuracy|overview|audit)$"
 )
 
 

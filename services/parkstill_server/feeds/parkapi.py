@@ -7,10 +7,11 @@ from statistics import fmean
 from typing import Any
 
 from parkstill_server.base import clock
-from parkstill_server.insights.city import LotNow
+from parkstill_server.feeds.lot_status import LotStatus, total_of
 from parkstill_server.sites.lots import Lot
 
 CITY_ID = "city"
+_STATES = {"closed": "closed", "unknown": "nodata"}
 
 
 def parkapi_index(name: str, lots: Sequence[Lot], address: str) -> dict[str, Any]:
@@ -32,10 +33,10 @@ def parkapi_index(name: str, lots: Sequence[Lot], address: str) -> dict[str, Any
     }
 
 
-def parkapi_city(lots: Sequence[LotNow], zone: tzinfo | None = UTC) -> dict[str, Any]:
+def parkapi_city(lots: Sequence[LotStatus], zone: tzinfo | None = UTC) -> dict[str, Any]:
     """Builds a city. Its times are in UTC, and with `zone=None` they do not say so."""
     now = clock.moment(clock.now())
-    updated = max(filter(None, (lot["updated_at"] for lot in lots)), default=now)
+    updated = max(filter(None, (lot.updated_at for lot in lots)), default=now)
     return {
         "last_downloaded": now.replace(microsecond=0, tzinfo=zone),
         "last_updated": updated.replace(microsecond=0, tzinfo=zone),
@@ -43,19 +44,22 @@ def parkapi_city(lots: Sequence[LotNow], zone: tzinfo | None = UTC) -> dict[str,
     }
 
 
-def _lot(lot: LotNow) -> dict[str, Any]:
-    if lot["closed"] and not lot["capacity"]:
-        state = "closed"
-    else:
-        state = "open" if lot["occupied"] or lot["empty"] else "nodata"
-    located = lot["latitude"] is not None
+def _lot(status: LotStatus) -> dict[str, Any]:
+    lot, state = status.lot, _STATES.get(status.state(), "open")
+    details = {
+        "address": lot.address,
+        "region": lot.district,
+        "opening_hours": lot.opening_hours,
+        "fee_hours": lot.charging_hours,
+    }
     return {
-        "id": lot["id"],
-        "name": lot["name"],
-        "coords": {"lat": lot["latitude"], "lng": lot["longitude"]} if located else None,
+        "id": lot.id,
+        "name": lot.name,
+        "coords": None if lot.latitude is None else {"lat": lot.latitude, "lng": lot.longitude},
+        # True would promise ParkAPI's own `timespan` call, which is not served.
         "forecast": False,
-        "total": lot["capacity"] + lot["closed"],
+        "total": total_of(status.counts),
         "state": state,
         # The spaces seen empty, even with no data: the apps refuse a city if one lot lacks this.
-        "free": lot["empty"],
-    }
+        "free": 0 if state == "closed" else status.counts["empty"],
+    } | {name: value for name, value in details.items() if value}

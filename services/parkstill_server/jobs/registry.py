@@ -12,6 +12,7 @@ from parkstill_server.base import clock
 from parkstill_server.finding.searches import SEARCH_JOB
 from parkstill_server.finding.tables import searches
 from parkstill_server.jobs.erasing import run_erasing
+from parkstill_server.jobs.forecasting import run_forecasting
 from parkstill_server.jobs.kinds import JobKind, Runner
 from parkstill_server.jobs.upkeep import run_upkeep
 from parkstill_server.learning.stored_masks import has_frames_to_mask, mask_stored_frames
@@ -31,6 +32,10 @@ def _eraser(backend: Backend) -> Runner:
 
 def _masker(backend: Backend) -> Runner:
     return partial(mask_stored_frames, backend)
+
+
+def _forecaster(backend: Backend) -> Runner:
+    return lambda _lease: run_forecasting(backend)
 
 
 def _labeller(backend: Backend) -> Runner:
@@ -98,6 +103,7 @@ JOB_KINDS = (
     JobKind("label", "labelling", _labeller, has_work=_needs_labelling),
     JobKind("check", "labelling", _checker, has_work=lambda: cameras.c.check_at <= clock.now()),
     JobKind(SEARCH_JOB, "training", _searcher, has_work=_has_search),
+    JobKind("forecast", "training", _forecaster),
     JobKind("train", "training", _trainer, has_work=_needs_training),
     JobKind("retrain", "training", _retrainer, has_work=_needs_retraining),
     JobKind("find", "training", _space_finder, has_work=lambda: cameras.c.find_at <= clock.now()),

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from parkstill_cli.main import app
 from tests.server.conftest import ago, report
+from tests.server.forecasts.counted_lots import add_counted_lot
 from tests.servers import ADMIN_TOKEN, running_server
 
 
@@ -48,7 +49,9 @@ def test_from_layout_files_to_a_published_lot(tmp_path):
         assert run("space list lot").splitlines()[1].split()[:3] == ["one:1", "empty", "loading"]
         assert run("lot export lot kinds").splitlines()[2] == "loading,1,0,1,0,0,lot,UTC"
         assert run("camera alerts").split()[:2] == ["at", "lot"]
-        run("lot publish lot")
+        assert f"{server.url}/v1/feeds/datex2/status" in run("lot publish lot")
+        add_counted_lot(server, "garage")
+        assert len(run("lot forecast garage --hours 2 --from", ago(days=1)).splitlines()) == 5
         assert "True" in run("lot list")
         run("lot unpublish lot")
         assert not server.get("lots/lot")["published"]

@@ -75,6 +75,7 @@ def test_metrics_show_backlog_lag_and_stale_cameras(api, work, simulated, skip_a
     for name in ("heard", "silent"):
         api.add_camera(name, layout_of("A"))
     work()
+    work("training")
     api.post_report("heard", ago(minutes=1), {"A": "empty"})
     api.post_frame("silent", simulated[1][0][1])
     skip_ahead(seconds=5)

@@ -1,4 +1,4 @@
-"""Serves the dashboard at `/` and the API's reference at `/docs`."""
+"""Serves the dashboard at `/`, the API's reference at `/docs`, and the pages for drivers."""
 
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
@@ -44,7 +44,9 @@ class _Files(StaticFiles):
 
 
 def add_pages(app: FastAPI, settings: Settings) -> None:
-    policy = f"{_page_policy(settings.tile_url)}; {_NEVER_FRAMED}"
+    # Any site may frame the pages for drivers, which send no cookie and can change nothing.
+    public_policy = _page_policy(settings.tile_url)
+    policy = f"{public_policy}; {_NEVER_FRAMED}"
     site = {
         "name": settings.city_name,
         "tile_url": settings.tile_url,
@@ -57,6 +59,9 @@ def add_pages(app: FastAPI, settings: Settings) -> None:
     for path, endpoint in {
         "/": _page("index.html", policy),
         "/docs": _page("docs.html", _SWAGGER_POLICY),
+        "/parking": _page("public/parking.html", public_policy),
+        "/widget": _page("public/widget.html", public_policy),
+        "/sign": _page("public/sign.html", public_policy),
         "/site.json": site_settings,
     }.items():
         app.add_route(path, endpoint, include_in_schema=False)

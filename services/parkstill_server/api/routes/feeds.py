@@ -1,4 +1,4 @@
-"""Routes for the ParkAPI, FIWARE and GeoJSON feeds."""
+"""Routes for the DATEX II, ParkAPI, FIWARE and GeoJSON feeds."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,13 +8,19 @@ from parkstill_server.api.answers import as_json, documented_response, link_next
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import OPEN_LOT, OpenLots
 from parkstill_server.api.parameters import AFTER
+from parkstill_server.backend import Backend
+from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Id, Page
 from parkstill_server.feeds import geojson
+from parkstill_server.feeds.datex2.publication import MEDIA_TYPE as XML
+from parkstill_server.feeds.datex2.status import status_publication
+from parkstill_server.feeds.datex2.table import table_publication
+from parkstill_server.feeds.lot_status import LotStatus, statuses_of
 from parkstill_server.feeds.ngsi import EntityType, entities_of
 from parkstill_server.feeds.parkapi import CITY_ID, parkapi_city, parkapi_index
-from parkstill_server.insights.city import LOT_EXAMPLE, lots_now
+from parkstill_server.insights.city import LOT_EXAMPLE
 from parkstill_server.occupancy.space_statuses import SPACE_EXAMPLE, space_statuses
-from parkstill_server.sites.lots import get_lot, list_lots
+from parkstill_server.sites.lots import LotFilter, get_lot, list_lots
 
 router = APIRouter(prefix="/v1/feeds", tags=["Feeds"], default_response_class=Response)
 
@@ -43,12 +49,33 @@ _SPOT_EXAMPLE: dict[str, Any] = {
 }
 
 
+@router.get("/datex2/table", responses=documented_response("<d2:payload …>", XML))
+def datex_table(backend: BackendDep, visible: OpenLots) -> Response:
+    """Returns what the lots are, as a `ParkingTablePublication` of DATEX II 3.7."""
+    table = table_publication(backend.settings.city_name, _at_least_one_lot(backend, visible))
+    return Response(table, media_type=XML)
+
+
+@router.get("/datex2/status", responses=documented_response("<d2:payload …>", XML))
+def datex_status(backend: BackendDep, visible: OpenLots) -> Response:
+    """Returns how the lots stand now, as a `ParkingStatusPublication` of DATEX II 3.7."""
+    status = status_publication(backend.settings.city_name, _at_least_one_lot(backend, visible))
+    return Response(status, media_type=XML)
+
+
+def _at_least_one_lot(backend: Backend, visible: LotFilter) -> list[LotStatus]:
+    with backend.database.read() as connection:
+        if lots := list_lots(connection, Page(), visible):
+            return statuses_of(connection, backend.layouts, lots)
+    raise NotFoundError("there is no lot yet, and a DATEX II publication cannot be empty")
+
+
 @router.get("/parkapi", responses=documented_response(_PARKAPI_EXAMPLE))
 def parkapi(backend: BackendDep, visible: OpenLots) -> Response:
     """Returns all the lots, as a city of ParkAPI version 1."""
     with backend.database.read() as connection:
         lots = list_lots(connection, Page(), visible)
-        return as_json(parkapi_city(lots_now(connection, backend.layouts, lots)))
+        return as_json(parkapi_city(statuses_of(connection, backend.layouts, lots)))
 
 
 @router.get(
@@ -67,7 +94,7 @@ def parkendd_city(backend: BackendDep, visible: OpenLots) -> Response:
     """Returns what `parkapi` does, with times that have no `Z`, as the iOS app needs them."""
     with backend.database.read() as connection:
         lots = list_lots(connection, Page(), visible)
-        return as_json(parkapi_city(lots_now(connection, backend.layouts, lots), zone=None))
+        return as_json(parkapi_city(statuses_of(connection, backend.layouts, lots), zone=None))
 
 
 @router.get("/ngsi", responses=documented_response([_SPOT_EXAMPLE]))
@@ -75,18 +102,19 @@ def ngsi(
     request: Request,
     backend: BackendDep,
     visible: OpenLots,
-    type: Annotated[EntityType | None, Query(description="By default both.")] = None,
+    type: Annotated[EntityType | None, Query(description="By default all but groups.")] = None,
     after: Annotated[Id | None, Query(description=f"{AFTER} It is a lot's.")] = None,
     options: Annotated[Literal["keyValues"], Query(description="The only form.")] = "keyValues",
 ) -> Response:
     """Returns FIWARE key-value entities, for the lots that have coordinates.
 
-    A page holds 50 lots, or 1,000 for `OffStreetParking` alone. `Link` names the next.
+    A page holds 50 lots, or 1,000 for a type that is not spots. `Link` names the next.
     """
-    page = Page(after, _LOTS_ALONE if type == "OffStreetParking" else _LOTS_WITH_SPOTS)
+    page = Page(after, _LOTS_WITH_SPOTS if type in (None, "ParkingSpot") else _LOTS_ALONE)
     with backend.database.read() as connection:
         lots = list_lots(connection, page, visible, only_located=True)
-        response = as_json(list(entities_of(connection, backend.layouts, lots, type)))
+        statuses = statuses_of(connection, backend.layouts, lots)
+        response = as_json(list(entities_of(connection, statuses, type)))
     if len(lots) == page.limit:
         link_next_page(response, request, lots[-1].id)
     return response
@@ -99,8 +127,9 @@ def ngsi(
 def lots_as_geojson(backend: BackendDep, visible: OpenLots) -> Response:
     """Returns a point for each lot, with its counts."""
     with backend.database.read() as connection:
-        lots = lots_now(connection, backend.layouts, list_lots(connection, Page(), visible))
-    return as_json(geojson.feature_collection(lots), geojson.MEDIA_TYPE)
+        lots = statuses_of(connection, backend.layouts, list_lots(connection, Page(), visible))
+        rows = list(map(geojson.lot_properties, lots))
+    return as_json(geojson.feature_collection(rows), geojson.MEDIA_TYPE)
 
 
 @router.get(

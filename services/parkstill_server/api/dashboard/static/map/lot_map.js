@@ -10,9 +10,11 @@ import { siteSettings } from "./site.js";
 
 const { L } = globalThis;
 const CLOSEST_FIT = 16;
-const FIT_MARGIN = { paddingTopLeft: [56, 40], paddingBottomRight: [88, 56] };
-// The room that each form of a pin takes, in pixels: [width, height].
-const ROOM = { named: [104, 56], full: [50, 32], dot: [13, 13] };
+const NEAREST_SHOWN = 4;
+const FIT_MARGIN = { paddingTopLeft: [48, 28], paddingBottomRight: [84, 44] };
+// How far apart the middles of things must be, in pixels: [width, height].
+const ROOM = { name: [104, 18], belowPin: [72, 23], full: [50, 32], dot: [13, 13] };
+const NAME_DROP = 24;
 
 /**
  * Builds a map that fills its box. `show(pins)` draws pins in place of the last ones.
@@ -20,9 +22,9 @@ const ROOM = { named: [104, 56], full: [50, 32], dot: [13, 13] };
  * A pin is { id, name, latitude, longitude, text, tone, detail? }. `text` is a few characters,
  * and `detail` says them in words. `tone` is spaces, almost_full, full, closed or unknown; or give
  * `colour` and `ink`. Where pins would overlap, the earlier one is drawn and the later is a dot.
- * A pin with no coordinates is left out. `onChoose(pin)` hears a click, and `onMove()` a move.
+ * A pin with no coordinates is left out. `onChoose(pin)` hears a click.
  */
-export function lotMap({ label = "Map of the lots", signal, onChoose, onMove } = {}) {
+export function lotMap({ label = "Map of the lots", signal, onChoose } = {}) {
   const canvas = el("div.map-canvas");
   const node = el("div.lot-map", { role: "group", "aria-label": label }, canvas);
   const map = L.map(canvas, {
@@ -36,12 +38,17 @@ export function lotMap({ label = "Map of the lots", signal, onChoose, onMove } =
     scrollWheelZoom: false,
   });
   const markers = new Map();
+  const here = L.marker([0, 0], bare(el("span.pin.here", { role: "img", "aria-label": "You" })));
   let [pins, chosen, isFitted] = [[], null, false];
 
   function showAll() {
     if (pins.length === 0 || canvas.clientWidth === 0) return;
     isFitted = true;
-    map.fitBounds(pins.map(placeOf), { ...FIT_MARGIN, maxZoom: CLOSEST_FIT, animate: false });
+    fit(pins);
+  }
+
+  function fit(places) {
+    map.fitBounds(places.map(placeOf), { ...FIT_MARGIN, maxZoom: CLOSEST_FIT, animate: false });
   }
 
   function draw() {
@@ -60,7 +67,7 @@ export function lotMap({ label = "Map of the lots", signal, onChoose, onMove } =
   }
 
   node.append(zoomButtons(map, showAll), scaleBar(map));
-  map.on("moveend", () => (draw(), onMove?.()));
+  map.on("moveend", draw);
   map.on("focus", () => map.scrollWheelZoom.enable());
   map.on("blur", () => map.scrollWheelZoom.disable());
   const resizing = new ResizeObserver(() => (map.invalidateSize({ animate: false }), draw()));
@@ -85,16 +92,30 @@ export function lotMap({ label = "Map of the lots", signal, onChoose, onMove } =
       chosen = id;
       draw();
     },
-    /** Moves to a place, and comes closer if the map is far out. */
-    goTo(place) {
-      const zoom = Math.max(isFitted ? map.getZoom() : 0, CLOSEST_FIT - 1);
-      isFitted = true;
-      map.setView(placeOf(place), zoom, { animate: false });
+    /** Moves the map if that pin is outside it. */
+    reveal(id) {
+      const pin = pins.find((each) => each.id === id);
+      if (pin && isFitted) map.panInside(placeOf(pin), { padding: [60, 50], animate: false });
+    },
+    /** Marks where the visitor is, and shows it with the nearest pins. Null takes the mark away. */
+    showHere(place) {
+      here.remove();
+      if (!place || !isFitted) return;
+      here.setLatLng(placeOf(place)).addTo(map);
+      const nearest = pins.toSorted((a, b) => metresBetween(place, a) - metresBetween(place, b));
+      fit([place, ...nearest.slice(0, NEAREST_SHOWN)]);
     },
   });
 }
 
 const placeOf = ({ latitude, longitude }) => [latitude, longitude];
+const bare = (html) => ({
+  icon: L.divIcon({ html, className: "", iconSize: [0, 0] }),
+  keyboard: false,
+});
+
+/** The straight distance between two { latitude, longitude }. */
+export const metresBetween = (one, other) => L.latLng(placeOf(one)).distanceTo(placeOf(other));
 
 /** Gives each pin in view the largest form that there is room for, and drops one with no room. */
 function laidOut(map, pins, chosen) {
@@ -105,10 +126,10 @@ function laidOut(map, pins, chosen) {
     .map((pin) => ({ pin, point: map.project(placeOf(pin)), form: "dot" }));
   const visible = spacedOut(placed, ROOM.dot);
   const full = spacedOut(visible, ROOM.full);
-  for (const each of full) {
-    const isAlone = full.every((other) => other === each || !overlap(each, other, ROOM.named));
-    each.form = isAlone ? "named" : "full";
-  }
+  for (const each of full) each.form = "full";
+  const hasRoomBelow = ({ point }) =>
+    !full.some((other) => overlap({ point: point.add([0, NAME_DROP]) }, other, ROOM.belowPin));
+  for (const each of spacedOut(full.filter(hasRoomBelow), ROOM.name)) each.form = "named";
   return visible;
 }
 
@@ -147,8 +168,7 @@ function markerOf(pin, form, isChosen, onChoose) {
     form === "named" && el("span.pin-name", pin.name),
   );
   return L.marker(placeOf(pin), {
-    icon: L.divIcon({ html, className: "", iconSize: [0, 0] }),
-    keyboard: false,
+    ...bare(html),
     zIndexOffset: isChosen ? 2000 : form === "dot" ? 0 : 1000,
   });
 }

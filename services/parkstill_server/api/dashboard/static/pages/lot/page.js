@@ -4,12 +4,14 @@ import { listed, zoneName } from "../../format.js";
 import { accuracyCard } from "../../parts/accuracy.js";
 import { button, linkButton } from "../../parts/buttons.js";
 import { badge, heading } from "../../parts/cards.js";
-import { notice } from "../../parts/feedback.js";
+import { notice, toast } from "../../parts/feedback.js";
 import { ask } from "../../parts/forms.js";
 import { editLot } from "../../parts/lot_form.js";
 import { refreshPage } from "../../parts/panel.js";
+import { addressesCard } from "./addresses.js";
 import { closuresCard } from "./closures.js";
 import { dwellCard } from "./dwell.js";
+import { forecastCard } from "./forecast.js";
 import { historyCard } from "./history.js";
 import { LastDay } from "./last_day.js";
 import { presentParts } from "./present.js";
@@ -25,6 +27,7 @@ export default async function lotPage({ id, signal }) {
   const closures = closuresCard(lot, signal, onEdit);
   const lastDay = new LastDay(lot.timezone);
   const present = presentParts(lot, signal, onEdit);
+  const forecast = forecastCard(lot, signal);
   const content = [
     heading({
       title: lot.name,
@@ -38,6 +41,7 @@ export default async function lotPage({ id, signal }) {
     weekCard(lot, lastDay, slowly),
     el("div.pair", dwellCard(lot, lastDay, slowly), closures),
     accuracyCard({ lot: id }),
+    lot.published ? el("div.pair", forecast, addressesCard(lot)) : forecast,
   ];
   return { title: lot.name, content };
 }
@@ -66,5 +70,8 @@ async function togglePublishing({ id, published }) {
         `Nobody has checked the spaces of ${listed(unchecked)}.`,
       ),
   ];
-  return ask(`${verb} this lot?`, content, verb, () => call("PUT", `lots/${id}/published`, change));
+  const send = () => call("PUT", `lots/${id}/published`, change);
+  const changed = await ask(`${verb} this lot?`, content, verb, send);
+  if (changed?.published) toast("Published. Its public addresses are at the foot of this page.");
+  return changed;
 }
