@@ -19,6 +19,7 @@ x-settings: &settings
   PARKSTILL_FRAME_DAYS:
   PARKSTILL_CROP_DAYS:
   PARKSTILL_REPORT_DAYS:
+  PARKSTILL_AUDIT_DAYS:
   PARKSTILL_CITY_NAME:
   PARKSTILL_PUBLIC_URL:
   PARKSTILL_TILE_URL:
@@ -74,6 +75,12 @@ services:
       <<: [*settings, *broker, *store]
       PARKSTILL_ADMIN_TOKEN: ${PARKSTILL_ADMIN_TOKEN:?set it in .env}
       PARKSTILL_ALERT_CHANNELS:  # To list them, and to send a test.
+      PARKSTILL_OIDC_ISSUER:
+      PARKSTILL_OIDC_CLIENT_ID:
+      PARKSTILL_OIDC_CLIENT_SECRET:
+      PARKSTILL_OIDC_GROUPS:
+      PARKSTILL_OIDC_GROUPS_CLAIM:
+      PARKSTILL_OIDC_SCOPES:
       # Only Caddy reaches this port from outside, so the address and scheme it adds are believed.
       FORWARDED_ALLOW_IPS: "*"
     healthcheck:

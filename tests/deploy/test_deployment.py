@@ -111,6 +111,7 @@ def test_compose_passes_on_each_setting_and_a_secret_only_where_it_is_used(tmp_p
         | dict.fromkeys(["PARKSTILL_STORAGE_URL", "AWS_SECRET_ACCESS_KEY"], workers | {"api"})
         | dict.fromkeys(variables(["webhook_url", "webhook_secret"]), frozenset({"labeller"}))
         | {"PARKSTILL_ALERT_CHANNELS": {"api", "labeller"}}
+        | {name: {"api"} for name in variables(Settings.model_fields) if "_OIDC_" in name}
         | {"PARKSTILL_ADMIN_TOKEN": {"api"}, "PARKSTILL_BROKER_URL": servers - {"migrate"}}
     )
     (tmp_path / ".env").write_text("".join(f"{name}=given\n" for name in expected))

@@ -16,6 +16,7 @@ from parkstill_server.api.gate import Gate, authorize
 from parkstill_server.api.layout_digests import LayoutDigests
 from parkstill_server.api.refusals import REFUSALS, add_refusals
 from parkstill_server.api.routes import (
+    accounts,
     accuracy,
     agents,
     alert_channels,
@@ -38,8 +39,10 @@ from parkstill_server.api.routes import (
     monitoring,
     occupancy,
     onboarding,
+    own_account,
     privacy,
     proposals,
+    provider_sign_in,
     releases,
     sign_in,
     spaces,
@@ -86,6 +89,9 @@ _ROUTES = (
     spot_checks,
     accuracy,
     sign_in,
+    provider_sign_in,
+    own_account,
+    accounts,
     audit,
 )
 
@@ -110,6 +116,11 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
     )
     app.state.backend = backend
     app.state.authenticator = Authenticator(backend, admin_token)
+    app.state.provider = None
+    if backend.settings.oidc_issuer:
+        from parkstill_server.auth.provider import Provider  # Its library is slow to import.
+
+        app.state.provider = Provider(backend.settings)
     app.state.intake = Batcher(partial(accept_submissions, backend))
     app.state.continuity = Batcher(Continuity(backend).need_whole)
     app.state.layout_digests = LayoutDigests(backend)

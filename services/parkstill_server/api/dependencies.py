@@ -1,9 +1,10 @@
-"""The dependency that gives a route its process's `Backend`."""
+"""The dependencies that give a route its process's `Backend` and `Authenticator`."""
 
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from parkstill_server.auth.authenticator import Authenticator
 from parkstill_server.backend import Backend
 
 
@@ -12,4 +13,10 @@ async def _backend(request: Request) -> Backend:
     return backend
 
 
+async def _authenticator(request: Request) -> Authenticator:
+    authenticator: Authenticator = request.app.state.authenticator
+    return authenticator
+
+
 BackendDep = Annotated[Backend, Depends(_backend)]
+AuthenticatorDep = Annotated[Authenticator, Depends(_authenticator)]

@@ -63,6 +63,14 @@ ActDep = Annotated[Act, Depends(_act)]
 """The call's audit entry to be, for a route that has more to say in its `details`."""
 
 
+async def _sign_in_act(request: Request) -> Act:
+    return act_of(request, Caller(Role.PUBLIC, "someone unknown"), Kind.SIGN_IN)
+
+
+SignInAct = Annotated[Act, Depends(_sign_in_act)]
+"""The entry for a try to sign in. It holds nothing that was typed, and its route records it."""
+
+
 async def _fields_sent(request: Request, route: APIRoute) -> dict[str, Any]:
     """Returns the JSON body's fields. FastAPI has parsed it already, or will refuse it."""
     if route.body_field and "json" in request.headers.get("content-type", "").lower():

@@ -29,6 +29,8 @@ _STATUSES: dict[type[ParkstillError], tuple[int, Mapping[str, str]]] = {
     TooLargeError: (413, {}),
     InputError: (422, {}),
     errors.BusyError: (429, RETRY),
+    errors.TooManyFailuresError: (429, {"Retry-After": "900"}),
+    errors.ProviderError: (502, RETRY),
     errors.StorageError: (507, RETRY),
 }
 # An agent gives up what was refused with these. A 400 may be a connection that was cut.

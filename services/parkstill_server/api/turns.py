@@ -73,6 +73,8 @@ class Lanes:
         self.large_tables = Lane("large CSVs", 2)
         self.pictures = Lane("pictures", 4)
         self.large_pictures = Lane("large pictures", 1)
+        # Each takes 64 MB. An address has one at a time, so its failures are counted in order.
+        self.passwords = Lane("passwords", 2)
 
 
 async def _lanes(request: Request) -> Lanes:
@@ -81,6 +83,15 @@ async def _lanes(request: Request) -> Lanes:
 
 
 LanesDep = Annotated[Lanes, Depends(_lanes)]
+
+
+async def _password_turn(request: Request, lanes: LanesDep) -> AsyncIterator[None]:
+    async with lanes.passwords.turn(caller_address(request)):
+        yield
+
+
+PASSWORD_TURN = Depends(_password_turn, scope="function")
+"""For a route that hashes a password."""
 
 
 class ReadTurns:

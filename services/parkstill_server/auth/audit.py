@@ -7,12 +7,13 @@ from enum import StrEnum
 from typing import Annotated, Any, TypedDict
 
 from pydantic import Field
-from sqlalchemy import Connection, insert, or_, select
+from sqlalchemy import Connection, delete, insert, or_, select
 
 from parkstill_server.auth.callers import Caller, Role
 from parkstill_server.auth.redaction import redacted_json, redacted_text
 from parkstill_server.auth.tables import audit
 from parkstill_server.base import clock
+from parkstill_server.base.database import Database
 from parkstill_server.base.fields import Page, example
 from parkstill_server.sites.lots import LotFilter
 
@@ -118,3 +119,13 @@ def search_record(
         {**row, "at": clock.moment(row["at"]), "details": json.loads(row["details"])}  # type: ignore[typeddict-item]
         for row in rows
     ]
+
+
+def delete_old_entries(database: Database, before: int) -> bool:
+    """Deletes some of the entries from before a time. Returns whether there were any."""
+    with database.read() as connection:
+        old = connection.scalars(select(audit.c.id).where(audit.c.at < before).limit(1000)).all()
+    if old:
+        with database.write() as connection:
+            connection.execute(delete(audit).where(audit.c.id.in_(old)))
+    return bool(old)

@@ -1,11 +1,13 @@
-"""A browser's sign-in: a random cookie that stands for the token it was traded for."""
+"""A browser's sign-in: a random cookie that stands for an account, or for a token."""
 
 import hmac
 import secrets
 
-from sqlalchemy import delete, insert, literal, select
+from sqlalchemy import Connection, bindparam, delete, insert, literal, select
 
-from parkstill_server.auth.tables import sign_ins, tokens
+from parkstill_server.auth.accounts import caller_of
+from parkstill_server.auth.callers import Caller
+from parkstill_server.auth.tables import accounts, sign_ins, tokens
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
 from parkstill_server.base.errors import ForbiddenError, UnauthenticatedError
@@ -13,6 +15,12 @@ from parkstill_server.base.errors import ForbiddenError, UnauthenticatedError
 COOKIE = "parkstill_sign_in"
 CSRF_HEADER = "X-CSRF-Token"
 LIFE = 12 * clock.HOUR
+
+_STANDING = (
+    select(sign_ins.c.reader_digest, *accounts.c["pk", "id", "role", "lots"])
+    .outerjoin_from(sign_ins, accounts)
+    .where(sign_ins.c.digest == bindparam("digest"), sign_ins.c.expires_at > bindparam("now"))
+)
 
 
 class SignIns:
@@ -22,38 +30,42 @@ class SignIns:
         self._database = database
         self._admin_digest = admin_digest
 
-    def begin(self, token_digest: str) -> str:
-        """Gives the cookie for the admin's or a reader's token."""
+    def begin_for_person(self, connection: Connection, person: Caller) -> str:
+        """Gives the cookie for an account, which the transaction has locked."""
+        assert person.account_pk is not None, "a row with no holder is the admin token's"
+        return self._begin(connection, account_pk=person.account_pk)
+
+    def begin_for_token(self, connection: Connection, digest: str) -> str:
+        """Gives the cookie for the admin token or a reader's key."""
+        if digest == self._admin_digest:
+            return self._begin(connection)
+        key = select(literal(1)).where(tokens.c.digest == digest)
+        if not connection.scalar(key.with_for_update(read=True)):
+            raise UnauthenticatedError("the key was just revoked")
+        return self._begin(connection, reader_digest=digest)
+
+    def _begin(self, connection: Connection, **holder: object) -> str:
         cookie, now = secrets.token_urlsafe(32), clock.now()
-        row = {"digest": self._digest_of(cookie), "expires_at": now + LIFE}
-        with self._database.write() as connection:
-            connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
-            if token_digest != self._admin_digest:
-                key = select(literal(1)).where(tokens.c.digest == token_digest)
-                if not connection.scalar(key.with_for_update(read=True)):
-                    raise UnauthenticatedError("the key was just revoked")
-                row["reader_digest"] = token_digest
-            connection.execute(insert(sign_ins).values(row))
+        connection.execute(delete(sign_ins).where(sign_ins.c.expires_at <= now))
+        row = {"digest": self._digest_of(cookie), "expires_at": now + LIFE, **holder}
+        connection.execute(insert(sign_ins).values(row))
         return cookie
 
-    def token_digest(self, cookie: str) -> str:
-        """Returns the digest of the token that the cookie stands for."""
-        query = select(sign_ins.c.reader_digest).where(
-            sign_ins.c.digest == self._digest_of(cookie), sign_ins.c.expires_at > clock.now()
-        )
+    def holder_of(self, cookie: str) -> Caller | str:
+        """Returns the person that the cookie stands for, or the digest of the token."""
         with self._database.read() as connection:
-            row = connection.execute(query).first()
+            wanted = {"digest": self._digest_of(cookie), "now": clock.now()}
+            row = connection.execute(_STANDING, wanted).first()
         if row is None:
             raise UnauthenticatedError("this sign-in has ended: sign in again")
-        return row.reader_digest or self._admin_digest
+        return caller_of(row) if row.pk is not None else row.reader_digest or self._admin_digest
 
-    def end(self, cookie: str) -> None:
-        with self._database.write() as connection:
-            connection.execute(delete(sign_ins).where(sign_ins.c.digest == self._digest_of(cookie)))
+    def end(self, connection: Connection, cookie: str) -> None:
+        connection.execute(delete(sign_ins).where(sign_ins.c.digest == self._digest_of(cookie)))
 
     def _digest_of(self, cookie: str) -> str:
         """Hashes a cookie, keyed by the admin token so that changing it signs everyone out."""
-        return _keyed_digest(self._admin_digest, cookie)
+        return keyed_digest(self._admin_digest, cookie)
 
 
 def csrf_token_of(cookie: str) -> str:
@@ -61,7 +73,7 @@ def csrf_token_of(cookie: str) -> str:
 
     Another site can make a browser send the cookie, but can read neither it nor this.
     """
-    return _keyed_digest(cookie, "csrf")
+    return keyed_digest(cookie, "csrf")
 
 
 def check_csrf_token(cookie: str, given: str) -> None:
@@ -69,5 +81,5 @@ def check_csrf_token(cookie: str, given: str) -> None:
         raise ForbiddenError(f"a change made with the sign-in cookie needs its {CSRF_HEADER}")
 
 
-def _keyed_digest(key: str, text: str) -> str:
+def keyed_digest(key: str, text: str) -> str:
     return hmac.digest(key.encode(), text.encode(), "sha256").hex()

@@ -67,13 +67,13 @@ sign_ins = Table(
     Column("account_pk", Integer, ForeignKey("accounts.pk", ondelete="CASCADE"), index=True),
 )
 
-# A try of a password. It is counted before it is checked, and deleted if it was right.
+# A sign-in that failed lately.
 password_tries = Table(
     "password_tries",
     metadata,
     Column("id", BigKey, primary_key=True),
     Column("at", Instant, nullable=False, index=True),
-    # Null where no account has the name that was typed.
+    # A keyed digest of the name that was typed. Null for a token or the provider.
     Column("account", Text),
     Column("address", Text, nullable=False),
 )

@@ -5,6 +5,7 @@ import hashlib
 from sqlalchemy import Connection, bindparam, delete, select
 
 from parkstill_core.text.times import format_time
+from parkstill_server.auth.accounts import caller_of, checked_lots
 from parkstill_server.auth.admin_token import new_token
 from parkstill_server.auth.callers import Caller, Role, lot_limit
 from parkstill_server.auth.tables import accounts, barrier_tokens, personal_keys, tokens
@@ -64,10 +65,17 @@ def revoke_barrier_token(connection: Connection, lot_id: str) -> None:
     connection.execute(delete(barrier_tokens).where(barrier_tokens.c.lot_id == lot_id))
 
 
-def issue_reader_key(connection: Connection, reader: str) -> str:
-    token = new_token()
+def issue_reader_key(
+    connection: Connection, reader: str, lots: list[str] | None = None, days: float | None = None
+) -> str:
+    """Issues a key for those lots, or all, that lasts so many days, or until it is revoked."""
+    token, now = new_token(), clock.now()
     insert = upsert(connection, tokens).values(
-        digest=digest_of(token), reader=reader, created_at=clock.now()
+        digest=digest_of(token),
+        reader=reader,
+        created_at=now,
+        expires_at=None if days is None else now + round(days * clock.DAY),
+        lots=checked_lots(connection, lots),
     )
     if not connection.scalar(insert.on_conflict_do_nothing().returning(tokens.c.digest)):
         raise ConflictError(f"reader {reader!r} already has a key: revoke it first")
@@ -93,9 +101,7 @@ def find_callers(
             found[row.digest] = _unless_expired(reader, row.expires_at)
     if others := [digest for digest in others if digest not in found]:
         for row in connection.execute(_OF_PEOPLE, {"digests": others}):
-            lots = lot_limit(row.lots)
-            person = Caller(Role(row.role), row.id, lots, account_pk=row.pk, key=row.key)
-            found[row.digest] = _unless_expired(person, row.expires_at)
+            found[row.digest] = _unless_expired(caller_of(row, row.key), row.expires_at)
     if others := [digest for digest in others if digest not in found]:
         for lot_id, digest in connection.execute(_OF_BARRIERS, {"digests": others}):
             found[digest] = Caller(Role.BARRIER, f"barrier {lot_id}", frozenset({lot_id}))

@@ -23,5 +23,13 @@ class BusyError(ParkstillError):
     """The server is too busy for a request that will work later."""
 
 
+class TooManyFailuresError(ParkstillError):
+    """So many sign-ins or tokens were wrong that someone may be guessing."""
+
+
+class ProviderError(ParkstillError):
+    """The OpenID Connect provider is out of reach, or does not answer as one."""
+
+
 class StorageError(ParkstillError):
     """The store of frames and models is full or out of reach."""

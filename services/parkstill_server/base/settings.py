@@ -5,12 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, HttpUrl, RedisDsn, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    HttpUrl,
+    RedisDsn,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from parkstill_core.errors import InputError, first_problem
 from parkstill_learning.names import STUDENTS
 from parkstill_server.base.notifiers import open_notifier
+from parkstill_server.base.provider_settings import Grants, Issuer
 
 
 class Settings(BaseSettings):
@@ -36,6 +45,14 @@ class Settings(BaseSettings):
     frame_days: float = Field(default=60, gt=0)
     crop_days: float = Field(default=30, gt=0)
     report_days: float = Field(default=90, ge=2)
+    audit_days: float = Field(default=730, ge=1, le=36_500)
+
+    oidc_issuer: Issuer | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_groups: Annotated[Grants, NoDecode] = {}
+    oidc_groups_claim: str = "groups"
+    oidc_scopes: str = "openid profile email"
 
     webhook_url: SecretStr | None = None
     webhook_secret: SecretStr | None = None
@@ -124,6 +141,13 @@ class Settings(BaseSettings):
                 raise ValueError(f"{name}: {error}") from None
             channels[name] = address
         return channels
+
+    @model_validator(mode="after")
+    def _has_whole_provider(self) -> Self:
+        needed = (self.oidc_issuer, self.oidc_client_id, self.oidc_groups)
+        if any(needed) and not all(needed):
+            raise ValueError("a provider needs PARKSTILL_OIDC_ISSUER, _CLIENT_ID and _GROUPS")
+        return self
 
     @classmethod
     def load(cls, **flags: Any) -> Self:

@@ -9,6 +9,7 @@ from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OPERATOR, OwnCamera
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth import tokens
+from parkstill_server.auth.accounts import Lots
 from parkstill_server.auth.tables import tokens as table
 from parkstill_server.base.fields import Id, Moment
 from parkstill_server.sites.cameras import lock_camera
@@ -23,11 +24,15 @@ class Issued(BaseModel):
 
 class NewReader(BaseModel):
     id: Id
+    lots: Lots = None
+    expires_in_days: float | None = Field(default=None, gt=0, le=3660, description="Or never.")
 
 
 class Reader(BaseModel):
     id: str
     created_at: Moment
+    expires_at: Moment | None
+    lots: Lots
 
 
 @router.post("/cameras/{camera_id}/token", status_code=201, dependencies=[OPERATOR])
@@ -46,10 +51,10 @@ def revoke_camera_token(backend: BackendDep, camera: OwnCamera) -> None:
 
 @router.get("/readers", dependencies=[ADMIN], response_model=list[Reader], responses=ALSO_CSV)
 def readers(backend: BackendDep, reply: Reply, page: Paged) -> Response:
-    query = select(table.c.reader, table.c.created_at).where(table.c.reader.is_not(None))
+    query = select(table).where(table.c.reader.is_not(None))
     with backend.database.read() as connection:
         rows = connection.execute(reply.extent(page).of(query, table.c.reader))
-        found = [vars(Reader(id=reader, created_at=created_at)) for reader, created_at in rows]
+        found = [vars(Reader(id=row.reader, **row._asdict())) for row in rows]
     return reply.table("readers", Reader, found, page)
 
 
@@ -57,7 +62,8 @@ def readers(backend: BackendDep, reply: Reply, page: Paged) -> Response:
 def issue_reader_key(backend: BackendDep, reader: NewReader) -> Issued:
     """Issues a key that reads lots and occupancy, and never an image."""
     with backend.database.write() as connection:
-        return Issued(id=reader.id, token=tokens.issue_reader_key(connection, reader.id))
+        token = tokens.issue_reader_key(connection, reader.id, reader.lots, reader.expires_in_days)
+    return Issued(id=reader.id, token=token)
 
 
 @router.delete("/readers/{reader_id}", status_code=204, dependencies=[ADMIN])
