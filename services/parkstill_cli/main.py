@@ -5,7 +5,9 @@ import sys
 import typer
 
 from parkstill_cli.commands import (
+    accounts,
     alerts,
+    audit,
     cameras,
     closures,
     demo,
@@ -39,6 +41,8 @@ cameras.app.add_typer(privacy.app)
 app.add_typer(cameras.app, name="camera", rich_help_panel="Operate")
 app.add_typer(spot_checks.app, name="spot-check", rich_help_panel="Operate")
 app.add_typer(alerts.app, name="alert", rich_help_panel="Operate")
+app.add_typer(accounts.app, name="account", rich_help_panel="Operate")
+app.command(rich_help_panel="Operate")(audit.audit)
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(spaces.app, name="space", rich_help_panel="Operate")
 app.add_typer(closures.app, name="closure", rich_help_panel="Operate")

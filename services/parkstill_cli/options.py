@@ -19,6 +19,9 @@ DataDir = Annotated[
     ),
 ]
 When = Annotated[str | None, typer.Option(help="With no offset, the lot's local time.")]
+LimitedLots = Annotated[
+    list[str] | None, typer.Option("--lot", help="Limit it to this lot. Repeat it for several.")
+]
 ImageSize = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="The picture that was drawn on, if the file does not say."),

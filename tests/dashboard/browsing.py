@@ -58,6 +58,10 @@ def csv_rows(page, what):
 
 
 def sign_in(page, token):
-    page.get_by_label("Admin token or reader's key").fill(token)
-    page.get_by_role("button", name="Sign in").click()
+    field, switch = page.get_by_label("Admin token or reader's key"), page.get_by_text("Use a token")
+    field.or_(switch).wait_for()
+    if switch.is_visible():  # Once anyone has an account.
+        switch.click()
+    field.fill(token)
+    page.get_by_role("button", name="Sign in", exact=True).click()
     page.get_by_role("button", name="Sign out").wait_for()

@@ -127,7 +127,7 @@ def test_a_reader_sees_the_plan_but_no_camera_and_is_signed_out_with_the_key(pag
     page.wait_for_function(SETTLED)
     assert page.get_by_role("alert").count() == page.get_by_role("link", name="camera").count() == 0
     visit(page, "/cameras/read", "Error")
-    expect(page.get_by_role("alert")).to_contain_text("needs the admin token")
+    expect(page.get_by_role("alert")).to_contain_text("needs an operator or an admin")
     server.call("DELETE", "readers/planner")
     page.get_by_role("link", name="Go to the lots").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()

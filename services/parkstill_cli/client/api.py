@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from parkstill_cli.client.access import AccessClient
 from parkstill_cli.client.models import (
     Accuracy,
     Address,
@@ -44,6 +45,7 @@ class ApiClient:
     def __init__(self, server: str, token: str) -> None:
         self._http = Transport(server, token)
         self.server = self._http.server
+        self.access = AccessClient(self._http)
 
     # Lots
 
@@ -306,8 +308,11 @@ class ApiClient:
     def revoke_camera_token(self, camera: str) -> None:
         self._http.json("DELETE", "cameras", camera, "token")
 
-    def add_reader(self, reader: str) -> IssuedToken:
-        return decode(IssuedToken, self._http.json("POST", "readers", body={"id": reader}))
+    def add_reader(
+        self, reader: str, lots: list[str] | None = None, days: float | None = None
+    ) -> IssuedToken:
+        body = {"id": reader, "lots": lots or None, "expires_in_days": days}
+        return decode(IssuedToken, self._http.json("POST", "readers", body=body))
 
     def readers(self) -> list[Reader]:
         return decode(list[Reader], self._http.all_pages("readers"))
@@ -327,6 +332,6 @@ def connect(server: str, token: str | None, data_dir: Path | None) -> ApiClient:
     if not token:
         raise ParkstillError(
             f"no admin token in {folder}: give the server's --data-dir, "
-            "or set PARKSTILL_ADMIN_TOKEN or, to a reader's key, PARKSTILL_KEY"
+            "or set PARKSTILL_ADMIN_TOKEN or, to your own key or a reader's, PARKSTILL_KEY"
         )
     return ApiClient(server, token)

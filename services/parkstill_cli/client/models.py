@@ -358,7 +358,46 @@ class Erased:
 @dataclass(frozen=True)
 class Reader:
     id: str
+    lots: list[str] | None
     created_at: Timestamp
+    expires_at: Timestamp | None
+
+
+@dataclass(frozen=True)
+class Account:
+    id: str
+    name: str | None
+    role: str
+    lots: list[str] | None
+    signs_in_with: str
+    disabled: bool
+    signed_in_at: Timestamp | None
+
+
+@dataclass(frozen=True)
+class SignIn:
+    name: str
+    role: str
+    lots: list[str] | None
+
+
+@dataclass(frozen=True)
+class IssuedKey:
+    """A person's new key. The server shows it only once."""
+
+    id: str
+    token: str
+    expires_at: Timestamp
+
+
+@dataclass(frozen=True)
+class AuditEntry:
+    at: Timestamp
+    kind: str
+    who: str
+    what: str
+    call: str
+    details: dict[str, object]
 
 
 @dataclass(frozen=True)

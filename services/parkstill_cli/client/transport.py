@@ -11,9 +11,9 @@ from parkstill_core.errors import ParkstillError
 class Transport:
     """Makes authenticated HTTP calls. A `path` is what follows /v1, a segment at a time."""
 
-    def __init__(self, server: str, token: str) -> None:
+    def __init__(self, server: str, token: str | None) -> None:
         self.server = server.rstrip("/")
-        self._headers = {b"Authorization": f"Bearer {token}".encode()}
+        self._headers = {b"Authorization": f"Bearer {token}".encode()} if token else {}
         self._tls = httpx.create_ssl_context()  # Making one takes longer than most calls.
 
     def json(self, method: str, *path: str, body: object = None, **params: Any) -> Any:

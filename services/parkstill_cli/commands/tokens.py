@@ -8,6 +8,7 @@ from parkstill_cli.connection import connect_to
 from parkstill_cli.options import (
     DEFAULT_SERVER,
     DataDir,
+    LimitedLots,
     Server,
 )
 from parkstill_cli.printing import print_fields
@@ -23,13 +24,19 @@ TokenReader = Annotated[str | None, typer.Option(help="A name for a read-only ke
 def issue(
     camera: TokenCamera = None,
     reader: TokenReader = None,
+    lot: LimitedLots = None,
+    days: Annotated[
+        float | None, typer.Option(help="When a reader's key expires.", show_default="never")
+    ] = None,
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:
-    """Print a camera's new token, which replaces its old one, or a key for a planner."""
+    """Print a camera's new token, which replaces its old one, or a read-only key."""
     holder = _require_one(camera, reader)
+    if camera and (lot or days is not None):
+        raise typer.BadParameter("--lot and --days are for a reader's key")
     client = connect_to(server, data_dir)
-    issued = client.issue_camera_token(holder) if camera else client.add_reader(holder)
+    issued = client.issue_camera_token(holder) if camera else client.add_reader(holder, lot, days)
     print(issued.token)
 
 
@@ -53,7 +60,7 @@ def revoke(
 @app.command("list")
 def list_readers(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """List the readers that have a key."""
-    print_fields(connect_to(server, data_dir).readers(), ["id", "created_at"])
+    print_fields(connect_to(server, data_dir).readers(), ["id", "created_at", "expires_at", "lots"])
 
 
 def _require_one(camera: str | None, reader: str | None) -> str:

@@ -10,12 +10,14 @@ from pydantic import Field
 from sqlalchemy import Connection, delete, insert, or_, select
 
 from parkstill_server.auth.callers import Caller, Role
-from parkstill_server.auth.redaction import redacted_json, redacted_text
+from parkstill_server.auth.redaction import redacted_json, without_secrets
 from parkstill_server.auth.tables import audit
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
 from parkstill_server.base.fields import Page, example
 from parkstill_server.sites.lots import LotFilter
+
+_MAX_CALL = 500
 
 
 class Kind(StrEnum):
@@ -49,7 +51,7 @@ class Act:
                 role=self.caller.role,
                 address=self.address,
                 what=self.what,
-                call=redacted_text(self.call),
+                call=without_secrets(self.call)[:_MAX_CALL],
                 lot=self.lot,
                 camera=self.camera,
                 details=redacted_json(self.details | key),
@@ -104,7 +106,9 @@ def search_record(
 ) -> list[AuditEntry]:
     """Returns entries, newest first."""
     query = select(audit).where(visible.on(audit.c.lot))
-    for name in ("kind", "who", "lot", "camera"):
+    if search.who is not None:  # An account's id is in lower case, and a key's need not be.
+        query = query.where(audit.c.who.in_([search.who, search.who.lower()]))
+    for name in ("kind", "lot", "camera"):
         if (wanted := getattr(search, name)) is not None:
             query = query.where(audit.c[name] == wanted)
     if search.start is not None:

@@ -16,8 +16,12 @@ def redacted_json(details: Mapping[str, object]) -> str:
     return text.encode(errors="replace").decode()  # JSON can spell what is not valid Unicode.
 
 
-def redacted_text(text: str) -> str:
-    text = _SECRET_TEXT.sub(HIDDEN, text)
+def without_secrets(text: str) -> str:
+    return _SECRET_TEXT.sub(HIDDEN, text)
+
+
+def _short(text: str) -> str:
+    text = without_secrets(text)
     return text if len(text) <= _MAX_TEXT else f"({len(text)} characters)"
 
 
@@ -27,12 +31,10 @@ def _redacted(value: object, depth: int) -> object:
             return f"({len(value)} items)"
         if isinstance(value, Mapping):
             return {
-                redacted_text(name): HIDDEN
-                if _SECRET_NAME.search(name)
-                else _redacted(v, depth + 1)
+                _short(name): HIDDEN if _SECRET_NAME.search(name) else _redacted(v, depth + 1)
                 for name, v in value.items()
             }
         if any(isinstance(item, Mapping | list) for item in value):
             return f"({len(value)} items)"
         return [_redacted(item, depth + 1) for item in value]
-    return redacted_text(value) if isinstance(value, str) else value
+    return _short(value) if isinstance(value, str) else value

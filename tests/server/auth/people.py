@@ -3,21 +3,41 @@
 import re
 
 from fastapi.routing import APIRoute, iter_route_contexts
-from sqlalchemy import insert
+from fastapi.testclient import TestClient
 
-from parkstill_server.auth.tables import accounts, personal_keys
-from parkstill_server.auth.tokens import digest_of
+from parkstill_server.auth.sign_ins import CSRF_HEADER
 from tests.servers import bearer
 
+PASSWORD = "a password for tests"
 
-def person(api, name, role, lots=None):
-    """Adds an account, and gives the headers of its key."""
-    with api.http.app.state.backend.database.write() as connection:
-        row = insert(accounts).values(id=name, role=role, lots=lots, created_at=0)
-        pk = connection.scalar(row.returning(accounts.c.pk))
-        key = {"digest": digest_of(name), "id": "k", "created_at": 0, "expires_at": 2**50}
-        connection.execute(insert(personal_keys).values(account_pk=pk, **key))
-    return bearer(name)
+
+def add_person(api, name, role="operator", lots=None):
+    new = {"id": name, "role": role, "lots": lots, "password": PASSWORD}
+    return api.call("POST", "accounts", json=new)
+
+
+def key_of(api, name):
+    """Gives the headers of a new key of that account."""
+    given = {"account": name, "password": PASSWORD}
+    return bearer(api.call("POST", "sign-in/key", json=given)["token"])
+
+
+def person(api, name, role="operator", lots=None):
+    add_person(api, name, role, lots)
+    return key_of(api, name)
+
+
+def browser(api, address="192.0.2.1"):
+    """A client of the same app, with no token. The address is only what the app is told."""
+    return TestClient(api.http.app, client=(address, 1))
+
+
+def signed_in_as(api, name, password=PASSWORD):
+    http = browser(api)
+    answer = http.post("/v1/sign-in", json={"account": name, "password": password})
+    assert answer.status_code == 201, answer.text
+    http.headers[CSRF_HEADER] = answer.json()["csrf_token"]
+    return http
 
 
 def routes_of(app):

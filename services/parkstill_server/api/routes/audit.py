@@ -37,7 +37,7 @@ def audit(
     limit: Limit = 1000,
 ) -> Response:
     """Returns changes, sign-ins and looks at pictures, newest first."""
-    search = Search(kind, who and who.lower(), lot, camera, _instant(start), _instant(end), q)
+    search = Search(kind, who, lot, camera, _instant(start), _instant(end), q)
     page = Page(limit=MAX_CSV_ROWS + 1) if reply.is_csv else Page(after, limit)
     with backend.database.read() as connection:
         rows = search_record(connection, search, visible, page)

@@ -8,10 +8,19 @@ export class ApiError extends Error {
 }
 
 const PATIENCE_MS = 60_000;
-let [role, lapsed] = [null, false];
+const METHOD = "sign-in method";
+let [caller, lapsed] = [null, false];
 
-export const isSignedIn = () => role !== null;
-export const isAdmin = () => role === "admin";
+/** Who is signed in: { name, role, is_account, lots }. */
+export const signedIn = () => caller;
+export const isSignedIn = () => caller !== null;
+export const isAdmin = () => caller?.role === "admin";
+/** Whether they may run cameras and see pictures, as an admin may too. */
+export const isOperator = () => isAdmin() || caller?.role === "operator";
+/** Whether they are limited to no lots. What covers the whole city needs this too. */
+export const hasAllLots = () => caller?.lots === null;
+/** How this browser last signed in: "password", "token", "provider" or null. */
+export const lastMethod = () => localStorage.getItem(METHOD);
 /** Whether the server ended the last sign-in, and not the visitor. */
 export const hasLapsed = () => lapsed;
 
@@ -34,18 +43,24 @@ export async function call(method, path, body, query) {
 }
 
 export async function resumeSignIn() {
-  role = (await request("GET", address("sign-in")).catch(nullOn(401)))?.role ?? null;
+  caller = await request("GET", address("sign-in")).catch(nullOn(401));
 }
 
-export async function signIn(token) {
-  await request("POST", address("sign-in"), { token });
+export async function signIn(credentials, method) {
+  const path = method === "provider" ? "sign-in/provider/finish" : "sign-in";
+  await request("POST", address(path), credentials);
   await resumeSignIn();
-  if (!role) throw new Error("the browser did not keep the cookie: allow it for this site");
+  if (!caller) throw new Error("the browser did not keep the cookie: allow it for this site");
+  localStorage.setItem(METHOD, method);
+}
+
+export function startWithProvider(redirect_uri) {
+  return request("POST", address("sign-in/provider/start"), { redirect_uri });
 }
 
 export async function signOut() {
   await call("DELETE", "sign-in").catch(nullOn(401));
-  [role, lapsed] = [null, false];
+  [caller, lapsed] = [null, false];
 }
 
 async function request(method, url, body, headers = {}) {
@@ -68,7 +83,7 @@ async function request(method, url, body, headers = {}) {
 
 function noticeLapse(error) {
   if (error.status !== 401) throw error;
-  [role, lapsed] = [null, lapsed || role !== null];
+  [caller, lapsed] = [null, lapsed || caller !== null];
   dispatchEvent(new Event("signinlapse"));
   throw new ApiError(401, "your sign-in has ended");
 }

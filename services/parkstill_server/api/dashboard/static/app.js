@@ -4,9 +4,23 @@
 // { title, content, hasUnsavedWork? }. The signal fires when the visitor leaves it.
 // All are loaded at the start, so that an open tab outlasts the server's restart or upgrade.
 
-import { ApiError, isAdmin, isSignedIn, resumeSignIn, signOut } from "./api.js";
+import {
+  ApiError,
+  hasAllLots,
+  isAdmin,
+  isOperator,
+  isSignedIn,
+  resumeSignIn,
+  signedIn,
+  signOut,
+} from "./api.js";
 import { el, fill } from "./dom.js";
 import editorPage from "./editor/page.js";
+import { capitalised } from "./format.js";
+import auditPage from "./pages/access/audit.js";
+import ownAccountPage from "./pages/access/own_account.js";
+import peoplePage from "./pages/access/people.js";
+import { returnFromProvider } from "./pages/access/provider.js";
 import addCameraPage from "./pages/add_camera.js";
 import alertsPage from "./pages/alerts.js";
 import cameraPage from "./pages/camera/page.js";
@@ -24,19 +38,22 @@ const ID = "(?<id>[A-Za-z0-9][\\w.-]{0,63})";
 const PAGES = [
   { path: "/", make: cityPage, section: "Lots" },
   { path: `/lots/${ID}`, make: lotPage, section: "Lots" },
-  { path: "/cameras", make: camerasPage, section: "Cameras", admin: true },
-  { path: "/add-camera", make: addCameraPage, section: "Cameras", admin: true },
-  { path: `/cameras/${ID}`, make: cameraPage, section: "Cameras", admin: true },
-  { path: `/cameras/${ID}/spaces`, make: editorPage, section: "Cameras", admin: true },
-  { path: `/cameras/${ID}/privacy`, make: privacyPage, section: "Cameras", admin: true },
-  { path: "/spot-checks", make: markingPage, section: "Spot checks", admin: true },
+  { path: "/cameras", make: camerasPage, section: "Cameras", operator: true },
+  { path: "/add-camera", make: addCameraPage, section: "Cameras", operator: true },
+  { path: `/cameras/${ID}`, make: cameraPage, section: "Cameras", operator: true },
+  { path: `/cameras/${ID}/spaces`, make: editorPage, section: "Cameras", operator: true },
+  { path: `/cameras/${ID}/privacy`, make: privacyPage, section: "Cameras", operator: true },
+  { path: "/spot-checks", make: markingPage, section: "Spot checks", operator: true },
   { path: "/alerts", make: alertsPage, section: "Alerts" },
-  { path: "/keys", make: keysPage, section: "Keys", admin: true },
+  { path: "/people", make: peoplePage, section: "People", admin: true, allLots: true },
+  { path: "/keys", make: keysPage, section: "Keys", admin: true, allLots: true },
+  { path: "/audit", make: auditPage, section: "Audit", admin: true },
+  { path: "/account", make: ownAccountPage },
 ];
 
 const main = document.querySelector("main");
 let visit = new AbortController();
-let shown = null;
+let [shown, signInFailure] = [null, null];
 
 async function show() {
   visit.abort();
@@ -57,10 +74,19 @@ function match(page, path) {
 }
 
 async function open(page, path, query, signal) {
-  if (!isSignedIn()) return signInPage();
+  const justFailed = signInFailure;
+  signInFailure = null;
+  if (!isSignedIn()) return signInPage(justFailed);
   if (!page) throw new ApiError(404, "there is no such page");
-  if (page.admin && !isAdmin()) throw new ApiError(403, "this page needs the admin token");
+  if (lacking(page)) throw new ApiError(403, `this page needs ${lacking(page)}`);
   return page.make({ ...match(page, path).groups, query, signal });
+}
+
+/** What a page needs that the visitor is not, if anything. */
+function lacking(page) {
+  if (page.admin && !isAdmin()) return "an admin";
+  if (page.operator && !isOperator()) return "an operator or an admin";
+  return page.allLots && !hasAllLots() && "someone who is not limited to some lots";
 }
 
 function errorPage(error) {
@@ -82,7 +108,7 @@ function display(page) {
 function drawMasthead(current) {
   const firstPages = PAGES.filter((page, at) => page.section !== PAGES[at - 1]?.section);
   const links = firstPages
-    .filter((page) => isAdmin() || !page.admin)
+    .filter((page) => page.section && !lacking(page))
     .map(({ path, section }) =>
       el("a", { href: `#${path}`, "aria-current": section === current ? "page" : null }, section),
     );
@@ -93,7 +119,9 @@ function drawMasthead(current) {
   fill(
     document.querySelector(".account"),
     isSignedIn() && [
-      el("span", isAdmin() ? "Admin" : "Reader"),
+      signedIn().is_account
+        ? el("a", { href: "#/account", title: "Your account" }, signedIn().name)
+        : el("span", capitalised(signedIn().role)),
       button("Sign out", () => mayLeave() && signOut().then(show)),
     ],
   );
@@ -117,4 +145,5 @@ addEventListener("signinlapse", () => {
   else if (!document.querySelector("dialog")) signInAgain();
 });
 addEventListener("pagestale", show);
+signInFailure = await returnFromProvider();
 start();

@@ -1,4 +1,4 @@
-import { get, isAdmin } from "../api.js";
+import { get, hasAllLots, isOperator } from "../api.js";
 import { stackedLegend } from "../charts/coverage.js";
 import { sparkline } from "../charts/sparkline.js";
 import { el } from "../dom.js";
@@ -48,7 +48,7 @@ export default function cityPage({ signal }) {
     return lots.restart();
   });
   const content = [
-    heading({ title: "City overview", actions: isAdmin() && addLotButton() }),
+    heading({ title: "City overview", actions: isOperator() && hasAllLots() && addLotButton() }),
     totals,
     cityMap(polling),
     card({ title: "Lots", actions: [search, filter, csvLink("all lots", "overview")] }, lots),
@@ -68,9 +68,9 @@ function drawLots(rows, query) {
   if (query.troubled === "true") {
     return emptyState("good", "Nothing is wrong", "No lot has a camera that needs attention.");
   }
-  return isAdmin()
+  return isOperator() && hasAllLots()
     ? emptyState("lot", "No lots yet", "Add a lot, then a camera that sees it.", addLotButton())
-    : emptyState("lot", "No lots yet", "They appear here once the admin has added them.");
+    : emptyState("lot", "No lots yet", "They appear here once an operator has added them.");
 }
 
 function trendOf({ trend, trend_coverage: coverage, trend_closed_share: closed }) {

@@ -2,15 +2,25 @@ import { call } from "../api.js";
 import { el } from "../dom.js";
 import { when } from "../format.js";
 import { button, copyable, csvLink } from "../parts/buttons.js";
-import { heading, table } from "../parts/cards.js";
+import { badge, heading, table } from "../parts/cards.js";
 import { emptyState } from "../parts/feedback.js";
-import { ID_INPUT, ask, field, input, tell } from "../parts/forms.js";
+import { ID_INPUT, ask, field, input, select, tell } from "../parts/forms.js";
 import { pagedPanel } from "../parts/paging.js";
+import { lotsField, lotsInWords } from "./access/lots_field.js";
+
+const LIVES = [
+  [30, "30 days"],
+  [90, "90 days"],
+  [365, "A year"],
+  ["never", "Until it is revoked"],
+];
 
 export default function keysPage() {
   const columns = {
     Reader: (reader) => el("strong", reader.id),
+    Lots: (reader) => lotsInWords(reader.lots),
     Issued: (reader) => when(reader.created_at, undefined, "date"),
+    Expires: expiry,
     "": (reader) =>
       button("Revoke", () => revoke(reader).then(list.refresh), {
         "aria-label": `Revoke ${reader.id}`,
@@ -19,7 +29,7 @@ export default function keysPage() {
   const draw = (rows) =>
     rows.length > 0
       ? table(columns, rows)
-      : emptyState("key", "No keys yet", "Issue one to each planner or app that reads the data.");
+      : emptyState("key", "No keys yet", "Issue one to each program that reads the data.");
   const list = pagedPanel("readers", draw, {});
   const add = () => issue().then(list.refresh);
   const top = heading({
@@ -33,9 +43,19 @@ export default function keysPage() {
   return { title: "Keys", content: [top, el("section.card", list)] };
 }
 
+function expiry({ expires_at }) {
+  if (expires_at === null) return el("span.muted", "Never");
+  const date = when(expires_at, undefined, "date");
+  return new Date(expires_at) > Date.now() ? date : badge("warning", `Expired ${date}`);
+}
+
 async function issue() {
   const name = field("Reader", input("id", ID_INPUT), `Such as planning-office. ${ID_INPUT.title}`);
-  const key = await ask("Issue a key", name, "Issue", (reader) => call("POST", "readers", reader));
+  const lots = await lotsField();
+  const fields = [name, field("Lasts", select("days", LIVES, 365)), lots];
+  const send = ({ id, days }) =>
+    call("POST", "readers", { id, lots: lots.limit(), expires_in_days: Number(days) || null });
+  const key = await ask("Issue a key", fields, "Issue", send);
   const once = el("p.muted", "It is shown this once.");
   if (key) await tell(`The key of ${key.id}`, copyable(el("code", key.token)), once);
 }

@@ -1,4 +1,4 @@
-import { get } from "../../api.js";
+import { get, isAdmin } from "../../api.js";
 import { el, fill } from "../../dom.js";
 import { zoneName } from "../../format.js";
 import { accuracyCard } from "../../parts/accuracy.js";
@@ -59,6 +59,7 @@ export default async function cameraPage({ id, signal }) {
     detail: `Times are in ${zoneName(lot.timezone)}.`,
     actions: [
       linkButton("Privacy", `#/${path}/privacy`),
+      isAdmin() && linkButton("Who looked", `#/audit?kind=picture&camera=${id}`),
       linkButton("Edit spaces", editor, { symbol: "pencil" }),
     ],
   });

@@ -1,4 +1,4 @@
-import { call, isAdmin } from "../../api.js";
+import { call, isOperator } from "../../api.js";
 import { el, fill } from "../../dom.js";
 import { duration, listed, plural, when, zoneName } from "../../format.js";
 import { button, csvLink } from "../../parts/buttons.js";
@@ -16,7 +16,7 @@ export function closuresCard(lot, signal, onEdit) {
     Closed: (closure) => [
       el("strong", closure.spaces ? listed(closure.spaces) : "The whole lot"),
       el("p.muted", closure.reason),
-      isAdmin() && el("div.actions", rowActions(closure)),
+      isOperator() && el("div.actions", rowActions(closure)),
     ],
     From: ({ start }) => when(start, lot.timezone),
     Until: ({ end }) => (end ? when(end, lot.timezone) : "further notice"),
@@ -42,7 +42,7 @@ export function closuresCard(lot, signal, onEdit) {
   // Polled, since what can be done with a closure changes when it begins and when it ends.
   const list = pagedPanel(path, draw, { signal, seconds: 15 });
   const closeLot = () => closeSpaces(lot, null).then(onEdit);
-  const actions = [isAdmin() && button("Close the lot", closeLot), csvLink("closures", path)];
+  const actions = [isOperator() && button("Close the lot", closeLot), csvLink("closures", path)];
   return card({ title: "Closures", actions }, list);
 }
 

@@ -1,4 +1,4 @@
-import { call, get, isAdmin } from "../../api.js";
+import { call, get, isAdmin, isOperator } from "../../api.js";
 import { el } from "../../dom.js";
 import { listed, zoneName } from "../../format.js";
 import { accuracyCard } from "../../parts/accuracy.js";
@@ -34,7 +34,7 @@ export default async function lotPage({ id, signal }) {
       trail: [["Lots", "#/"]],
       status: lot.published && badge("info", "Published"),
       detail: `Times are in ${zoneName(lot.timezone)}.`,
-      actions: [lastDay.node, isAdmin() && actions(lot)],
+      actions: [lastDay.node, isOperator() && actions(lot)],
     }),
     present.summary,
     el("div.pair", present.plan, historyCard(lot, lastDay, signal)),
@@ -50,7 +50,7 @@ function actions(lot) {
   const thenReload = (change) => async () => (await change(lot)) && refreshPage();
   return [
     button("Edit", thenReload(editLot), { symbol: "pencil" }),
-    button(lot.published ? "Unpublish" : "Publish", thenReload(togglePublishing)),
+    isAdmin() && button(lot.published ? "Unpublish" : "Publish", thenReload(togglePublishing)),
     linkButton("Add a camera", `#/add-camera?lot=${lot.id}`, { kind: "primary", symbol: "add" }),
   ];
 }

@@ -1,6 +1,6 @@
 // Each camera's spaces, drawn without its picture, so that readers may see them too.
 
-import { get, isAdmin } from "../../api.js";
+import { get, isOperator } from "../../api.js";
 import { el, fill, setAttributes, svg } from "../../dom.js";
 import { plural, words } from "../../format.js";
 import { choices, linkButton } from "../../parts/buttons.js";
@@ -40,7 +40,7 @@ export function planPanel(lot, polling, onEdit) {
     // A new element, so that the old one keeps the focus until the panel has noted its place.
     actions = el("div.selection");
     drawActions();
-    return [views.map(drawView), drawKey(spaces), isAdmin() && actions];
+    return [views.map(drawView), drawKey(spaces), isOperator() && actions];
   }
 
   function drawView({ camera, spaces }) {
@@ -50,7 +50,7 @@ export function planPanel(lot, polling, onEdit) {
     const names = known.map(({ id }) => `${camera}:${id}`);
     const drawn = names.map((name, at) => {
       shapes.set(name, drawSpace(known[at], byView.get(name)));
-      if (isAdmin()) makeSelectable(names, at);
+      if (isOperator()) makeSelectable(names, at);
       return shapes.get(name);
     });
     const note = el("span");
@@ -59,7 +59,7 @@ export function planPanel(lot, polling, onEdit) {
     plan.classList.toggle("grid", look === "grid");
     plan.classList.toggle("large", look === "plan" && spaces.length > MANY_SPACES);
     plan.style.setProperty("--width", `${plan.viewBox.baseVal.width}px`);
-    const name = isAdmin() ? el("a", { href: `#/cameras/${camera}` }, camera) : camera;
+    const name = isOperator() ? el("a", { href: `#/cameras/${camera}` }, camera) : camera;
     return el("figure", el("figcaption", "Camera ", name, note), plan);
   }
 
@@ -115,7 +115,7 @@ function drawKey(spaces) {
 }
 
 function noSpaces(lot) {
-  const add = isAdmin() && linkButton("Add a camera", `#/add-camera?lot=${lot.id}`);
+  const add = isOperator() && linkButton("Add a camera", `#/add-camera?lot=${lot.id}`);
   return emptyState(
     "camera",
     "No spaces yet",

@@ -1,6 +1,6 @@
 // The lot as it is now: its counts, its problems and its plan.
 
-import { address, get, isAdmin } from "../../api.js";
+import { address, get, isOperator } from "../../api.js";
 import { el } from "../../dom.js";
 import { ago, when, words } from "../../format.js";
 import { csvLink, linkButton } from "../../parts/buttons.js";
@@ -24,7 +24,7 @@ export function presentParts(lot, signal, onEdit) {
 }
 
 function drawSummary(lot, now, kinds, problems) {
-  const open = ({ camera }) => isAdmin() && linkButton("Open camera", `#/cameras/${camera}`);
+  const open = ({ camera }) => isOperator() && linkButton("Open camera", `#/cameras/${camera}`);
   const special = kinds.filter(({ kind }) => kind !== "standard");
   const updated = [
     "Last report",

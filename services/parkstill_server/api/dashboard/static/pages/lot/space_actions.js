@@ -1,4 +1,4 @@
-// What the admin can do with the spaces selected on the plan.
+// What an operator can do with the spaces selected on the plan.
 
 import { call } from "../../api.js";
 import { el } from "../../dom.js";

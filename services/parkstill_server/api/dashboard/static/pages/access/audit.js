@@ -1,0 +1,126 @@
+// The audit record: who changed what, who signed in, and who looked at which picture.
+
+import { el, fill } from "../../dom.js";
+import { when, words } from "../../format.js";
+import { button, choices, csvLink } from "../../parts/buttons.js";
+import { badge, heading, table } from "../../parts/cards.js";
+import { emptyState } from "../../parts/feedback.js";
+import { input } from "../../parts/forms.js";
+import { pagedPanel } from "../../parts/paging.js";
+
+const TYPING_PAUSE_MS = 300;
+const KINDS = {
+  "": "All",
+  picture: "Pictures",
+  change: "Changes",
+  sign_in: "Sign-ins",
+  failed_sign_in: "Failed",
+};
+const NARROWINGS = { who: "Who", lot: "Lot", camera: "Camera" };
+const FILTERS = ["kind", "q", "from", "to", ...Object.keys(NARROWINGS)];
+
+export default function auditPage({ query: address }) {
+  const chosen = Object.fromEntries(FILTERS.map((name) => [name, address.get(name) ?? ""]));
+  const query = asQuery(chosen);
+  const [narrowings, download] = [el("div.actions"), csvLink("the record", "audit")];
+
+  function showFilters() {
+    download.setQuery(query);
+    const set = Object.keys(NARROWINGS).filter((name) => chosen[name]);
+    const undo = (name) =>
+      button(`${NARROWINGS[name]}: ${chosen[name]} ×`, () => choose(name, ""), {
+        "aria-label": `Stop keeping to ${chosen[name]}`,
+      });
+    fill(narrowings, set.map(undo));
+  }
+
+  function choose(name, value) {
+    chosen[name] = value;
+    Object.assign(query, asQuery(chosen));
+    // In the address, so that a search can be kept or sent to someone.
+    const given = Object.entries(chosen).filter(([, each]) => each);
+    history.replaceState(null, "", `#/audit?${new URLSearchParams(given)}`);
+    showFilters();
+    return list.restart();
+  }
+
+  const narrow = (name, value) =>
+    value && button(value, () => choose(name, value), { kind: "plain", title: `Only ${value}` });
+  const columns = {
+    When: ({ at }) => el("time", { datetime: at, title: at }, when(at)),
+    Who: ({ who, role, address }) =>
+      el(
+        "div.person",
+        narrow("who", who),
+        el("span.muted", role === "public" ? address : `${role}, ${address}`),
+      ),
+    What: what,
+    Lot: ({ lot }) => narrow("lot", lot),
+    Camera: ({ camera }) => narrow("camera", camera),
+    Details: details,
+  };
+  const advice = "Try other words, or a longer time.";
+  const draw = (rows) =>
+    rows.length > 0 ? table(columns, rows) : emptyState("info", "No entry matches", advice);
+  const list = pagedPanel("audit", draw, { query });
+
+  let pause;
+  const search = input("q", {
+    type: "search",
+    maxlength: 200,
+    value: chosen.q,
+    placeholder: "Search the record",
+    "aria-label": "Search the record",
+    oninput: () => {
+      clearTimeout(pause);
+      pause = setTimeout(() => choose("q", search.value.trim()), TYPING_PAUSE_MS);
+    },
+  });
+  const day = (name) => {
+    const onchange = ({ target }) => choose(name, target.value);
+    return el("label.tick", words(name), input(name, { type: "date", value: chosen[name], onchange }));
+  };
+  const kinds = choices("Show", KINDS, chosen.kind, (kind) => choose("kind", kind));
+  showFilters();
+  const content = [
+    heading({
+      title: "Audit record",
+      detail: "Every change, sign-in and look at a picture. Newest first, in your own time zone.",
+      actions: download,
+    }),
+    el("section.card.audit", el("div.actions", kinds, search, day("from"), day("to"), narrowings), list),
+  ];
+  return { title: "Audit record", content };
+}
+
+/** The API takes moments. The days chosen are the browser's own, and both count whole. */
+function asQuery({ from, to, ...others }) {
+  function midnight(day, later) {
+    const date = new Date(`${day}T00:00`);
+    date.setDate(date.getDate() + later);
+    return date.toJSON();
+  }
+  return { ...others, start: from && midnight(from, 0), end: to && midnight(to, 1) };
+}
+
+function what(entry) {
+  if (entry.kind === "failed_sign_in") return badge("warning", "Failed sign-in");
+  const text = el("span", { title: entry.call }, entry.what);
+  if (entry.kind !== "picture") return text;
+  const href = entry.call.slice("GET /".length);
+  const title = "If it is still stored. Your own look is recorded too.";
+  return el("span", text, " ", el("a", { href, target: "_blank", title }, "Open"));
+}
+
+function details(entry) {
+  const shown = ([name, value]) =>
+    `${words(name)}: ${name === "captured_at" ? when(value) : plain(value)}`;
+  const pairs = Object.entries(entry.details).filter(([, value]) => value !== null);
+  const call = entry.kind === "change" && el("code", entry.call.replace(" /v1/", " "));
+  return el("div.details.muted", pairs.map(shown).join(" · "), call);
+}
+
+function plain(value) {
+  if (Array.isArray(value)) return value.join(", ");
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}

@@ -1,0 +1,31 @@
+// Chooses the lots to which a person or a key is limited.
+
+import { get } from "../../api.js";
+import { el } from "../../dom.js";
+import { listed } from "../../format.js";
+
+const MOST_LOTS = 5000;
+
+export const lotsInWords = (lots) => (lots === null ? el("span.muted", "All") : listed(lots));
+
+/** `limit` is a list of ids, or null for all lots. The field's `limit()` gives the same. */
+export async function lotsField(limit = null) {
+  const tick = (attributes) => el("input", { type: "checkbox", ...attributes });
+  const lots = await get("lots", { limit: MOST_LOTS });
+  const ticks = lots.map(({ id }) => tick({ value: id, checked: limit?.includes(id) }));
+  const list = el(
+    "div.lot-ticks",
+    { hidden: limit === null },
+    lots.map((lot, at) => el("label.tick", ticks[at], lot.name, el("span.muted", lot.id))),
+  );
+  const all = tick({ checked: limit === null, onchange: () => (list.hidden = all.checked) });
+  const everyLot = el("label.tick", all, "All lots, and those added later");
+
+  function chosen() {
+    const ids = ticks.filter((each) => each.checked).map((each) => each.value);
+    if (!all.checked && ids.length === 0) throw new Error("choose at least one lot");
+    return all.checked ? null : ids;
+  }
+  const node = el("fieldset.lots-field", el("legend", "Lots"), everyLot, list);
+  return Object.assign(node, { limit: chosen });
+}
