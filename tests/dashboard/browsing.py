@@ -58,7 +58,10 @@ def csv_rows(page, what):
 
 
 def sign_in(page, token):
-    field, switch = page.get_by_label("Admin token or reader's key"), page.get_by_text("Use a token")
+    field, switch = (
+        page.get_by_label("Admin token or reader's key"),
+        page.get_by_text("Use a token"),
+    )
     field.or_(switch).wait_for()
     if switch.is_visible():  # Once anyone has an account.
         switch.click()

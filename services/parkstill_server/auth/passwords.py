@@ -11,8 +11,8 @@ from pydantic import Field
 
 HASHER = PasswordHasher()
 
-Password = Annotated[str, Field(min_length=12, max_length=256, repr=False)]
-TypedPassword = Annotated[str, Field(max_length=256, repr=False)]
+Password = Annotated[str, Field(min_length=12, max_length=256)]
+TypedPassword = Annotated[str, Field(max_length=256)]
 
 
 def new_password() -> str:

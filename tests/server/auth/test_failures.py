@@ -43,18 +43,18 @@ def test_guessing_across_names_or_across_addresses_stops_too(api):
 
 @on_one_database
 def test_wrong_tokens_shut_out_only_what_could_be_guessed(api, backend, skip_ahead):
-    def status(token):
+    def status(token, http=api.http):
         return http.get("/v1/cameras/cam", headers=bearer(token)).status_code
 
-    camera, generated, http = api.add_camera("cam"), new_token(), api.http
+    camera, generated = api.add_camera("cam"), new_token()
     assert {status("revoked") for _ in range(30)} == {401}
     assert [status(f"guess{n}") for n in range(25)] == [401] * 24 + [429]
     assert (status(ADMIN_TOKEN), status(camera), status("revoked")) == (429, 200, 401)
     skip_ahead(minutes=15)
     assert status(ADMIN_TOKEN) == 200
     with TestClient(create_app(backend, generated)) as http:
-        assert [status(f"guess{n}") for n in range(26)][-1] == 429
-        assert status(generated) == 200
+        assert [status(f"guess{n}", http) for n in range(26)][-1] == 429
+        assert status(generated, http) == 200
 
 
 @on_one_database
@@ -62,4 +62,6 @@ def test_no_body_is_read_from_a_caller_who_may_not_send_it(api):
     reader = bearer(api.call("POST", "readers", json={"id": "r"})["token"])
     for headers, expected in [({}, 401), (reader, 403), (api.http.headers, 422)]:
         as_json = {**headers, "content-type": "application/json"}
-        assert browser(api).post("/v1/cameras", content="{", headers=as_json).status_code == expected
+        assert (
+            browser(api).post("/v1/cameras", content="{", headers=as_json).status_code == expected
+        )

@@ -3,19 +3,21 @@
 import httpx
 import pytest
 from fastapi.testclient import TestClient
-from oidc_provider_mock import run_server_in_thread
 
 from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError
 from parkstill_server.api.app import create_app
 from parkstill_server.auth.sign_ins import CSRF_HEADER
 from parkstill_server.base.settings import Settings
+from tests.provider import running_provider
 from tests.server.auth.people import add_person, browser
 from tests.server.conftest import on_one_database, refusal
 from tests.servers import ADMIN_TOKEN, Api, bearer
 
 # The provider runs in this process, and calls parts of Authlib that are on their way out.
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:(oidc_provider_mock|authlib)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning:(oidc_provider_mock|authlib.oidc.core.grants)"
+)
 
 GROUPS = "cn=it,dc=city=admin; north=operator:north; pier=Operator: pier; office=planner"
 BACK = {"redirect_uri": "http://testserver/"}
@@ -23,10 +25,7 @@ BACK = {"redirect_uri": "http://testserver/"}
 
 @pytest.fixture(scope="module")
 def provider():
-    with (
-        run_server_in_thread(require_nonce=True) as server,
-        httpx.Client(base_url=f"http://localhost:{server.server_port}") as http,
-    ):
+    with running_provider() as http:
         yield http
 
 

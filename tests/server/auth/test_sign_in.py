@@ -47,7 +47,10 @@ def test_a_change_needs_the_csrf_token_of_its_own_sign_in(api):
 def test_another_process_knows_the_cookie_until_sign_out(api, backend):
     http, csrf = signed_in(api)
     other = TestClient(create_app(backend, ADMIN_TOKEN), cookies=dict(http.cookies))
-    assert other.get("/v1/sign-in").json().items() >= {"role": "admin", "csrf_token": csrf[CSRF_HEADER]}.items()
+    assert (
+        other.get("/v1/sign-in").json().items()
+        >= {"role": "admin", "csrf_token": csrf[CSRF_HEADER]}.items()
+    )
     assert http.delete("/v1/sign-in", headers=csrf).status_code == 204
     assert COOKIE not in http.cookies
     assert other.get("/v1/lots").status_code == 401

@@ -10,6 +10,7 @@ from parkstill_core.wire.protocol import CameraState, LayoutView, VersionedLayou
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.camera_removal import delete_camera
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera, VisibleLots
 from parkstill_server.api.parameters import Ordered, Paged
 from parkstill_server.auth.tokens import issue_camera_token
@@ -64,7 +65,8 @@ class LayoutVersion(BaseModel):
 
 
 @router.post("", status_code=201, dependencies=[OPERATOR])
-def add(backend: BackendDep, new: NewCamera) -> AddedCamera:
+def add(backend: BackendDep, act: ActDep, new: NewCamera) -> AddedCamera:
+    act.camera = new.id
     with backend.database.write() as connection:
         get_lot(connection, new.lot)
         camera_pk = add_camera(connection, new.id, new.lot, new.days, new.name)
