@@ -28,13 +28,13 @@ def _short(text: str) -> str:
 def _redacted(value: object, depth: int) -> object:
     if isinstance(value, Mapping | list):
         if depth and (len(value) > _MAX_ITEMS or depth > _MAX_DEPTH):
-            return f"({len(value)} items)"
+            return f"({len(value)} in all)"
         if isinstance(value, Mapping):
             return {
                 _short(name): HIDDEN if _SECRET_NAME.search(name) else _redacted(v, depth + 1)
                 for name, v in value.items()
             }
         if any(isinstance(item, Mapping | list) for item in value):
-            return f"({len(value)} items)"
+            return f"({len(value)} in all)"
         return [_redacted(item, depth + 1) for item in value]
     return _short(value) if isinstance(value, str) else value

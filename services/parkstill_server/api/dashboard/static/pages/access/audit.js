@@ -78,9 +78,11 @@ export default function auditPage({ query: address }) {
   });
   const day = (name) => {
     const onchange = ({ target }) => choose(name, target.value);
-    return el("label.tick", words(name), input(name, { type: "date", value: chosen[name], onchange }));
+    const picker = input(name, { type: "date", value: chosen[name], onchange });
+    return el("label.tick", words(name), picker);
   };
   const kinds = choices("Show", KINDS, chosen.kind, (kind) => choose("kind", kind));
+  const filters = el("div.actions", kinds, search, day("from"), day("to"), narrowings);
   showFilters();
   const content = [
     heading({
@@ -88,7 +90,7 @@ export default function auditPage({ query: address }) {
       detail: "Every change, sign-in and look at a picture. Newest first, in your own time zone.",
       actions: download,
     }),
-    el("section.card.audit", el("div.actions", kinds, search, day("from"), day("to"), narrowings), list),
+    el("section.card.audit", filters, list),
   ];
   return { title: "Audit record", content };
 }
@@ -115,12 +117,14 @@ function what(entry) {
 function details(entry) {
   const shown = ([name, value]) =>
     `${words(name)}: ${name === "captured_at" ? when(value) : plain(value)}`;
-  const pairs = Object.entries(entry.details).filter(([, value]) => value !== null);
+  const pairs = Object.entries(entry.details)
+    .map(([name, value]) => [name, name === "lots" ? (value ?? "all") : value])
+    .filter(([, value]) => value !== null);
   const call = entry.kind === "change" && el("code", entry.call.replace(" /v1/", " "));
   return el("div.details.muted", pairs.map(shown).join(" · "), call);
 }
 
 function plain(value) {
-  if (Array.isArray(value)) return value.join(", ");
+  if (Array.isArray(value)) return value.join(", ") || "none";
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
