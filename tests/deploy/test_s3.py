@@ -4,6 +4,7 @@ from unittest.mock import AsyncMock
 import pytest
 from s3fs import S3FileSystem
 
+from parkstill_core.privacy.stamps import stamp_of
 from parkstill_server.base.errors import StorageError
 from parkstill_server.base.settings import Settings
 from parkstill_server.base.storage import FileStore
@@ -39,7 +40,7 @@ def test_frames_go_to_s3_are_labelled_from_it_and_leave_with_their_camera(
             wait_until(lambda: server.post_frame("cam", jpeg).is_success)
             [key] = keys()
             with s3.get_object(Bucket="parkstill", Key=key)["Body"] as body:
-                assert body.read() == jpeg
+                assert stamp_of(body.read()).original == stamp_of(jpeg).original
             wait_until(lambda: server.counts() == (sum(truth), len(truth) - sum(truth), 0))
             server.call("DELETE", "cameras/cam")
             assert keys() == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, update
 
 from parkstill_server.auth.tables import tokens
 from parkstill_server.backend import Backend
@@ -12,6 +12,7 @@ from parkstill_server.finding.tables import looks, proposals, searches
 from parkstill_server.learning.deleted_cameras import erase_camera
 from parkstill_server.learning.tables import view_monitors
 from parkstill_server.sites.life_cycle import mark_deleted
+from parkstill_server.sites.tables import layouts
 from parkstill_server.spot_checks.tables import check_states, crop_sheets, retrainings
 
 
@@ -27,6 +28,8 @@ def retire_camera(connection: Connection, camera_pk: int) -> None:
     of_checks = check_states, crop_sheets, retrainings
     for table in (tokens, view_monitors, jobs, looks, proposals, searches, *of_checks):
         connection.execute(delete(table).where(table.c.camera_pk == camera_pk))
+    # Its layouts stay for the lot's history, without the edges of the pictures they were drawn on.
+    connection.execute(update(layouts).where(layouts.c.camera_pk == camera_pk).values(view=None))
 
 
 def erase_cameras(backend: Backend, camera_pks: Sequence[int]) -> None:

@@ -1,4 +1,4 @@
-"""Large pictures are decoded one at a time, since each takes up to 280 MB."""
+"""Large pictures are decoded one at a time, since each takes up to 510 MB to mask."""
 
 import io
 import os

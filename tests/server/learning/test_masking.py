@@ -16,6 +16,7 @@ from parkstill_server.jobs import finding, labelling
 from parkstill_server.learning.tables import Masking, frames
 from parkstill_server.sites.cameras import Origin
 from parkstill_server.sites.layouts import set_layout
+from parkstill_server.sites.tables import layouts
 from tests.core.passers_by import (
     ENLARGED,
     OVER_A0,
@@ -227,6 +228,9 @@ def test_a_fresh_picture_is_on_record_and_is_the_view_of_a_redrawn_layout(
     assert api.get("cameras/cam/layout/view")["reference"]
     work()
     assert (privacy(api)["picture"], shows_passer_by(*stored())) == (None, False)
+    api.call("DELETE", "cameras/cam")
+    with backend.database.read() as connection:
+        assert connection.scalars(select(layouts.c.view)).all() == [None, None]
 
 
 @on_one_database
