@@ -20,9 +20,10 @@ from parkstill_core.layouts.layout import Area, Layout
 from parkstill_core.media.images import Pixels, decode_image, encode_jpeg
 from parkstill_core.pipeline import Pipeline
 from parkstill_core.privacy.judging import IntactJudge
-from parkstill_core.privacy.masking import mask_frame
+from parkstill_core.privacy.masking import mask_frame, spaces_to_keep
+from parkstill_core.privacy.regions import readable_spaces
 from parkstill_core.privacy.stamps import stamp_of
-from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.view.monitor import ViewCheck, ViewMonitor
 from parkstill_core.wire.status import is_firm
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.teacher import load_teacher
@@ -44,11 +45,11 @@ class Run:
     answers: list[np.ndarray] = field(default_factory=list)
     alarms: int = 0
 
-    def see(self, frame: Pixels, number: int) -> Layout:
+    def see(self, frame: Pixels, number: int) -> ViewCheck:
         seen = self.pipeline.observe(frame, hour(number))
         self.answers.append(seen.occupied)
         self.alarms += seen.view.problem is not None
-        return seen.view.layout
+        return seen.view
 
 
 def as_stored(data: bytes, frame: Pixels, layout: Layout) -> tuple[bytes, bytes]:
@@ -100,14 +101,14 @@ def real_camera(folder: Path) -> tuple[str, str]:
     sizes: Counter[str] = Counter()
     for number, data in enumerate(files):
         frame = decode_image(data)
-        placed = whole.see(frame, number)
-        sent, stored = as_stored(data, frame, placed)
+        view = whole.see(frame, number)
+        sent, stored = as_stored(data, frame, spaces_to_keep(view))
         judge.intact, after = stamp_of(stored).intact, decode_image(stored)
         masked.see(after, number)
         sizes.update(whole=len(data), sent=len(sent))
         if number in taught:
             for answers, picture in zip(labels, (frame, after), strict=True):
-                answers.append(teacher.for_camera()(picture, placed))
+                answers.append(teacher.for_camera()(picture, view.layout))
     student = compared(whole.answers, masked.answers, truth)
     saved = 1 - sizes["sent"] / sizes["whole"]
     return (
@@ -137,7 +138,8 @@ def untouched_files(data: Path) -> None:
 
 def simulated_faults(data: Path) -> None:
     """Whether the view check gives the same verdict on a spoilt or moved frame once masked."""
-    verdicts: dict[str, list[str]] = {"whole": [], "masked": [], "masked, with a blackout": []}
+    ways = {"masked": [], "masked, with a blackout": BLACKOUT}
+    totals: dict[str, Counter[str]] = {way: Counter() for way in ways}
     for name in WHOLE_VIEWS:
         layout, paths = camera(data / name)
         *learnt, last = (path.read_bytes() for path in random.Random(1).sample(paths, LEARNT + 1))
@@ -147,22 +149,34 @@ def simulated_faults(data: Path) -> None:
             spoil(frame, np.random.default_rng(0)) for spoil in (POOR | UNREADABLE).values()
         ]
         files = [*learnt, *map(encode_jpeg, changed)]
-        frames = list(map(decode_image, files))
-        for (way, found), areas in zip(verdicts.items(), ([], [], BLACKOUT), strict=True):
-            monitor = ViewMonitor(layout)
-            for number, (file, picture) in enumerate(zip(files, frames, strict=True)):
-                if way != "whole":
-                    picture = decode_image(mask_frame(file, picture, layout, areas))
-                if number < LEARNT:
-                    monitor.inspect(picture, hour(number))
-                else:
-                    fault = ViewMonitor(layout, monitor.save()).inspect(picture, hour(LEARNT)).fault
-                    found.append(fault.code if fault else "clear")
-    for way, found in verdicts.items():
-        changes = Counter(
-            f"{a} → {b}" for a, b in zip(verdicts["whole"], found, strict=True) if a != b
-        )
-        print(f"{way}: {dict(Counter(found))}, differing: {dict(changes)}")
+        views = checked(layout, files)
+        for way, areas in ways.items():
+            masked = [
+                mask_frame(file, decode_image(file), spaces_to_keep(view), areas)
+                for file, view in zip(files, views, strict=True)
+            ]
+            tried = zip(views, checked(layout, masked), masked, strict=True)
+            for before, after, file in list(tried)[LEARNT:]:
+                codes = (view.fault.code if view.fault else "clear" for view in (before, after))
+                judged = ~after.hidden & readable_spaces(after.layout, stamp_of(file).intact)
+                totals[way][" → ".join(codes)] += 1
+                totals[way]["hidden spaces"] += int(before.hidden.sum())
+                totals[way]["of those, judged"] += int((before.hidden & judged).sum())
+    for way, total in totals.items():
+        print(f"{way}: {dict(total)}")
+
+
+def checked(layout: Layout, files: list[bytes]) -> list[ViewCheck]:
+    """Learns the view from the first files, and checks each of the others against it alone."""
+    monitor = ViewMonitor(layout)
+    views = [
+        monitor.inspect(decode_image(file), hour(at)) for at, file in enumerate(files[:LEARNT])
+    ]
+    saved = monitor.save()
+    later = (
+        ViewMonitor(layout, saved).inspect(decode_image(f), hour(LEARNT)) for f in files[LEARNT:]
+    )
+    return [*views, *later]
 
 
 def main(data: Path) -> None:

@@ -28,4 +28,5 @@ class Placer:
     def spaces_in(self, frame: Pixels, captured_at: int) -> Layout:
         view = self._monitor.inspect(frame, clock.moment(captured_at))
         # The job may know the view better by the time it sees this frame, so a move is its to find.
-        return spaces_to_keep(view) if self._has_moved else view.layout
+        is_first_move = view.fault and view.fault.code == "moved" and not self._has_moved
+        return view.layout if is_first_move else spaces_to_keep(view)

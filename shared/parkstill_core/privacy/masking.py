@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -21,7 +22,7 @@ from parkstill_core.view.monitor import ViewCheck
 SAMPLE_EVERY = timedelta(hours=3)
 """While found spaces are still being improved, one frame in this time is left whole for that."""
 
-_QUALITY = 75
+_QUALITY = 85  # At 75 the student is in doubt a little more often.
 
 type _Tables = list[list[int]]
 
@@ -57,10 +58,15 @@ def mask_pixels(
 
 
 def spaces_to_keep(view: ViewCheck) -> Layout:
-    """Where a frame's spaces lie. A moved camera has none, since they may now be on a pavement."""
-    if view.fault and view.fault.code == "moved":
-        return Layout.model_construct(image_size=view.layout.image_size, spaces=())
-    return view.layout
+    """Where a frame's spaces lie, but for those that the view check hides.
+
+    After a move they may lie on a pavement. And mist is harder to tell in a masked frame, so what
+    the check finds in the whole one must hold.
+    """
+    if not view.hidden.any():
+        return view.layout
+    spaces = tuple(compress(view.layout.spaces, ~view.hidden))
+    return Layout.model_construct(image_size=view.layout.image_size, spaces=spaces)
 
 
 def sample_slot(at: datetime) -> int:

@@ -10,10 +10,11 @@ from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.layout import Layout, Space
 from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_core.privacy.judging import IntactJudge
-from parkstill_core.privacy.masking import mask_frame, mask_pixels
+from parkstill_core.privacy.masking import mask_frame, mask_pixels, spaces_to_keep
 from parkstill_core.privacy.regions import readable_spaces
 from parkstill_core.privacy.stamps import stamp_of
 from parkstill_core.view.alignment import thumbnail
+from parkstill_core.view.monitor import ViewCheck
 from parkstill_learning.networks import adapted_vit
 from parkstill_learning.paper import networks as paper
 from tests.core.passers_by import (
@@ -93,6 +94,12 @@ def test_masking_again_never_brings_a_space_back():
     careful.intact = stamp.intact
     assert np.flatnonzero(np.isnan(careful(decode_image(twice), ENLARGED))).tolist() == [0, 12]
     assert tuple(seen) == LAYOUT.space_ids[1:]
+
+
+def test_a_space_that_the_check_hides_is_not_kept():
+    hidden = np.arange(len(LAYOUT.spaces)) == 4
+    after = masked(WHOLE, spaces_to_keep(ViewCheck(None, (0, 0), LAYOUT, hidden)))
+    assert np.array_equal(readable_spaces(LAYOUT, stamp_of(after).intact), ~hidden)
 
 
 def test_a_coarse_jpeg_does_not_grow():
