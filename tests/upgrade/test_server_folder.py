@@ -63,6 +63,8 @@ def test_waiting_work_is_finished(on_sqlite):
         wait_until(lambda: server.camera("onboarding")["progress"]["frames_labelled"] == 3)
         server.wait_until_live("retraining")
         after = server.camera("retraining")["last_training"]
+        for path, picture in on_sqlite.answers.items():  # No job has masked any.
+            assert not path.endswith("/image") or answer_of(server, path) == picture, path
     assert after["finished_at"] != before["finished_at"]
     assert after["days"] == before["days"]
     # The gate got as far as running the old student beside the new one, on the old labels.
