@@ -1,6 +1,6 @@
 """10,000 simulated cameras report to PostgreSQL over HTTP, beside a row-per-space baseline.
 
-python -m benchmarks.city [--seconds 60]
+python -m benchmarks.city [--seconds 60] [--agents] [--burst 0]
 """
 
 import argparse
@@ -23,6 +23,7 @@ from benchmarks.load import connections, flat_out, paced, request
 from benchmarks.timing import print_delays, print_table
 from parkstill_cli.demo.processes import free_port
 from parkstill_core.text.times import format_time
+from parkstill_core.wire.protocol import LAYOUT_HEADER, SINCE_HEADER, layout_digest
 from parkstill_server.auth.tables import tokens
 from parkstill_server.auth.tokens import digest_of
 from parkstill_server.backend import Backend
@@ -34,7 +35,7 @@ from tests.server.conftest import layout_of
 from tests.servers import Process, running_server, wait_until
 from tests.services import running_postgres, running_redis
 
-CAMERAS, CAMERAS_PER_LOT, INTERVAL = 10_000, 5, 30
+CAMERAS, CAMERAS_PER_LOT, INTERVAL, POLL_INTERVAL = 10_000, 5, 30, 60
 SPACES = [str(number) for number in range(100)]
 CHANGING, SENDERS, QUESTIONS = 3, 64, 20
 
@@ -65,8 +66,9 @@ def add_city(server, backend):
     return numbers, sorted(names)
 
 
-def reports(numbers, prefix, stated):
+def reports(numbers, prefix, stated, as_agents=False):
     """Each camera in turn. `stated` gives the number of spaces in each report of a round."""
+    last_sent, digest = {}, layout_digest(layout_of(*SPACES).model_dump_json())
     chance, statuses = random.Random(0), ("occupied", "empty")
     for count in stated:
         bodies = [
@@ -76,24 +78,44 @@ def reports(numbers, prefix, stated):
             for _ in range(50)
         ]
         for n in numbers:
-            rows = chance.choice(bodies).replace("@", format_time(datetime.now(UTC)))
+            now = format_time(datetime.now(UTC))
+            rows = chance.choice(bodies).replace("@", now)
+            basis = (
+                {SINCE_HEADER: last_sent.get(n, now), LAYOUT_HEADER: digest} if as_agents else {}
+            )
+            last_sent[n] = now
             body = f"observed_at,space_id,status\n{rows}".encode()
-            yield request("POST", f"/{prefix}/cameras/c{n}/statuses", f"token-{n}", body)
+            yield request("POST", f"/{prefix}/cameras/c{n}/statuses", f"token-{n}", body, basis)
 
 
-async def hold(port, numbers, lot_ids, key, seconds):
+async def hold(port, numbers, lot_ids, key, seconds, as_agents):
     chance = random.Random(1)
     questions = (
         request("GET", f"/v1/lots/{chance.choice(lot_ids)}/occupancy", key)
         for _ in itertools.count()
     )
     # Like agents: every space at first, then the changes.
-    sent = reports(numbers, "v1", itertools.chain([len(SPACES)], itertools.repeat(CHANGING)))
+    stated = itertools.chain([len(SPACES)], itertools.repeat(CHANGING))
+    sent = reports(numbers, "v1", stated, as_agents)
+    polls = (
+        request("GET", f"/v1/cameras/c{n}/assignment", f"token-{n}")
+        for n in itertools.cycle(numbers)
+    )
     async with connections(port, SENDERS) as send, connections(port, 8) as ask:
         return await asyncio.gather(
             paced(send, sent, CAMERAS / INTERVAL, seconds),
             paced(ask, questions, QUESTIONS, seconds),
+            paced(send, polls, CAMERAS / POLL_INTERVAL, seconds * as_agents),
         )
+
+
+def cpu_seconds(process):
+    """Of a process and its children, living or ended."""
+    total = 0
+    for each in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(each.cpu_times()[:4])
+    return total
 
 
 async def most(port, messages, seconds):
@@ -111,10 +133,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=60, help="how long to hold the load")
     parser.add_argument("--burst", type=int, default=12, help="seconds for each top rate")
+    parser.add_argument("--agents", action="store_true", help="add agents' headers and polls")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = stack.enter_context(running_postgres(fsync=True)).new_database()
+        postgres = stack.enter_context(running_postgres(fsync=True))
+        url = postgres.new_database()
         settings = {
             "database_url": url,
             "broker_url": stack.enter_context(running_redis(folder))[1],
@@ -132,8 +156,11 @@ def main():
         assert (ask("SHOW fsync"), ask("SHOW synchronous_commit")) == ("on", "on")
         empty_size = ask("SELECT pg_database_size(current_database())")
         port = server.http.base_url.port
+        parts = {"the API": server.process.handle.pid, "PostgreSQL": postgres.pid}
+        before = {name: cpu_seconds(psutil.Process(pid)) for name, pid in parts.items()}
         psutil.cpu_percent()
-        stored, answered = uvloop.run(hold(port, numbers, lot_ids, key, options.seconds))
+        load = hold(port, numbers, lot_ids, key, options.seconds, options.agents)
+        stored, answered, polled = uvloop.run(load)
         held = f"Held for {options.seconds} s, the machine {psutil.cpu_percent():.0f}% busy"
         assert ask("SELECT count(*) FROM reports") == len(stored)
         print_delays(
@@ -141,8 +168,16 @@ def main():
             {
                 f"Reports, {CAMERAS / INTERVAL:.0f} a second, all stored": stored,
                 f"Current occupancy, {QUESTIONS} a second": answered,
-            },
+            }
+            | ({f"Polls, {CAMERAS / POLL_INTERVAL:.0f} a second": polled} if polled else {}),
         )
+        for name, pid in parts.items():
+            spent = cpu_seconds(psutil.Process(pid)) - before[name]
+            print(
+                f"All the CPU time of {name}, for each report: {spent / len(stored) * 1000:.2f} ms"
+            )
+        if not options.burst:
+            return
         ours = (ask("SELECT pg_database_size(current_database())") - empty_size) / len(stored)
 
         with backend.database.write() as connection:

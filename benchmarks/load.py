@@ -8,8 +8,9 @@ from contextlib import asynccontextmanager
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
-def request(method, path, token, body=b""):
+def request(method, path, token, body=b"", headers=None):
     head = f"{method} {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n"
+    head += "".join(f"{name}: {value}\r\n" for name, value in (headers or {}).items())
     return f"{head}Content-Type: text/csv\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
 
 

@@ -38,6 +38,10 @@ class Postgres:
         options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--wait", "-o", options, "--log", self._folder / "log")
 
+    @property
+    def pid(self):
+        return int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def crash(self):
         """Stops with no checkpoint, so the next start has to recover."""
         self._run("pg_ctl", "stop", "--mode=immediate")

@@ -99,8 +99,11 @@ PathCamera = Annotated[Camera, Depends(_path_camera)]
 _OPERATOR_OR_CAMERA = Depends(_Guard(*_OPERATORS, Role.CAMERA))
 
 
-async def _own_camera(_: Annotated[Caller, _OPERATOR_OR_CAMERA], camera: PathCamera) -> Camera:
-    return camera
+async def _own_camera(
+    request: Request, camera_id: Id, caller: Annotated[Caller, _OPERATOR_OR_CAMERA]
+) -> Camera:
+    # Called, since each further dependency would slow every report and poll.
+    return await _path_camera(request, camera_id, caller)
 
 
 OwnCamera = Annotated[Camera, Depends(_own_camera)]

@@ -18,6 +18,8 @@ from parkstill_server.base.batching import Batcher
 from parkstill_server.base.errors import BusyError, UnauthenticatedError
 
 _UNGUESSABLE_LENGTH = 32
+# Calls that are let in together stay together, so they share their later trips too.
+_GATHER_SECONDS = 0.02
 
 
 class Authenticator:
@@ -32,6 +34,7 @@ class Authenticator:
         self._admin_is_guessable = len(admin_token) < _UNGUESSABLE_LENGTH
         self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers)
         self._wrong_tokens = WrongTokens()
+        self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers, _GATHER_SECONDS)
         self.sign_ins = SignIns(backend.database, self._admin_digest)
         self.passwords = PasswordChecks(backend.database, self._admin_digest)
         self._minute = 0

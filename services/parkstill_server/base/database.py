@@ -1,7 +1,7 @@
 """One way to reach SQLite or PostgreSQL. Nothing outside this file asks which it is."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ from sqlalchemy import (
     Integer,
     MetaData,
     Table,
+    bindparam,
     create_engine,
     event,
     func,
@@ -122,6 +123,15 @@ class Database:
                 raise InputError(f"the database is from a newer Parkstill: {error}") from error
 
 
+def keep_to_index_order(connection: Connection) -> None:
+    """Has the rest of a transaction read a page of rows straight from an index.
+
+    Until its statistics catch up with a camera's rows, PostgreSQL may sort them all for each page.
+    """
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL enable_bitmapscan = off")
+
+
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """Builds an insert with `on_conflict_do_*`, which both databases spell alike."""
     return _insert(connection.dialect.name, table)
@@ -130,6 +140,24 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
 def replacing(connection: Connection, table: Table) -> Insert:
     """Builds an insert that overwrites the row with the same primary key."""
     return _replacing(connection.dialect.name, table)
+
+
+def replace_rows(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, object]]
+) -> None:
+    """Stores whole rows of distinct keys, each in place of the row that has its key."""
+    if connection.dialect.name == "sqlite":
+        connection.execute(replacing(connection, table), rows)
+    else:
+        # PostgreSQL would plan and run a statement for each row, so it gets an array a column.
+        columns = {f"all_{column.name}": [row[column.name] for row in rows] for column in table.c}
+        connection.execute(_replacing_from_arrays(table), columns)
+
+
+@cache
+def _replacing_from_arrays(table: Table) -> Insert:
+    arrays = [bindparam(f"all_{each.name}", type_=postgresql.ARRAY(each.type)) for each in table.c]
+    return _replacing("postgresql", table).from_select(table.c, select(*map(func.unnest, arrays)))
 
 
 def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:

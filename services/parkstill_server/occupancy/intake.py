@@ -17,7 +17,7 @@ from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.batching import Batcher
 from parkstill_server.base.commit_hook import CommitHook
-from parkstill_server.base.database import replacing
+from parkstill_server.base.database import replace_rows
 from parkstill_server.occupancy import late_reports, staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, IS_LATEST, Entry, outcome_of
 from parkstill_server.occupancy.replays import record_replay
@@ -103,6 +103,8 @@ def record(
     locked = {row.pk: row for row in connection.execute(_LOCK, pks)}
     tenures = tenures_of(connection, list(locked.values()))
     latest = {row.pk: Entry.of_row(row) for row in connection.execute(_LATEST, pks)}
+    known = (each.camera for each in submissions)
+    layouts.prefetch(connection, [(c.pk, c.layout_version) for c in known if c.layout_version])
 
     refusals: dict[int, InputError] = {}
     arrivals: dict[int, list[Entry]] = defaultdict(list)
@@ -135,7 +137,7 @@ def record(
         times = [entry.observed_at for entry in arrived]
         stale |= tenures[pk].lot_days(days | _record_start(connection, camera, tenures[pk], times))
     if rows:
-        connection.execute(replacing(connection, reports), rows)
+        replace_rows(connection, reports, rows)
     staleness.mark(connection, stale)
     return [
         refusals.get(number) or Receipt(settled=submission.camera.pk not in unsettled)

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, insert, select
 
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
-from parkstill_server.base.database import replacing, upsert
+from parkstill_server.base.database import keep_to_index_order, replace_rows, upsert
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import ENTRY_COLUMNS, Entry, outcome_of
 from parkstill_server.occupancy.tables import reports, unsettled
@@ -76,9 +76,11 @@ class StoredReports:
         of_camera = unsettled.c.camera_pk == self.camera_pk
         marked = set(self.connection.scalars(select(unsettled.c.observed_at).where(of_camera)))
         marks, rows = set(marked), _FIRST_PAGE
+        if marks:
+            keep_to_index_order(self.connection)
         while marks:
             is_long = self._settle_page(marks, rows)
-            rows = min(2 * rows, _LONGEST_PAGE) if is_long else _FIRST_PAGE
+            rows = min(4 * rows, _LONGEST_PAGE) if is_long else _FIRST_PAGE
             if time.monotonic() > deadline:
                 break
         if done := marked - marks:
@@ -135,7 +137,7 @@ class StoredReports:
     def _write(self, entries: Sequence[Entry]) -> None:
         if entries:
             rows = [entry.row(self.camera_pk) for entry in entries]
-            self.connection.execute(replacing(self.connection, reports), rows)
+            replace_rows(self.connection, reports, rows)
             self.stale_days |= staleness.days_of(entries)
 
 

@@ -20,6 +20,9 @@ IS_CURRENT = (layouts.c.camera_pk == cameras.c.pk) & (layouts.c.version == camer
 _CURRENT = select(*layouts.c["camera_pk", "version", "space_ids"]).where(
     IS_CURRENT, cameras.c.pk.in_(bindparam("pks"))
 )
+_DOCUMENTS = select(*layouts.c["camera_pk", "version", "document"]).where(
+    layouts.c.camera_pk.in_(bindparam("pks")), layouts.c.version.in_(bindparam("versions"))
+)
 # Counted in spaces: room for 30,000 cameras of 100.
 _REMEMBERED_SPACES = 3_000_000
 
@@ -86,6 +89,16 @@ def read_document(connection: Connection, camera_pk: int, version: int) -> str:
     return str(_read(connection, layouts.c.document, camera_pk, version))
 
 
+def read_documents(
+    connection: Connection, keys: Sequence[tuple[int, int]]
+) -> list[str | InputError]:
+    """Returns in one statement the JSON of each camera and version, or why there is none."""
+    pks, versions = zip(*keys, strict=True)
+    rows = connection.execute(_DOCUMENTS, {"pks": pks, "versions": versions})
+    found = {(camera_pk, version): document for camera_pk, version, document in rows}
+    return [found.get(key) or _no_such(key[1]) for key in keys]
+
+
 def ids_ever_used(connection: Connection, camera_pk: int) -> set[str]:
     """Returns the space ids of all of a camera's versions, since each may have a history."""
     versions = connection.scalars(
@@ -103,5 +116,9 @@ def _read(connection: Connection, column: Column[Any], camera_pk: int, version: 
         select(column).where(_ONE), {"camera_pk": camera_pk, "version": version}
     )
     if found is None:
-        raise InputError(f"the camera has no layout version {version}")
+        raise _no_such(version)
     return found
+
+
+def _no_such(version: int) -> InputError:
+    return InputError(f"the camera has no layout version {version}")
