@@ -28,6 +28,11 @@ def print_fields(models: Iterable[object], names: Sequence[str]) -> None:
     print_table(names, ([getattr(model, name) for name in names] for model in models))
 
 
+def lots_in_words(limit: list[str] | None) -> str:
+    """Words the lots that a person or a key is limited to."""
+    return "all" if limit is None else ", ".join(limit) or "none"
+
+
 def print_cameras(cameras: Iterable[ListedCamera]) -> None:
     names = ["id", "lot", "state", "release", "last_contact_at"]
     rows = (

@@ -8,7 +8,7 @@ import typer
 
 from parkstill_cli.connection import connect_to
 from parkstill_cli.options import DEFAULT_SERVER, DataDir, LimitedLots, Server
-from parkstill_cli.printing import print_table
+from parkstill_cli.printing import lots_in_words, print_table
 from parkstill_core.errors import InputError
 from parkstill_core.text.console import warn
 
@@ -101,7 +101,7 @@ def sign_in(
 def whoami(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """Print in whose name commands act."""
     caller = connect_to(server, data_dir).access.caller()
-    print_table(["who", "role", "lots"], [[caller.name, caller.role, caller.lots or "all"]])
+    print_table(["who", "role", "lots"], [[caller.name, caller.role, lots_in_words(caller.lots)]])
 
 
 @app.command()
@@ -126,7 +126,7 @@ def _print(accounts: list[Account]) -> None:
             each.id,
             each.name,
             each.role + " (disabled)" * each.disabled,
-            each.lots or "all",
+            lots_in_words(each.lots),
             each.signs_in_with,
             each.signed_in_at,
         ]

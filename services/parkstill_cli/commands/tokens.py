@@ -11,7 +11,7 @@ from parkstill_cli.options import (
     LimitedLots,
     Server,
 )
-from parkstill_cli.printing import print_fields
+from parkstill_cli.printing import lots_in_words, print_table
 from parkstill_core.text.console import warn
 
 app = typer.Typer(no_args_is_help=True, help="Issue and revoke tokens.")
@@ -60,7 +60,9 @@ def revoke(
 @app.command("list")
 def list_readers(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """List the readers that have a key."""
-    print_fields(connect_to(server, data_dir).readers(), ["id", "created_at", "expires_at", "lots"])
+    readers = connect_to(server, data_dir).readers()
+    rows = ([key.id, key.created_at, key.expires_at, lots_in_words(key.lots)] for key in readers)
+    print_table(["id", "created_at", "expires_at", "lots"], rows)
 
 
 def _require_one(camera: str | None, reader: str | None) -> str:

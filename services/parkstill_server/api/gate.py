@@ -49,7 +49,7 @@ def act_of(request: Request, caller: Caller, kind: Kind) -> Act:
     route: APIRoute = request.scope["route"]
     what = route.summary or route.name.replace("_", " ").capitalize()
     call = f"{request.method} {quote(request.scope['path'], '/@+', errors='replace')}"
-    if request.method == "GET" and (query := request.scope["query_string"]):
+    if request.method in _READS and (query := request.scope["query_string"]):
         call += f"?{quote(query, '%&=+')}"  # It may say which picture.
     return Act(kind, caller, caller_address(request), what, call)
 

@@ -32,6 +32,9 @@ Lots = Annotated[
     list[Id] | None,
     Field(min_length=1, max_length=1000, description="The lots it is limited to. Null for all."),
 ]
+HeldLots = Annotated[
+    list[str] | None, Field(description="Null for all. It is empty once they are all deleted.")
+]
 
 
 class AccountDetails(BaseModel):
@@ -42,6 +45,7 @@ class AccountDetails(BaseModel):
 
 
 class Account(AccountDetails):
+    lots: HeldLots
     signs_in_with: Literal["password", "provider"]
     disabled: bool
     created_at: Moment

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypedDict
 from pydantic import Field
 from sqlalchemy import Connection, delete, insert, or_, select
 
+from parkstill_core.text.times import format_time
 from parkstill_server.auth.callers import Caller, Role
 from parkstill_server.auth.redaction import redacted_json, without_secrets
 from parkstill_server.auth.tables import audit
@@ -40,6 +41,10 @@ class Act:
     lot: str | None = None
     camera: str | None = None
     details: dict[str, object] = field(default_factory=dict)
+
+    def note_picture(self, captured_at: int) -> None:
+        """Says when the picture that is shown was taken, since the entry outlasts it."""
+        self.details["captured_at"] = format_time(clock.moment(captured_at))
 
     def record(self, connection: Connection) -> None:
         key = {"via": self.caller.key} if self.caller.key else {}

@@ -8,7 +8,7 @@ HIDDEN = "(hidden)"
 _SECRET_NAME = re.compile(r"password|token|secret|credential|(^|_)key$", re.IGNORECASE)
 # An address may carry a secret anywhere after its scheme.
 _SECRET_TEXT = re.compile(r"pks_[\w-]+|(?<=://).*", re.DOTALL)
-_MAX_TEXT, _MAX_ITEMS, _MAX_DEPTH = 200, 20, 2
+_MAX_TEXT, _MAX_ITEMS, _MAX_DEPTH = 200, 1000, 2
 
 
 def redacted_json(details: Mapping[str, object]) -> str:

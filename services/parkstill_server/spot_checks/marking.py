@@ -59,7 +59,7 @@ def marking_queue(
 def find_check(connection: Connection, camera: Camera, check_id: int) -> SheetRow:
     """Finds a check whose picture is still kept."""
     row = connection.execute(
-        select(crop_sheets.c.key, spot_checks.c.place)
+        select(*crop_sheets.c["key", "taken_at"], spot_checks.c.place)
         .select_from(_PICTURED)
         .where(spot_checks.c.id == check_id, spot_checks.c.camera_pk == camera.pk, is_kept())
     ).first()

@@ -27,9 +27,9 @@ def person(api, name, role="operator", lots=None):
     return key_of(api, name)
 
 
-def browser(api, address="192.0.2.1"):
+def browser(api, address="192.0.2.1", **options):
     """A client of the same app, with no token. The address is only what the app is told."""
-    return TestClient(api.http.app, client=(address, 1))
+    return TestClient(api.http.app, client=(address, 1), **options)
 
 
 def signed_in_as(api, name, password=PASSWORD):
@@ -51,10 +51,10 @@ def routes_of(app):
     }
 
 
-def call(api, name, headers, lot="x", camera="x", **options):
-    """Calls a route by its name. Any other id in its path is 1."""
+def call(api, name, headers, lot="x", camera="x", other=1, **options):
+    """Calls a route by its name. `other` is any other id in its path."""
     method, path = name.replace("{lot_id}", lot).replace("{camera_id}", camera).split()
     needed = {"/v1/events": {"seconds": 0}, "/v1/near": {"latitude": 43.72, "longitude": 10.42}}
     params = needed.get(path, {}) | options.pop("params", {})
-    path = re.sub(r"{[\w:]+}", "1", path)
+    path = re.sub(r"{[\w:]+}", str(other), path)
     return api.http.request(method, path, headers=headers, params=params, **options)

@@ -18,8 +18,10 @@ def test_an_account_from_its_first_password_to_its_deletion(api):
     api.call("PATCH", path, json={"role": "operator"})
     assert http.get("/v1/cameras").status_code == 200
     assert http.get("/v1/me").json()["lots"] == ["north"]
+    api.call("DELETE", "lots/north")
+    assert (api.get("accounts")[0]["lots"], http.get("/v1/lots").json()) == ([], [])
     api.call("PATCH", path, json={"lots": None})
-    assert len(http.get("/v1/lots").json()) == 2
+    assert len(http.get("/v1/lots").json()) == 1
 
     key = bearer(http.post("/v1/me/keys", json={"id": "laptop"}).json()["token"])
     assert api.http.get("/v1/sign-in", headers=key).json()["name"] == "night@example.org"

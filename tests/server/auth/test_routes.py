@@ -1,15 +1,39 @@
 """Every route of the app, tried as every kind of caller."""
 
+import re
+from threading import Thread
+
 import pytest
 from fastapi import APIRouter
 
+from parkstill_server.alerts.log import log_alerts
 from parkstill_server.api.guards import UndeclaredAccessError, access_of
-from parkstill_server.auth.callers import Role
+from parkstill_server.base import clock
 from tests.server.auth.people import call, person, routes_of
 from tests.server.conftest import ago, layout_of, locate, on_one_database, report
-from tests.servers import bearer
+from tests.server.spot_checks.conftest import Camera
+from tests.servers import bearer, wait_until
 
 pytestmark = on_one_database
+
+CAMERA, LOT = "/v1/cameras/{camera_id}", "/v1/lots/{lot_id}"
+# The most that each role may be given, whatever the routes declare. Widen one only on purpose.
+CEILINGS = {
+    None: r"GET /(healthz|readyz|v1/sign-in/methods)|POST /v1/(bundle|sign-in.*)",
+    "public": r"GET /v1/(lots|occupancy|near|events|feeds)\b(?!.*(sessions|events/events)).*",
+    "barrier": f"POST {LOT}/counts",
+    "camera": (
+        rf"GET {CAMERA}(/(assignment|closures|layout|layout/view|model))?"
+        rf"|(POST|PUT) {CAMERA}/(statuses|health|crops|picture|frames(/|/{{name}}.*)?)"
+    ),
+    "reader": (
+        rf"GET (?!/v1/(cameras|spot-checks|accounts|readers|audit)).*|GET {CAMERA}/accuracy"
+        r"|\w+ /v1/(sign-in|me/.*)"
+    ),
+    "operator": r"(?!.* /v1/(accounts|readers|audit|alert-channels|.*/published)).*",
+    "admin": ".*",
+}
+CEILINGS["planner"] = CEILINGS["reader"]
 
 
 def roles_of(api):
@@ -20,13 +44,27 @@ def roles_of(api):
     return {name: declared[name] for name in order if declared[name] is not None}
 
 
+def test_no_route_is_open_to_more_than_it_should_be(api):
+    too_open = [
+        f"{name} admits {role or 'anyone'}: give it a stricter guard, or widen CEILINGS"
+        for name, route in routes_of(api.http.app).items()
+        for role in access_of(route).roles or [None]
+        if not re.fullmatch(CEILINGS[role], name)
+    ]
+    assert not too_open
+    # What is no APIRoute passes no guard, so it must be a file or a page with no data.
+    unguarded = [route.path for route in api.http.app.routes if hasattr(route, "path")]
+    assert "/static" in unguarded
+    assert not [path for path in unguarded if path.startswith("/v1")]
+
+
 def test_every_route_admits_its_roles_and_no_other(api):
     own = api.add_camera("x", layout_of("A"), lot="x")
     callers = {
         "nobody": ({}, None, 401),
         "a wrong token": (bearer("pks_wrong"), None, 401),
         "another camera": (bearer(api.add_camera("other")), None, 403),
-        "this camera": (bearer(own), Role.CAMERA, 403),
+        "this camera": (bearer(own), "camera", 403),
         "this barrier": (bearer(api.call("POST", "lots/x/counts/token")["token"]), "barrier", 403),
         "a key": (bearer(api.call("POST", "readers", json={"id": "r"})["token"]), "reader", 403),
         **{role: (person(api, role, role), role, 403) for role in ("planner", "operator", "admin")},
@@ -49,22 +87,103 @@ def test_a_route_with_no_guard_admits_nobody_and_says_what_to_add(api):
         api.http.get("/v1/forgotten")
 
 
-@pytest.mark.parametrize("role", ["planner", "admin"])
-def test_someone_limited_to_a_lot_gets_nothing_of_another(api, role):
+def test_someone_limited_to_a_lot_is_refused_whatever_names_another(api):
     for lot in ("mine", "theirs"):
-        api.add_camera(f"{lot}-cam", layout_of(f"{lot}-A"), lot=lot)
-        locate(api, lot)
-        report(api, f"{lot}-cam", ago(seconds=5), **{f"{lot}-A": "empty"})
-    limited = person(api, "limited", role, ["mine"])
+        api.add_camera(lot, layout_of("A"), lot=lot)
+    limited, routes = person(api, "limited", "admin", ["mine"]), routes_of(api.http.app)
     wrong = []
-    for name, roles in roles_of(api).items():
-        answer = call(api, name, limited, lot="theirs", camera="theirs-cam")
+    for name in roles_of(api):
+        asked = {"lot": "theirs", "camera": "theirs"}
+        tries = [{"params": {each: "theirs"}} for each in asked]
         if "{lot_id}" in name or "{camera_id}" in name:
-            if answer.status_code != 403:
-                wrong.append(f"{name} answers for another lot with {answer.status_code}")
-            own = call(api, name, limited, lot="mine", camera="mine-cam")
-            if role in roles and own.status_code == 403 and not name.startswith("DELETE"):
+            tries = [asked]
+            own = call(api, name, limited, "mine", "mine") if "DELETE" not in name else None
+            if own and own.status_code in (401, 403):
                 wrong.append(f"{name} is refused for the caller's own lot")
-        elif "theirs" in answer.text:
-            wrong.append(f"{name} shows another lot: filter it by VisibleLots")
+        elif name == "POST /v1/cameras":
+            tries = [{"json": {"id": "new", "lot": "theirs"}}]
+        elif not access_of(routes[name]).minds_lots:
+            tries.append({})
+            # Naming one's own lot must not open a route that knows nothing of lots.
+            if call(api, name, limited, params={"lot": "mine"}).is_success:
+                wrong.append(f"{name} covers all lots, and takes no VisibleLots")
+        wrong += [
+            f"{name} answers {options} with {status}"
+            for options in tries
+            if (status := call(api, name, limited, **options).status_code) != 403
+        ]
     assert not wrong
+
+
+def test_no_list_total_feed_or_stream_tells_a_limited_person_of_another_lot(
+    api, backend, monkeypatch
+):
+    def furnish(lot):
+        camera = Camera(api, backend, lot, lot)
+        details = {
+            "name": lot,
+            "timezone": "UTC",
+            "latitude": 43.72 + len(lot) / 1e4,
+            "longitude": 10.42,
+        }
+        api.call("PUT", f"lots/{lot}", json=details | {"district": "D", "time_limit_minutes": 1})
+        for at, status in zip(times, ["empty", "occupied"] * 3, strict=True):
+            report(api, lot, at, A0=status, A1="empty")
+        camera.turn_on()
+        assert camera.post().is_success
+        check = api.get("spot-checks", camera=lot)["checks"][0]["id"]
+        api.call("PUT", f"cameras/{lot}/spot-checks/{check}/mark", json={"mark": "empty"})
+        api.call("PUT", f"cameras/{lot}/health", json={"faults": [fault]})
+        log_alerts(backend.database, to_webhook=False)
+
+    def answers(headers):
+        return {name: call(api, name, headers).text for name in of_many_lots}
+
+    times, now = [ago(minutes=each) for each in (50, 40, 30, 20, 10, 3)], clock.now()
+    fault = {"code": "moved", "detail": "it has moved"}
+    monkeypatch.setattr(clock, "now", lambda: now)
+    of_many_lots = [
+        name
+        for name, route in routes_of(api.http.app).items()
+        if re.fullmatch(r"GET [^{]*", name) and access_of(route).minds_lots
+        if not re.search("/(me|sign-in|feeds/drivers)", name)  # The last has published lots alone.
+    ]
+    furnish("mine")
+    limited = person(api, "limited", "admin", ["mine"])
+    before, whole_before = answers(limited), answers(api.http.headers)
+    furnish("theirs")
+    assert answers(limited) == before
+    whole = answers(api.http.headers)
+    assert not [f"{name} is not tried" for name in whole if whole[name] == whole_before[name]]
+    assert "mine" in before["GET /v1/events"]
+
+
+def test_a_published_lot_shows_a_limited_person_what_it_shows_anyone(api):
+    locate(api, "mine")
+    api.add_camera("cam", layout_of("A"), lot="open")
+    api.call("PUT", "lots/open/published", json={"published": True})
+    limited = person(api, "limited", "operator", ["mine"])
+    paths = ("lots/open/occupancy", "lots/open/sessions", "cameras/cam")
+    assert [api.http.get(f"/v1/{path}", headers=limited).status_code for path in paths] == [
+        200,
+        403,
+        403,
+    ]
+
+
+def test_a_stream_ends_when_its_callers_lots_change(api):
+    locate(api, "mine")
+    api.add_camera("cam", layout_of("A"), lot="lost")
+    headers, audiences = person(api, "p", "planner"), api.http.app.state.live._audiences
+
+    def narrow_then_report():
+        wait_until(lambda: any(each.view for each in list(audiences.values())))
+        api.call("PATCH", "accounts/p", json={"lots": ["mine"]})
+        report(api, "cam", ago(seconds=1), A="occupied")
+
+    later = Thread(target=narrow_then_report)
+    later.start()
+    stream = api.http.get("/v1/events?seconds=5", headers=headers)
+    later.join()
+    assert '"lot":"lost"' in stream.text
+    assert '"occupied":1' not in stream.text

@@ -67,12 +67,15 @@ class Camera:
     def turn_on(self, **permission):
         return self.api.call("PUT", f"{self.path}/spot-checks", json=permission)
 
-    def post(self, day=0, number=0, season=SUMMER, model=SUMMER_STUDENT, **changes):
-        """Posts a sheet of all twelve spaces, as checks unless another `purpose` is given."""
+    def post(self, *when, **what):
+        return self.api.http.post(f"/v1/{self.path}/crops", json=self.sheet(*when, **what))
+
+    def sheet(self, day=0, number=0, season=SUMMER, model=SUMMER_STUDENT, **changes):
+        """Gives a sheet of all twelve spaces, as checks unless another `purpose` is given."""
         at = START + timedelta(days=day, minutes=30 * number)
         sheet = _all_spaces(season, number % 2, model) | {"purpose": "check"}
         sheet |= {"taken_at": at.isoformat(), "model_sha256": sha256(model).hexdigest()}
-        return self.api.http.post(f"/v1/{self.path}/crops", json=sheet | changes)
+        return sheet | changes
 
     def mark_all(self, say=lambda seen: seen):
         """Looks at each crop that waits, and gives the mark that `say` makes of what it shows."""

@@ -80,7 +80,7 @@ def closures(backend: BackendDep, request: Request, camera: OwnCamera) -> Respon
     return _tagged(request, Closures(closures=found))
 
 
-@router.put("/health", status_code=204)
+@router.put("/health", status_code=204, summary="Send an agent's health")
 def put_health(backend: BackendDep, camera: OwnCamera, health: AgentHealth) -> None:
     with backend.database.write() as connection:
         record_health(connection, camera.pk, health)

@@ -58,7 +58,7 @@ def districts(backend: BackendDep, visible: VisibleLots, reply: Reply) -> Respon
         return reply.table("districts", District, list_districts(connection, visible))
 
 
-@router.patch("/districts", status_code=204, dependencies=[OPERATOR])
+@router.patch("/districts", status_code=204, dependencies=[OPERATOR], summary="Rename a district")
 def rename_a_district(backend: BackendDep, renaming: Renaming) -> None:
     """Renames a district. Given another's name, it becomes part of that one."""
     with backend.database.write() as connection:

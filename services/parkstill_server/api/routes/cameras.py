@@ -64,7 +64,7 @@ class LayoutVersion(BaseModel):
     spaces: int
 
 
-@router.post("", status_code=201, dependencies=[OPERATOR])
+@router.post("", status_code=201, dependencies=[OPERATOR], summary="Add a camera")
 def add(backend: BackendDep, act: ActDep, new: NewCamera) -> AddedCamera:
     act.camera = new.id
     with backend.database.write() as connection:
@@ -103,7 +103,7 @@ def camera(backend: BackendDep, camera: OwnCamera) -> CameraOverview:
         return overview_of(connection, camera)
 
 
-@router.patch("/{camera_id}", status_code=204, dependencies=[OPERATOR])
+@router.patch("/{camera_id}", status_code=204, dependencies=[OPERATOR], summary="Change a camera")
 def change(backend: BackendDep, camera: OwnCamera, change: CameraChange) -> None:
     with backend.database.write() as connection:
         if change.days is not None:
@@ -127,20 +127,22 @@ def waiting(backend: BackendDep, camera: OwnCamera) -> Waiting:
         return waiting_for(connection, camera, backend.settings)
 
 
-@router.delete("/{camera_id}", status_code=204, dependencies=[OPERATOR])
+@router.delete("/{camera_id}", status_code=204, dependencies=[OPERATOR], summary="Delete a camera")
 def delete(backend: BackendDep, camera: OwnCamera) -> None:
     """Deletes the camera's images, models and token. The lot keeps its history."""
     delete_camera(backend, camera.pk)
 
 
-@router.post("/{camera_id}/retry", status_code=204, dependencies=[OPERATOR])
+@router.post(
+    "/{camera_id}/retry", status_code=204, dependencies=[OPERATOR], summary="Retry a camera's jobs"
+)
 def retry(backend: BackendDep, camera: OwnCamera) -> None:
     """Lets the camera's failing or stopped jobs run again at once."""
     with backend.database.write() as connection:
         reset_failures(connection, camera.pk)
 
 
-@router.put("/{camera_id}/layout", dependencies=[OPERATOR])
+@router.put("/{camera_id}/layout", dependencies=[OPERATOR], summary="Set a layout")
 def put_layout(
     backend: BackendDep,
     camera: OwnCamera,

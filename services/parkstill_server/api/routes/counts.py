@@ -52,7 +52,7 @@ async def post_counts(request: Request, backend: BackendDep, lot_id: Id) -> Coun
     return await asyncio.to_thread(store, given)
 
 
-@router.delete("", dependencies=[OPERATOR])
+@router.delete("", dependencies=[OPERATOR], summary="Delete counts")
 def remove_counts(backend: BackendDep, lot_id: Id, start: str, end: str) -> Deleted:
     """Deletes the counts from `start` until `end`. With no offset, they are local times."""
     with backend.database.write() as connection:
@@ -62,7 +62,7 @@ def remove_counts(backend: BackendDep, lot_id: Id, start: str, end: str) -> Dele
         return Deleted(deleted=delete_counts(connection, lot_id, first, last))
 
 
-@router.post("/token", status_code=201, dependencies=[OPERATOR])
+@router.post("/token", status_code=201, dependencies=[OPERATOR], summary="Issue a barrier's token")
 def issue_barrier_token(backend: BackendDep, lot_id: Id) -> Issued:
     """Issues a token that can send this lot's counts and do nothing else. The old one ends."""
     with backend.database.write() as connection:
@@ -70,7 +70,9 @@ def issue_barrier_token(backend: BackendDep, lot_id: Id) -> Issued:
         return Issued(id=lot_id, token=tokens.issue_barrier_token(connection, lot_id))
 
 
-@router.delete("/token", status_code=204, dependencies=[OPERATOR])
+@router.delete(
+    "/token", status_code=204, dependencies=[OPERATOR], summary="Revoke a barrier's token"
+)
 def revoke_barrier_token(backend: BackendDep, lot_id: Id) -> None:
     with backend.database.write() as connection:
         get_lot(connection, lot_id)

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 
 from parkstill_core.layouts.layout import SpaceId
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera
 from parkstill_server.api.pictures import JPEG, picture_response
 from parkstill_server.api.turns import LanesDep
@@ -31,7 +32,7 @@ FrameId = Annotated[int, Path(ge=1, lt=2**53)]
 
 async def _decoding_turn(lanes: LanesDep) -> AsyncIterator[None]:
     """Waits as if the frame were large, since its size is not known until it is read."""
-    async with lanes.large_pictures.turn("the admin"):
+    async with lanes.large_pictures.turn("an operator"):
         yield
 
 
@@ -47,31 +48,41 @@ def latest(backend: BackendDep, camera: OwnCamera) -> NewestFrame:
 
 
 @router.get(
-    "/frames/{frame_id}/image", dependencies=_DECODES, response_class=Response, responses=JPEG
+    "/frames/{frame_id}/image",
+    dependencies=_DECODES,
+    response_class=Response,
+    responses=JPEG,
+    summary="Look at a frame",
 )
-def image(backend: BackendDep, camera: OwnCamera, frame_id: FrameId) -> Response:
+def image(backend: BackendDep, act: ActDep, camera: OwnCamera, frame_id: FrameId) -> Response:
     """Returns the frame as the models see it: upright, and without the file's metadata."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
+    act.note_picture(frame.captured_at)
     return picture_response(pixels_of(backend, camera, frame))
 
 
 @router.get(
-    "/frames/{frame_id}/close-up", dependencies=_DECODES, response_class=Response, responses=JPEG
+    "/frames/{frame_id}/close-up",
+    dependencies=_DECODES,
+    response_class=Response,
+    responses=JPEG,
+    summary="Look at a space in a frame",
 )
 def space_close_up(
-    backend: BackendDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
+    backend: BackendDep, act: ActDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
 ) -> Response:
     """Returns one space of a labelled frame, with some of its surroundings."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
         layout = layout_of(connection, backend.layouts, frame)
+    act.note_picture(frame.captured_at)
     return picture_response(
         close_up(pixels_of(backend, camera, frame), layout, frame.shift, space_id)
     )
 
 
-@router.put("/frames/{frame_id}/correction", status_code=204)
+@router.put("/frames/{frame_id}/correction", status_code=204, summary="Correct a label")
 def put_correction(
     backend: BackendDep, camera: OwnCamera, frame_id: FrameId, correction: Correction
 ) -> None:

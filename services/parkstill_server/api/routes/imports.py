@@ -3,8 +3,6 @@
 They take rows and no file, since a spreadsheet may hold cameras' passwords.
 """
 
-from collections import Counter
-
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
@@ -67,8 +65,9 @@ def import_rows(backend: BackendDep, act: ActDep, sheet: Import) -> Plan:
         plan = plan_import(connection, sheet.rows, sheet.timezone)
         carry_out(connection, plan, set(sheet.new_tokens))
         act.details = {
-            "lots": Counter(lot.action for lot in plan.lots),
-            "cameras": Counter(camera.action for camera in plan.cameras),
-            "cameras_with_access_renewed": sheet.new_tokens,
-        }
+            f"{subject}_to_{action}": ids
+            for subject, planned in (("lots", plan.lots), ("cameras", plan.cameras))
+            for action in ("add", "change")
+            if (ids := [each.id for each in planned if each.action == action])
+        } | {"cameras_with_access_renewed": sheet.new_tokens}
     return plan

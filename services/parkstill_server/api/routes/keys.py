@@ -9,7 +9,7 @@ from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.guards import ADMIN, OPERATOR, OwnCamera
 from parkstill_server.api.parameters import Paged
 from parkstill_server.auth import tokens
-from parkstill_server.auth.accounts import Lots
+from parkstill_server.auth.accounts import HeldLots, Lots
 from parkstill_server.auth.tables import tokens as table
 from parkstill_server.base.fields import Id, Moment
 from parkstill_server.sites.cameras import lock_camera
@@ -32,10 +32,15 @@ class Reader(BaseModel):
     id: str
     created_at: Moment
     expires_at: Moment | None
-    lots: Lots
+    lots: HeldLots
 
 
-@router.post("/cameras/{camera_id}/token", status_code=201, dependencies=[OPERATOR])
+@router.post(
+    "/cameras/{camera_id}/token",
+    status_code=201,
+    dependencies=[OPERATOR],
+    summary="Issue a camera's token",
+)
 def issue_camera_token(backend: BackendDep, camera: OwnCamera) -> Issued:
     """Gives the camera a new token. Its old one stops working."""
     with backend.database.write() as connection:
@@ -43,7 +48,12 @@ def issue_camera_token(backend: BackendDep, camera: OwnCamera) -> Issued:
         return Issued(id=camera.id, token=tokens.issue_camera_token(connection, camera.pk))
 
 
-@router.delete("/cameras/{camera_id}/token", status_code=204, dependencies=[OPERATOR])
+@router.delete(
+    "/cameras/{camera_id}/token",
+    status_code=204,
+    dependencies=[OPERATOR],
+    summary="Revoke a camera's token",
+)
 def revoke_camera_token(backend: BackendDep, camera: OwnCamera) -> None:
     with backend.database.write() as connection:
         tokens.revoke_camera_token(connection, camera.pk)
@@ -58,7 +68,7 @@ def readers(backend: BackendDep, reply: Reply, page: Paged) -> Response:
     return reply.table("readers", Reader, found, page)
 
 
-@router.post("/readers", status_code=201, dependencies=[ADMIN])
+@router.post("/readers", status_code=201, dependencies=[ADMIN], summary="Issue a reader's key")
 def issue_reader_key(backend: BackendDep, reader: NewReader) -> Issued:
     """Issues a key that reads lots and occupancy, and never an image."""
     with backend.database.write() as connection:
@@ -66,7 +76,9 @@ def issue_reader_key(backend: BackendDep, reader: NewReader) -> Issued:
     return Issued(id=reader.id, token=token)
 
 
-@router.delete("/readers/{reader_id}", status_code=204, dependencies=[ADMIN])
+@router.delete(
+    "/readers/{reader_id}", status_code=204, dependencies=[ADMIN], summary="Revoke a reader's key"
+)
 def revoke_reader_key(backend: BackendDep, reader_id: Id) -> None:
     with backend.database.write() as connection:
         tokens.revoke_reader_key(connection, reader_id)

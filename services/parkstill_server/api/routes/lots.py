@@ -44,7 +44,7 @@ def lot(backend: BackendDep, lot_id: Id) -> Lot:
         return get_lot(connection, lot_id)
 
 
-@router.put("/{lot_id}", dependencies=[OPERATOR])
+@router.put("/{lot_id}", dependencies=[OPERATOR], summary="Save a lot")
 def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
     """Adds the lot, or changes it.
 
@@ -65,7 +65,7 @@ def remove_lot(backend: BackendDep, lot_id: Id, with_cameras: bool = False) -> N
     delete_lot(backend, lot_id, with_cameras)
 
 
-@router.put("/{lot_id}/published", dependencies=[ADMIN])
+@router.put("/{lot_id}/published", dependencies=[ADMIN], summary="Publish or withdraw a lot")
 def publish(backend: BackendDep, lot_id: Id, publication: Publication) -> Lot:
     """Publishes the lot, or withdraws it.
 

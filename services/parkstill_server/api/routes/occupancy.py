@@ -27,7 +27,11 @@ class Stored(BaseModel):
     reports: int
 
 
-@router.post("/cameras/{camera_id}/statuses", openapi_extra=documented_body("text/csv"))
+@router.post(
+    "/cameras/{camera_id}/statuses",
+    openapi_extra=documented_body("text/csv"),
+    summary="Send statuses",
+)
 async def post_statuses(request: Request, camera: OwnCamera) -> Stored:
     """Stores a CSV of `observed_at,space_id,status`, whole or not at all. Repeats are harmless."""
     reports = await parse_csv_body(request, camera.id, partial(read_reports, zone=camera.zone))

@@ -34,8 +34,8 @@ class StoredFrame(BaseModel):
 _PICTURE = documented_body("image/jpeg", "image/png")
 
 
-@router.put("/frames", status_code=202, openapi_extra=_PICTURE)
-@router.post("/frames", status_code=202, openapi_extra=_PICTURE)
+@router.put("/frames", status_code=202, openapi_extra=_PICTURE, summary="Send a frame")
+@router.post("/frames", status_code=202, openapi_extra=_PICTURE, summary="Send a frame")
 async def post_frame(
     backend: BackendDep,
     lanes: LanesDep,
@@ -61,17 +61,20 @@ for _path in ("/frames/", "/frames/{name}.{suffix}"):
         status_code=202,
         openapi_extra=_PICTURE,
         include_in_schema=False,
+        summary="Send a frame",
     )
 
 
-@router.post("/reopen", status_code=204, dependencies=[OPERATOR])
+@router.post("/reopen", status_code=204, dependencies=[OPERATOR], summary="Learn afresh")
 def reopen_onboarding(backend: BackendDep, camera: OwnCamera) -> None:
     """Collects new days for a new student, as after a change of season."""
     with backend.database.write() as connection:
         reopen(connection, camera.pk)
 
 
-@router.post("/retrain", status_code=202, dependencies=[OPERATOR], response_class=Response)
+@router.post(
+    "/retrain", status_code=202, dependencies=[OPERATOR], response_class=Response, summary="Retrain"
+)
 def retrain(backend: BackendDep, camera: OwnCamera) -> None:
     """Trains now on the stored labels and their corrections.
 

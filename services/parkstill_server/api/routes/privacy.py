@@ -100,7 +100,12 @@ def ask_for_picture(backend: BackendDep, camera: OwnCamera) -> None:
         write_picture_request(connection, camera.pk, clock.now())
 
 
-@router.put("/picture", status_code=204, openapi_extra=documented_body("image/jpeg", "image/png"))
+@router.put(
+    "/picture",
+    status_code=204,
+    openapi_extra=documented_body("image/jpeg", "image/png"),
+    summary="Send a fresh picture",
+)
 async def put_picture(
     backend: BackendDep, lanes: LanesDep, request: Request, camera: OwnCamera
 ) -> None:

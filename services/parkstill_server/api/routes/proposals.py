@@ -49,7 +49,7 @@ def proposal(backend: BackendDep, camera: OwnCamera) -> ProposalView:
         return view_proposal(connection, camera)
 
 
-@router.post("/proposal/accept")
+@router.post("/proposal/accept", summary="Accept found spaces")
 def accept_proposal(
     backend: BackendDep, camera: OwnCamera, acceptance: Acceptance | None = None
 ) -> LayoutVersion:
@@ -58,7 +58,7 @@ def accept_proposal(
     return LayoutVersion(version=version, spaces=len(layout.spaces))
 
 
-@router.put("/proposal/ignored-areas", status_code=204)
+@router.put("/proposal/ignored-areas", status_code=204, summary="Set ignored areas")
 def put_ignored_areas(backend: BackendDep, camera: OwnCamera, ignored: IgnoredAreas) -> None:
     """Sets the parts of the picture that are not the lot. No space is proposed there."""
     set_ignored_areas(backend, camera.pk, ignored.areas)
@@ -68,6 +68,7 @@ def put_ignored_areas(backend: BackendDep, camera: OwnCamera, ignored: IgnoredAr
     "/searches",
     status_code=202,
     openapi_extra=documented_body("image/jpeg", "image/png", required=False),
+    summary="Search for spaces",
 )
 async def start_search(
     backend: BackendDep, lanes: LanesDep, request: Request, camera: OwnCamera

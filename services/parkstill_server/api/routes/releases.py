@@ -66,7 +66,7 @@ def releases(backend: BackendDep, reply: Reply, camera: OwnCamera) -> Response:
     return reply.table(f"{camera.id}-releases", Release, [vars(release) for release in found])
 
 
-@router.put("/release", status_code=204, dependencies=[OPERATOR])
+@router.put("/release", status_code=204, dependencies=[OPERATOR], summary="Choose a release")
 def choose_release(backend: BackendDep, camera: OwnCamera, choice: ReleaseChoice) -> None:
     """Puts the camera live on one of its releases, and ends any onboarding or training."""
     with backend.database.write() as connection:

@@ -51,7 +51,7 @@ def spaces(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
     return reply.table(f"{lot_id}-spaces", SpaceStatus, rows)
 
 
-@router.patch("/spaces", status_code=204, dependencies=[OPERATOR])
+@router.patch("/spaces", status_code=204, dependencies=[OPERATOR], summary="Change spaces")
 def set_spaces(backend: BackendDep, lot_id: Id, change: SpaceChange) -> None:
     """Sets the kind or the coordinates of spaces."""
     with backend.database.write() as connection:
@@ -89,7 +89,7 @@ def list_closures(backend: BackendDep, reply: Reply, lot_id: Id, page: PagedByNu
     return reply.table(f"{lot_id}-closures", Closure, rows, page)
 
 
-@router.post("/closures", status_code=201, dependencies=[OPERATOR])
+@router.post("/closures", status_code=201, dependencies=[OPERATOR], summary="Close spaces")
 def close(backend: BackendDep, lot_id: Id, new: NewClosure) -> Closure:
     """Closes spaces, or the whole lot. One dated in the past mends history."""
     with backend.database.write() as connection:
@@ -97,13 +97,13 @@ def close(backend: BackendDep, lot_id: Id, new: NewClosure) -> Closure:
         return closures.add_closure(connection, get_lot(connection, lot_id), new)
 
 
-@router.patch("/closures/{closure_id}", dependencies=[OPERATOR])
+@router.patch("/closures/{closure_id}", dependencies=[OPERATOR], summary="End a closure")
 def end_closure(backend: BackendDep, lot_id: Id, closure_id: Number, change: ClosureEnd) -> Closure:
     with backend.database.write() as connection:
         return closures.end_closure(connection, get_lot(connection, lot_id), closure_id, change.end)
 
 
-@router.put("/closures/{closure_id}", dependencies=[OPERATOR])
+@router.put("/closures/{closure_id}", dependencies=[OPERATOR], summary="Correct a closure")
 def correct_closure(
     backend: BackendDep, lot_id: Id, closure_id: Number, corrected: CorrectedClosure
 ) -> Closure:
@@ -113,7 +113,9 @@ def correct_closure(
         return closures.correct_closure(connection, lot, closure_id, corrected)
 
 
-@router.delete("/closures/{closure_id}", status_code=204, dependencies=[OPERATOR])
+@router.delete(
+    "/closures/{closure_id}", status_code=204, dependencies=[OPERATOR], summary="Delete a closure"
+)
 def delete_closure(backend: BackendDep, lot_id: Id, closure_id: Number) -> None:
     """Deletes a closure. History reads as if it had never been."""
     with backend.database.write() as connection:
@@ -127,7 +129,7 @@ def shared(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
     return reply.table(f"{lot_id}-shared", SharedSpace, shared_spaces.shared_spaces(same_as))
 
 
-@router.post("/shared", dependencies=[OPERATOR])
+@router.post("/shared", dependencies=[OPERATOR], summary="Count spaces as one")
 def share(backend: BackendDep, lot_id: Id, declared: Sharing) -> list[SharedSpace]:
     """Counts spaces of different cameras as one, now and in history. Gives all that are shared."""
     with backend.database.write() as connection:
@@ -136,7 +138,7 @@ def share(backend: BackendDep, lot_id: Id, declared: Sharing) -> list[SharedSpac
         )
 
 
-@router.delete("/shared", status_code=204, dependencies=[OPERATOR])
+@router.delete("/shared", status_code=204, dependencies=[OPERATOR], summary="Count a space apart")
 def unshare(
     backend: BackendDep, lot_id: Id, space: Annotated[str, Query(examples=["gate:A1"])]
 ) -> None:

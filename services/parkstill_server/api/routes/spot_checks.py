@@ -112,9 +112,12 @@ def unmarked_spot_checks(
     responses=JPEG,
     summary="Look at a spot check",
 )
-def spot_check_image(backend: BackendDep, camera: OwnCamera, check_id: CheckId) -> Response:
+def spot_check_image(
+    backend: BackendDep, act: ActDep, camera: OwnCamera, check_id: CheckId
+) -> Response:
     with backend.database.read() as connection:
         check = find_check(connection, camera, check_id)
+    act.note_picture(check.taken_at)
     return picture_response(crop_of(backend, camera, check))
 
 

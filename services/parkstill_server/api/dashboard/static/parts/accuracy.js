@@ -1,6 +1,6 @@
 // Accuracy by people's marks, for a camera, a lot or the city.
 
-import { get, isAdmin } from "../api.js";
+import { get, isOperator } from "../api.js";
 import { el } from "../dom.js";
 import { number, percent, plural } from "../format.js";
 import { choices, csvLink, linkButton } from "./buttons.js";
@@ -45,7 +45,7 @@ export function accuracyCard(scope = {}) {
       return content.refresh();
     }),
     csvLink("accuracy", `${place}accuracy`),
-    isAdmin() && linkButton("Mark crops", `#/spot-checks?${new URLSearchParams(scope)}`),
+    isOperator() && linkButton("Mark crops", `#/spot-checks?${new URLSearchParams(scope)}`),
   ];
   const detail = "From random crops that a person marked without seeing the camera's answer.";
   return card({ title: "Accuracy", detail, actions }, content);

@@ -1,7 +1,7 @@
 // The audit record: who changed what, who signed in, and who looked at which picture.
 
 import { el, fill } from "../../dom.js";
-import { when, words } from "../../format.js";
+import { listed, when, words } from "../../format.js";
 import { button, choices, csvLink } from "../../parts/buttons.js";
 import { badge, heading, table } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
@@ -109,7 +109,7 @@ function what(entry) {
   if (entry.kind === "failed_sign_in") return badge("warning", "Failed sign-in");
   const text = el("span", { title: entry.call }, entry.what);
   if (entry.kind !== "picture") return text;
-  const href = entry.call.slice("GET /".length);
+  const href = entry.call.slice(entry.call.indexOf("v1/"));
   const title = "If it is still stored. Your own look is recorded too.";
   return el("span", text, " ", el("a", { href, target: "_blank", title }, "Open"));
 }
@@ -125,6 +125,6 @@ function details(entry) {
 }
 
 function plain(value) {
-  if (Array.isArray(value)) return value.join(", ") || "none";
+  if (Array.isArray(value)) return listed(value) || "none";
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }

@@ -6,7 +6,9 @@ import { listed } from "../../format.js";
 
 const MOST_LOTS = 5000;
 
-export const lotsInWords = (lots) => (lots === null ? el("span.muted", "All") : listed(lots));
+export function lotsInWords(lots) {
+  return lots === null ? el("span.muted", "All") : listed(lots) || "None";
+}
 
 /** `limit` is a list of ids, or null for all lots. The field's `limit()` gives the same. */
 export async function lotsField(limit = null) {
