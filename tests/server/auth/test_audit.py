@@ -1,5 +1,6 @@
 """The audit record, and that no change or look at a picture escapes it."""
 
+import re
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -175,8 +176,7 @@ def test_every_change_is_recorded_in_its_own_transaction(api, backend, work, mon
         assert (entry["who"], entry["kind"]) == ("boss", "change"), name
         assert entry["call"] == f"{answer.request.method} {path}"
         assert entry["what"] == routes[name].summary, f"give {name} a summary for the record"
-        given = answer.json() if answer.content else {}
-        secrets += [given[each] for each in ("token", "password") if given.get(each)]
+        secrets += re.findall(r'"(?:token|password)":"([^"]+)"', answer.text)
 
     changing = {name for name in routes if not name.startswith("GET")}
     untried = changing - tried - TESTED_APART
