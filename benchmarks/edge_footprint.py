@@ -1,17 +1,12 @@
-"""The running agent's memory, processor time, start-up and traffic, against the real server.
+"""The running agent's memory, processor time and start-up, against the real server.
 
-python -m benchmarks.edge_footprint DATA {start,idle,jpeg,stream,bytes}...
+python -m benchmarks.edge_footprint DATA {start,idle,jpeg,stream}...
 """
 
 import argparse
-import selectors
-import shutil
-import socket
-import socketserver
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -29,12 +24,10 @@ from tests.core.scenes import with_noise, write_video
 from tests.edge.releases import release
 from tests.edge.sources.rtsp import Player, rtsp_server
 from tests.edge.stand_ins import StandInCamera, serving
-from tests.servers import Process, Server, command, running_server, wait_until
+from tests.servers import Process, Server, command, running_server
 
 FRAMES = 20_000
 IDLE_SECONDS = 30
-FRAME_BYTES = 290_000
-POLL_SECONDS = 60
 
 
 @dataclass
@@ -64,16 +57,17 @@ class Rig:
         with serving(camera) as camera.url:
             yield camera
 
-    @contextmanager
-    def stream(self, rate: int) -> Iterator[tuple[str, Player]]:
-        """1080p H.264 with a keyframe every 50 frames, at 4 Mbit for each 25 frames."""
-        shot = folder_shots(self.data / "as-published" / "pklot")[0]
-        frame = cv2.resize(shot.pixels(), (1920, 1080))
-        frames = [with_noise(frame, 2, seed) for seed in range(10)] * 10
-        options = {"g": "50", "bf": "0", "b": f"{160 * rate}k", "preset": "veryfast"}
-        video = write_video(self.work / "stream.mp4", frames, rate, **options)
-        with rtsp_server(self.work) as address, Player(video, address) as player:
-            yield address, player
+
+@contextmanager
+def playing(data: Path, work: Path, rate: int) -> Iterator[tuple[str, Player]]:
+    """1080p H.264 with a keyframe every 50 frames, at 4 Mbit for each 25 frames."""
+    shot = folder_shots(data / "as-published" / "pklot")[0]
+    frame = cv2.resize(shot.pixels(), (1920, 1080))
+    frames = [with_noise(frame, 2, seed) for seed in range(10)] * 10
+    options = {"g": "50", "bf": "0", "b": f"{160 * rate}k", "preset": "veryfast"}
+    video = write_video(work / "stream.mp4", frames, rate, **options)
+    with rtsp_server(work) as address, Player(video, address) as player:
+        yield address, player
 
 
 def start(rig: Rig) -> None:
@@ -99,13 +93,13 @@ def idle(rig: Rig) -> None:
             process = psutil.Process(agent.handle.pid)
             time.sleep(3)
             share = process.cpu_percent(IDLE_SECONDS)
-            print(f"{name}: {share:.1f}% of a core, {_peak_mb(process):.0f} MB at most", flush=True)
+            print(f"{name}: {share:.1f}% of a core, {peak_mb(process):.0f} MB at most", flush=True)
 
     with rig.snapshots() as camera:
         measure("snapshots, between frames", camera.url, "--interval", 3600)
         measure("snapshots, a frame every 5 s", camera.url)
     measure("a watched folder of 157 files", rig.data / "pklot" / "pucpr" / "frames", "--newest")
-    with rig.stream(25) as (address, _):
+    with playing(rig.data, rig.work, 25) as (address, _):
         measure("1080p stream, between frames", address, "--interval", 3600)
         measure("1080p stream, a frame every 5 s", address)
 
@@ -117,7 +111,10 @@ def jpeg(rig: Rig) -> None:
 
 def stream(rig: Rig) -> None:
     """Every frame is decoded, and as many judged as time allows."""
-    with rig.stream(50) as (address, player), rig.agent(address, "--interval", 0) as agent:
+    with (
+        playing(rig.data, rig.work, 50) as (address, player),
+        rig.agent(address, "--interval", 0) as agent,
+    ):
         _follow_memory("1080p stream", agent, lambda: player.sent)
 
 
@@ -129,73 +126,15 @@ def _follow_memory(name: str, agent: Process, frames_so_far: Callable[[], int]) 
         time.sleep(0.5)
     assert "source" not in agent.log.read_text(), agent.log.read_text()
     medians = ", ".join(f"{statistics.median(sizes):.1f}" for sizes in by_quarter.values())
-    print(f"{name}, {FRAMES:,} frames: {medians} MB by quarter, {_peak_mb(process):.0f} at most")
+    print(f"{name}, {FRAMES:,} frames: {medians} MB by quarter, {peak_mb(process):.0f} at most")
 
 
-def _peak_mb(process: psutil.Process) -> float:
+def peak_mb(process: psutil.Process) -> float:
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-@contextmanager
-def recording(port: int) -> Iterator[tuple[str, list[list[bytes]]]]:
-    """A relay to the server, and each request and answer that has passed through it."""
-    exchanges: list[list[bytes]] = []
-
-    class Relay(socketserver.BaseRequestHandler):
-        def handle(self) -> None:
-            with (
-                socket.create_connection(("127.0.0.1", port)) as far,
-                selectors.DefaultSelector() as ends,
-            ):
-                ends.register(self.request, selectors.EVENT_READ, (far, 0))
-                ends.register(far, selectors.EVENT_READ, (self.request, 1))
-                while chunk := (end := ends.select()[0][0]).fileobj.recv(65536):
-                    other, side = end.data
-                    if side == 0 and (not exchanges or exchanges[-1][1]):
-                        exchanges.append([b"", b""])
-                    exchanges[-1][side] += chunk
-                    other.sendall(chunk)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
-        threading.Thread(target=relay.serve_forever).start()
-        try:
-            yield f"http://127.0.0.1:{relay.server_address[1]}", exchanges
-        finally:
-            relay.shutdown()
-
-
-def traffic(rig: Rig) -> None:
-    """Each frame waits for the last one's report, as it would live, so that none is batched."""
-    shots = folder_shots(rig.data / "pklot" / "pucpr")
-    day = [shot for shot in shots if shot.name.startswith("2012-09-28")]
-    folder = rig.work / "day"
-    folder.mkdir()
-    with recording(int(rig.server.url.rpartition(":")[2])) as (url, exchanges):
-
-        def calls(start: bytes) -> list[list[bytes]]:
-            return [pair for pair in exchanges if pair[0].startswith(start) and pair[1]]
-
-        shutil.copy(day[0].content, folder)
-        with rig.agent(folder, "--poll", 1, url=url):
-            for sent, shot in enumerate(day[1:], 1):
-                wait_until(lambda sent=sent: len(calls(b"POST")) == sent)
-                Path(shutil.copy(shot.content, folder / ".part")).rename(folder / shot.name)
-            wait_until(lambda: len(calls(b"POST")) == len(day))
-    reports, poll = calls(b"POST"), calls(b"GET")[-1]
-    assert all(b" 200 " in answer[:20] for _, answer in reports) and b" 304 " in poll[1][:20]
-    polls = round((day[-1].captured_at - day[0].captured_at).total_seconds() / POLL_SECONDS)
-    with_headers = sum(len(part) for pair in reports + calls(b"PUT") for part in pair)
-    print(f"{len(day)} frames: {len(day) * FRAME_BYTES:,} bytes")
-    for name, size in {
-        "report bodies": sum(len(request.partition(b"\r\n\r\n")[2]) for request, _ in reports),
-        "with headers, answers and health": with_headers,
-        f"with {polls} polls too": with_headers + polls * sum(map(len, poll)),
-    }.items():
-        print(f"{name}: {size:,} bytes, {len(day) * FRAME_BYTES / size:,.0f}× smaller")
-
-
-PARTS = {"start": start, "idle": idle, "jpeg": jpeg, "stream": stream, "bytes": traffic}
+PARTS = {"start": start, "idle": idle, "jpeg": jpeg, "stream": stream}
 
 
 def main(data: Path, parts: list[str]) -> None:

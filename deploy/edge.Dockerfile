@@ -8,4 +8,5 @@ USER 10001
 WORKDIR /data
 ENV PARKSTILL_DATA_DIR=/data
 ENTRYPOINT ["parkstill-edge"]
+# It serves the cameras in /etc/parkstill/site.toml: mount the folder that holds that file.
 CMD ["run"]

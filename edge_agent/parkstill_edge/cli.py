@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
-from parkstill_core.text.console import run_command
+from parkstill_core.text.console import run_command, warn
+from parkstill_edge.memory import reuse_freed_memory
 from parkstill_edge.pad import cli as pad
 
 app = typer.Typer(
-    help="The Parkstill agent, which runs beside a camera.",
+    help="The Parkstill agent, which runs beside a site's cameras.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -100,7 +101,9 @@ def run(
         from parkstill_edge.site import Site
 
         if path := _site_file(config, source):
-            Site(path, flags).run()
+            site = Site(path, flags)
+            site.record_crashes()
+            site.run()
         else:
             Agent(Settings.read(**flags)).run()
     except KeyboardInterrupt:
@@ -110,8 +113,12 @@ def run(
 def _site_file(config: Path | None, source: str | None) -> Path | None:
     if config:
         return Path(os.path.expanduser(config))  # noqa: PTH111
-    is_one_camera = source or os.environ.get("PARKSTILL_SOURCE")
-    return None if is_one_camera or not _USUAL_SITE_FILE.exists() else _USUAL_SITE_FILE
+    if not _USUAL_SITE_FILE.exists():
+        return None
+    if source or os.environ.get("PARKSTILL_SOURCE"):
+        warn(f"{_USUAL_SITE_FILE} is not used, since --source or PARKSTILL_SOURCE is given")
+        return None
+    return _USUAL_SITE_FILE
 
 
 @app.command()
@@ -195,4 +202,5 @@ def main() -> None:
     # One frame at a time needs one thread, and each idle pool costs memory and wake-ups.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    reuse_freed_memory()
     run_command(app)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from datetime import datetime
 
+from parkstill_core.inference.reuse import ReusingJudge
 from parkstill_core.inference.student import Student
 from parkstill_core.layouts.changes import is_redrawn
 from parkstill_core.layouts.layout import Layout
@@ -31,6 +32,8 @@ class Observer:
         self._config = ActiveConfig()
         self._pipeline: Pipeline | None = None
         self._judge: IntactJudge | None = None
+        self._reusing: ReusingJudge | None = None
+        self._last_at = 0.0
         self._digests = {"lookout": b"", "drift": b""}
         self.drift = DriftMonitor()
         self.view_fault: Fault | None = None
@@ -48,7 +51,9 @@ class Observer:
         if self._pipeline is None:
             return None
         self._pipeline.judge = self._judge
-        if self._judge:
+        if self._judge and self._reusing:
+            self._reusing.seconds_apart = abs(at.timestamp() - self._last_at)
+            self._last_at = at.timestamp()
             self._judge.intact = config.outside_blackout if intact is None else intact
         observation = self._pipeline.observe(frame, at)
         self.view_fault, self.last_view = observation.view.problem, observation.view
@@ -77,7 +82,8 @@ class Observer:
                     saved = self._view_for(config.layout, config.view, state)
                 self._pipeline = Pipeline(config.layout, None, smooth=True, saved=saved)
         if config.model is not self._config.model:
-            self._judge = IntactJudge(Student(config.model).judge) if config.model else None
+            self._reusing = Student(config.model).for_camera() if config.model else None
+            self._judge = IntactJudge(self._reusing) if self._reusing else None
             self.drift = DriftMonitor(self._saved("drift", config.model or b""))
         self._config = config
 

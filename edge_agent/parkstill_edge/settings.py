@@ -99,7 +99,9 @@ class Settings(CameraSettings):
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if self.source is None:
-            raise ValueError("give --source: a camera's address, a device, a video or a folder")
+            raise ValueError(
+                "give --source (a camera's address, a device, a video or a folder), or --config"
+            )
         if self.server is None:
             if self.layout is None:
                 raise ValueError("give --server and --camera, or --layout to run with no server")

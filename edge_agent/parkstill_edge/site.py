@@ -11,6 +11,8 @@ from typing import Any
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_edge.agent import Agent
 from parkstill_edge.backoff import backoff_seconds
+from parkstill_edge.crashes import CrashRecord
+from parkstill_edge.identity import short_hash
 from parkstill_edge.logs import CAMERA
 from parkstill_edge.settings import Settings
 from parkstill_edge.site_file import parse_site, read_site_file
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 1.0
 _STOPPING_SECONDS = 4.0
 _LONGEST_WAIT = 300.0
+_MINUTES_AFTER_CRASH = 10
 
 
 class _CameraThread(threading.Thread):
@@ -30,14 +33,16 @@ class _CameraThread(threading.Thread):
     It shares no lock or queue with another camera's frames, so it can hold none of them up.
     """
 
-    def __init__(self, settings: Settings, link: SiteLink | None, delay: float) -> None:
+    def __init__(
+        self, settings: Settings, link: SiteLink | None, delay: float, crashes: CrashRecord | None
+    ) -> None:
         # A daemon, so that a camera that hangs cannot keep the process from ending.
         super().__init__(name=f"camera {settings.camera}", daemon=True)
         self.settings = settings
         self.agent: Agent | None = None
         self.has_failed = False
         self.stopping = threading.Event()
-        self._link, self._delay = link, delay
+        self._link, self._delay, self._crashes = link, delay, crashes
 
     def stop(self) -> None:
         self.stopping.set()
@@ -47,6 +52,13 @@ class _CameraThread(threading.Thread):
     def run(self) -> None:
         CAMERA.set(self.settings.camera)
         wait, failures = self._delay, 0
+        if crashes := self._crashes:
+            crashes.note_thread(self.settings.camera)
+            if crashes.last_culprit == self.settings.camera and not self.settings.once:
+                log.error(
+                    "its decoder crashed the agent, so it waits %d minutes", _MINUTES_AFTER_CRASH
+                )
+                wait, crashes.last_culprit = 60 * _MINUTES_AFTER_CRASH, None
         while not self.stopping.wait(wait):
             started = time.monotonic()
             try:
@@ -75,9 +87,16 @@ class Site:
         self._problem: str | None = None
         self._threads: dict[str, _CameraThread] = {}
         self._links: dict[str, SiteLink] = {}
+        self._crashes: CrashRecord | None = None
         self.stop = threading.Event()
         if path.stat().st_mode & 0o004:
             log.warning("%s holds secrets, and every user can read it: chmod o= it", path)
+
+    def record_crashes(self) -> None:
+        """Takes over the process's fatal signals, and holds back a camera that caused the last."""
+        folder = next(iter(self._wanted.values())).store_path.parent
+        name = short_hash(str(self._path.absolute()))
+        self._crashes = CrashRecord(folder / f"site-{name}.threads")
 
     def run(self) -> None:
         """Runs until `stop` is set, or every source has ended, as videos and `once` do."""
@@ -123,7 +142,7 @@ class Site:
             # Spread over an interval, the cameras seldom hold a decoded picture at the same time.
             spread = min(settings.interval or math.inf, DEFAULT_INTERVAL)
             delay = is_camera(settings.address) * spread * place / len(new)
-            thread = _CameraThread(settings, self._link_for(settings), delay)
+            thread = _CameraThread(settings, self._link_for(settings), delay, self._crashes)
             self._threads[settings.camera] = thread
             thread.start()
 

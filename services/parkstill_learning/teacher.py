@@ -9,6 +9,7 @@ from onnxruntime import InferenceSession
 from parkstill_core.errors import InputError, ModelError
 from parkstill_core.inference.cropping import Cropper
 from parkstill_core.inference.judge import Judge
+from parkstill_core.inference.reuse import ReusingJudge
 from parkstill_core.inference.student import INPUT_NAME, OUTPUT_NAME
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
@@ -16,7 +17,6 @@ from parkstill_core.wire.status import Probabilities
 from parkstill_learning.graph_cache import open_graph
 from parkstill_learning.labels.outlines import drawn_as_boxes
 from parkstill_learning.names import TEACHERS
-from parkstill_learning.reuse import ReusingJudge
 from parkstill_learning.weights import WeightsCard, read_weights, shipped_path
 
 # Larger batches fall out of the processor's cache, and are slower for each crop.
@@ -57,7 +57,10 @@ class Teacher:
 
     def for_camera(self) -> Judge:
         """A judge for one camera's frames, roughly in order, that skips unchanged spaces."""
-        return ReusingJudge(self.crop, self.predict)
+        return ReusingJudge(self.crop, self._judge_some)
+
+    def _judge_some(self, frame: Pixels, layout: Layout, which: NDArray[np.bool_]) -> Probabilities:
+        return self.predict(self.crop(frame, layout)[which], drawn_as_boxes(layout)[which])
 
 
 def load_teacher(

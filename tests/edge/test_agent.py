@@ -75,6 +75,14 @@ def test_one_bad_file_does_not_stop_a_folder(server, make_agent, drop, said):
     assert said("skipped 2026-03-01_00_30_00.jpg: the image is truncated")
 
 
+def test_an_empty_folder_says_so(server, running, drop, said):
+    with running(source_timeout=0.1):
+        assert "holds no JPEG" in wait_until(lambda: server.faults.get("source"))
+        drop(0)
+        wait_until(lambda: server.reports and not server.faults)
+    assert said("waiting for the first") == 1
+
+
 def test_a_replay_waits_for_a_small_outbox(server, make_agent, drop):
     server.state = "onboarding"
     for step in range(8):

@@ -138,6 +138,23 @@ def test_check_names_each_thing_that_fails(check, server, camera):
     assert check() == (1, ["server", "source"])
 
 
+def test_check_tries_each_camera_of_a_site(edge, server, camera, folder, tmp_path, monkeypatch):
+    site = tmp_path / "site.toml"
+    site.write_text(
+        f'server = "{server.url}"\n'
+        f'[[camera]]\nid = "north"\ntoken = "{TOKEN}"\nsource = "{camera.url}"\n'
+        f'[[camera]]\nid = "south"\ntoken = "wrong"\nsource = "{folder.name}"\n'
+    )
+    to = ["--out", tmp_path / "check.png"]
+    code, out, _ = edge("check", "--config", site, *to, local=False)
+    failed = [line.split()[1] for line in out.splitlines() if line.startswith("FAILED")]
+    assert (code, failed) == (1, ["camera", "token", "source"])
+    assert "ok     camera  north" in out and "holds no JPEG" in out
+    assert shows_a_car(decode_image((tmp_path / "check-north.png").read_bytes()), 1)
+    monkeypatch.setattr("parkstill_edge.cli._USUAL_SITE_FILE", site)  # As the unit and image run.
+    assert edge("check", *to, "--camera", "north", local=False)[0] == 0
+
+
 def test_bench_needs_no_files(edge):
     code, out, _ = edge("bench", "--runs", 2, local=False)
     (whole,) = (line for line in out.splitlines() if line.startswith("whole frame"))

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +16,7 @@ from parkstill_edge import agent, site
 from parkstill_edge.sources.snapshot import SnapshotCamera
 from tests.core.scenes import ALL_UNKNOWN, lot_jpeg, statuses_with
 from tests.edge.stand_ins import StandInSite, refusal, serving
-from tests.servers import wait_until
+from tests.servers import Process, wait_until
 
 
 @pytest.fixture
@@ -137,3 +139,27 @@ def test_once_sends_what_it_can_and_names_the_camera_that_failed(server, write, 
     assert server["good"].history() == [statuses_with({1})]
     with pytest.raises(InputError, match="no camera north"):
         site.Site(path, {"camera": "north"})
+
+
+CRASHING = """
+import os, resource
+from parkstill_core.media import footage
+from parkstill_edge.cli import main
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+decode = footage.decode_image
+footage.decode_image = lambda data: os.abort() if data == b"poison" else decode(data)
+main()
+"""
+
+
+def test_a_decoder_that_takes_the_process_down_is_held_back(server, write, camera, drop, folder):
+    drop(0, image=b"poison")
+    path = write(bad=folder, good=camera.url)
+    arguments = [sys.executable, "-c", CRASHING, "run", "--config", path, "--data-dir", path.parent]
+    with Process(arguments, path.with_name("log")) as process:
+        assert process.handle.wait(120) == -signal.SIGABRT
+        reports = len(server["good"].reports)
+        process.start()
+        wait_until(lambda: len(server["good"].reports) > reports)
+    assert process.handle.returncode == 0
+    assert "bad: its decoder crashed the agent" in process.log.read_text()

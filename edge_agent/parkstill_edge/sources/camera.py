@@ -47,7 +47,9 @@ class _FreezeCheck:
         self._checksum, self._since, self._repeats = -1, 0.0, 0
 
     def check(self, content: bytes | Pixels) -> None:
-        checksum = zlib.crc32(content if isinstance(content, bytes) else content[::8].tobytes())
+        # A sample will do, since noise changes the whole of a picture and of its file.
+        sample = content[::31] if isinstance(content, bytes) else content[::8].tobytes()
+        checksum = zlib.crc32(sample, len(content))
         if checksum != self._checksum:
             self._checksum, self._since, self._repeats = checksum, time.monotonic(), 0
             return

@@ -2,6 +2,7 @@
 
 import socket
 import ssl
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,8 +18,14 @@ _RTSPS_PORT = 322
 
 
 def tls_context(trust: Trust) -> ssl.SSLContext:
+    # The public authorities take a megabyte, so cameras share them. A file may be replaced.
+    make = _new_context if isinstance(trust, Path) else _shared_context
+    return make(trust, _authorities(trust))
+
+
+def _new_context(trust: Trust, authorities: str) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=_authorities(trust))
+        context = ssl.create_default_context(cafile=authorities)
     except OSError:
         raise SourceError(f"PARKSTILL_VERIFY_SOURCE: {trust} holds no PEM certificate") from None
     if trust is not True:
@@ -31,6 +38,9 @@ def tls_context(trust: Trust) -> ssl.SSLContext:
     usual = [cipher["name"] for cipher in context.get_ciphers()]
     context.set_ciphers(":".join([*usual, "kRSA+AESGCM", "kRSA+AES"]))
     return context
+
+
+_shared_context = cache(_new_context)
 
 
 def rtsps_options(address: str, trust: Trust, timeout: float) -> dict[str, str]:

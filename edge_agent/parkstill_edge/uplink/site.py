@@ -1,5 +1,6 @@
 """The one thread and connection for all of a site's cameras, so a bad link holds up no frame."""
 
+import logging
 import threading
 import time
 from contextvars import Context, copy_context
@@ -10,7 +11,10 @@ from parkstill_edge.uplink.bundler import Bundler
 from parkstill_edge.uplink.camera import Uplink
 from parkstill_edge.uplink.client import connect
 
+log = logging.getLogger(__name__)
+
 _LEAVING_SECONDS = 2
+_PAUSE_SECONDS = 5
 
 
 class SiteLink:
@@ -53,7 +57,12 @@ class SiteLink:
             self.wake.clear()
             with self._changed:
                 self._in_round = dict(self._uplinks)
-            wait = self._round()
+            try:
+                wait = self._round()
+            except Exception:  # Or every camera would go on queueing, and nothing would leave.
+                log.exception("the uplink failed, and goes on")
+                time.sleep(_PAUSE_SECONDS)
+                wait = 0
             with self._changed:
                 self._in_round = {}
                 self._changed.notify_all()

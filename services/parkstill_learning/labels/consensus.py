@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from parkstill_learning.labels.looks import looks_of
+from parkstill_core.inference.looks import looks_of
 from parkstill_learning.labels.sampling import Samples
 
 _NEIGHBOURS = 5

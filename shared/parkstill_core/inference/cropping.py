@@ -22,39 +22,48 @@ class _Pass:
     halvings: int
     spaces: NDArray[np.intp]
     map_xy: NDArray[np.float32]
+    """(spaces, size * size, 2)."""
 
 
 class Cropper:
     """Cuts out one layout's spaces. Keep it: its maps are computed once per frame size."""
 
-    def __init__(self, layout: Layout, rule: CropRule) -> None:
+    def __init__(self, layout: Layout, rule: CropRule, *, rough: bool = False) -> None:
+        """A `rough` cropper skips the pixels between its samples, which is quick but aliases."""
+        self._max_stride = np.inf if rough else MAX_STRIDE
         self.layout = layout
         self.rule = rule
         self._planned_wh = (0, 0)
         self._passes: list[_Pass] = []
         self._halved_part = np.s_[:, :]
 
-    def crop(self, frame: Pixels) -> Pixels:
-        """Gives (spaces, size, size, 3) crops, in the layout's order."""
+    def crop(self, frame: Pixels, which: NDArray[np.bool_] | None = None) -> Pixels:
+        """Gives (spaces, size, size, 3) crops in the layout's order: of all, or of `which`."""
         if size_of(frame) != self._planned_wh:
             self._planned_wh = size_of(frame)
             self._plan(self._planned_wh)
         size = self.rule.size
         crops_nhwc = np.empty((len(self.layout.spaces), size, size, 3), np.uint8)
         pyramid = [frame]
+        row = size**2 if size**2 <= REMAP_MAX_ROWS else size  # Long rows are quicker.
         for step in self._passes:
+            spaces, map_xy = step.spaces, step.map_xy
+            if which is not None:
+                spaces, map_xy = spaces[which[spaces]], map_xy[which[spaces]]
+                if not len(spaces):
+                    continue
             while len(pyramid) <= step.halvings:
                 larger = pyramid[-1] if len(pyramid) > 1 else frame[self._halved_part]
                 pyramid.append(_halve(larger))
             strip = cv2.remap(
                 pyramid[step.halvings],
-                step.map_xy,
+                map_xy.reshape(-1, row, 2),
                 None,
                 cv2.INTER_LINEAR,
                 borderMode=cv2.BORDER_REPLICATE,
             )
-            crops_nhwc[step.spaces] = strip.reshape(-1, size, size, 3)
-        return crops_nhwc
+            crops_nhwc[spaces] = strip.reshape(-1, size, size, 3)
+        return crops_nhwc if which is None else crops_nhwc[which]
 
     def _plan(self, size_wh: tuple[int, int]) -> None:
         size = self.rule.size
@@ -62,7 +71,9 @@ class Cropper:
         windows = np.stack([self.rule.window(space.polygon) for space in self.layout.spaces])
         windows *= np.divide(size_wh, self.layout.image_size)
         strides = np.linalg.norm(windows[:, 1:], axis=2).max(axis=1) / size
-        halvings = np.ceil(np.log2(strides / MAX_STRIDE)).clip(0, np.log2(min(size_wh)) - 1)
+        halvings = np.ceil(np.log2(np.maximum(strides / self._max_stride, 1))).clip(
+            0, np.log2(min(size_wh)) - 1
+        )
         halvings = halvings.astype(int)
         if halvings.any():
             (left, top), (right, bottom) = _bounds(
@@ -79,7 +90,7 @@ class Cropper:
             for first in range(0, len(members), per_pass):
                 spaces = members[first : first + per_pass]
                 points = grid @ windows[spaces, None] / 2**level - 0.5
-                map_xy = points.reshape(-1, size, 2).astype(np.float32)
+                map_xy = points.reshape(len(spaces), -1, 2).astype(np.float32)
                 self._passes.append(_Pass(int(level), spaces, map_xy))
 
 

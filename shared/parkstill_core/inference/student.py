@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from parkstill_core.errors import ModelError, first_problem
 from parkstill_core.inference.crop_rule import CropRule
 from parkstill_core.inference.cropping import Cropper
+from parkstill_core.inference.reuse import ReusingJudge
 from parkstill_core.inference.runtime import open_session
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
@@ -23,8 +25,10 @@ BASE_STUDENT = Path(__file__).parents[1] / "models" / "base-student.onnx"
 METADATA_KEY = "parkstill"
 INPUT_NAME = "crops"
 OUTPUT_NAME = "occupied"
-# A larger batch is no faster, and ONNX Runtime keeps the memory that it took.
-_BATCH = 128
+# A larger batch falls out of the processor's cache, and ONNX Runtime keeps the memory it took.
+_BATCH = 20
+# Samples along each side of a space, to tell whether it has changed.
+_GLANCE_SIDE = 8
 
 
 class StudentCard(BaseModel):
@@ -50,18 +54,32 @@ class Student:
                 f"this version of Parkstill cannot run the model ({first_problem(error)})"
             ) from error
         self._cropper: Cropper | None = None
+        self._rough_cropper: Cropper | None = None
         self._try_out()
 
     def predict(self, crops_nhwc: Pixels) -> Probabilities:
-        batches = np.split(crops_nhwc, range(_BATCH, len(crops_nhwc), _BATCH))
+        batches = (crops_nhwc[at : at + _BATCH] for at in range(0, len(crops_nhwc) or 1, _BATCH))
         return np.concatenate(
             [self._session.run([OUTPUT_NAME], {INPUT_NAME: batch})[0] for batch in batches]
         )
 
-    def judge(self, frame: Pixels, layout: Layout) -> Probabilities:
+    def judge(
+        self, frame: Pixels, layout: Layout, which: NDArray[np.bool_] | None = None
+    ) -> Probabilities:
+        """Judges the frame on its own: every space, or only `which`."""
         if self._cropper is None or self._cropper.layout is not layout:
             self._cropper = Cropper(layout, self.card.crop)
-        return self.predict(self._cropper.crop(frame))
+        return self.predict(self._cropper.crop(frame, which))
+
+    def for_camera(self) -> ReusingJudge:
+        """A judge for one camera's frames, roughly in order, that skips unchanged spaces."""
+        return ReusingJudge(self._glance, self.judge)
+
+    def _glance(self, frame: Pixels, layout: Layout) -> Pixels:
+        if self._rough_cropper is None or self._rough_cropper.layout is not layout:
+            rule = self.card.crop.model_copy(update={"size": _GLANCE_SIDE})
+            self._rough_cropper = Cropper(layout, rule, rough=True)
+        return self._rough_cropper.crop(frame)
 
     def _try_out(self) -> None:
         size = self.card.crop.size

@@ -34,8 +34,18 @@ def jpeg_size(data: bytes) -> tuple[int, int]:
 
 
 def jpeg_exif(data: bytes) -> bytes | None:
-    found = _EXIF.search(data, 0, _EXIF_WITHIN)
+    found = _EXIF.search(data, 0, _header_end(data))
     return found and data[found.end(1) : found.start(1) + int.from_bytes(found[1])]
+
+
+def _header_end(data: bytes) -> int:
+    """Where the pixels start, or as far as is worth searching if the header is odd."""
+    at = len(START_OF_IMAGE)
+    while at < _EXIF_WITHIN and data[at : at + 1] == b"\xff":
+        if data.startswith(_START_OF_SCAN, at):
+            return at
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return _EXIF_WITHIN
 
 
 def decode_jpeg(data: bytes) -> Pixels:

@@ -12,7 +12,7 @@ _MAX_THREADS = 4  # Each holds a decoded frame, of up to 120 MB.
 
 def prefetch[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, Future[R]]]:
     """Each item with its work, in order. Decoders and ONNX Runtime let go of Python's lock."""
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    threads = min(os.process_cpu_count() or 1, _MAX_THREADS)
     started: deque[tuple[T, Future[R]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         try:

@@ -6,6 +6,7 @@ Everything here works on cells of 4 by 4 thumbnail pixels.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -64,9 +65,11 @@ def clarity_of(thumb: Floats) -> Clarity:
     # An opening keeps the step from a grainy cover to a smooth road, where a minimum would not.
     grain = cv2.morphologyEx(_mean(middle, 3), cv2.MORPH_OPEN, _square(7))
     least = (_EDGE_OVER_GRAIN * grain).clip(_EDGE_OVER_GRAIN * _LEAST_GRAIN, _STRONG_EDGE)
-    # No lens gives a dead flat area. It is a mask, and what borders it is not its doing.
-    by_mask = cv2.erode(cv2.dilate(fine, _square(3)), _square(7)) < _DEAD_FLAT
-    edges = (middle > least) & ((_mean(fine, 3) > _SHARP * _mean(coarse, 3)) | by_mask)
+    is_sharp = _mean(fine, 3) > _SHARP * _mean(coarse, 3)
+    if fine.min() < _DEAD_FLAT:
+        # No lens gives a dead flat area. It is a mask, and what borders it is not its doing.
+        is_sharp |= cv2.erode(cv2.dilate(fine, _square(3)), _square(7)) < _DEAD_FLAT
+    edges = (middle > least) & is_sharp
     gaps = _distance_to(edges)
     # A clock may be burnt in at the top or the bottom, cover or no cover.
     inner = edges[5:-5]
@@ -103,7 +106,7 @@ def vanished(clarity: Clarity, known: Cells) -> Cells:
 
 def _is_unlit(levels: Floats) -> bool:
     """Whether nothing in the picture is lit. A raised black level hides that from each crop."""
-    if levels.mean() >= DARK_LEVEL:
+    if cv2.mean(levels)[0] >= DARK_LEVEL:
         return False
     darkest, brightest = np.percentile(levels, (0.5, 99.5))
     return bool(brightest - darkest < min(_LEAST_RANGE, _LEAST_CONTRAST * levels.mean()))
@@ -134,5 +137,6 @@ def _mean(image: cv2.typing.MatLike, side: int) -> Floats:
     return np.asarray(cv2.blur(image, (side, side)), np.float32)
 
 
+@cache
 def _square(side: int) -> NDArray[np.uint8]:
     return np.ones((side, side), np.uint8)

@@ -13,11 +13,15 @@ from parkstill_core.view.alignment import THUMB_WH, Floats, Match, edge_field, m
 from parkstill_core.view.blindness import CELL, DARK_LEVEL, Cells, Clarity, clarity_of, vanished
 from parkstill_core.view.movement import FAINT_MATCH, GOOD_MATCH, MIN_MATCH_IN_PLACE, Move, Tracker
 from parkstill_core.view.reference import Reference
+from parkstill_core.view.sketch import Sketch
 from parkstill_core.wire.protocol import TOO_DARK, Fault
 
 # Shares of the spaces that are hidden. What escapes a cover over nearly all is seldom readable.
 BLIND_SHARE = 0.9
 OBSCURED_SHARE = 0.25
+# A check stands for this long at most, so what a sketch misses cannot stick. Over longer, moving
+# shadows alone change a picture as much as a small cover does.
+CHECK_STANDS_SECONDS = 60
 _HIDDEN_AREA = 0.4  # Of a space's box.
 _LASTING_SECONDS = 600  # A passing lorry or a flare of headlights is no news.
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
@@ -56,6 +60,8 @@ class ViewMonitor:
         self._boxes = np.array([[p.min(axis=0), p.max(axis=0)] for p in layout.polygons(THUMB_WH)])
         self._reference = Reference.load(saved or b"")
         self._last_found: Floats | None = None
+        self._last_clear: tuple[Sketch, ViewCheck] | None = None
+        self._checked_at = self._seen_at = -np.inf
         self._set_offset(self._reference.offset_xy)
         if self.has_reference:
             self._take_up_reference()
@@ -70,12 +76,21 @@ class ViewMonitor:
         return self._reference.is_lost
 
     def inspect(self, frame: Pixels, at: datetime) -> ViewCheck:
-        view, reference = self._inspect(thumbnail(frame), at), self._reference
+        """Checks the camera's next frame, unless it is all but the last that was found clear."""
+        reference, now = self._reference, at.timestamp()
+        sketch = Sketch(frame) if 0 < now - self._seen_at < CHECK_STANDS_SECONDS else None
+        self._seen_at = now
+        may_skip = now - self._checked_at < CHECK_STANDS_SECONDS and not reference.wants_view(now)
+        if may_skip and sketch and self._last_clear and sketch.is_like(self._last_clear[0]):
+            return self._last_clear[1]
+        view = self._inspect(thumbnail(frame), at)
+        self._last_clear = (sketch, view) if sketch and not view.problem else None
+        self._checked_at = now
         if not view.warning:
             reference.obscured_since = 0
             return view
-        reference.obscured_since = reference.obscured_since or at.timestamp()
-        is_lasting = abs(at.timestamp() - reference.obscured_since) >= _LASTING_SECONDS
+        reference.obscured_since = reference.obscured_since or now
+        is_lasting = abs(now - reference.obscured_since) >= _LASTING_SECONDS
         return view if is_lasting else replace(view, warning=None)
 
     def inspect_alone(self, frame: Pixels) -> ViewCheck:

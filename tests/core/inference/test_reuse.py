@@ -3,7 +3,11 @@ import pytest
 
 from parkstill_core.inference.crop_rule import CropRule
 from parkstill_core.inference.cropping import Cropper
-from parkstill_learning.reuse import MAX_REUSES, ReusingJudge
+from parkstill_core.inference.reuse import MAX_REUSES, ReusingJudge
+from parkstill_core.inference.student import Student
+from parkstill_core.wire.status import statuses_of
+from tests.core.scenes import LAYOUT as SCENE
+from tests.core.scenes import draw_lot, red_car_student
 from tests.learning.lots import LAYOUT, SPACES, draw, row_of
 
 CARS = [3, 0] * (SPACES // 2)
@@ -18,11 +22,12 @@ class Counted:
             lambda frame, layout: Cropper(layout, CropRule(size=36)).crop(frame), self._predict
         )
 
-    def _predict(self, crops, _boxed):
-        self.judged = len(crops)
-        return np.full(len(crops), self.answer, np.float32)
+    def _predict(self, _frame, _layout, which):
+        self.judged = which.sum()
+        return np.full(self.judged, self.answer, np.float32)
 
     def __call__(self, frame, layout=LAYOUT):
+        self.judged = 0
         return self._judge(frame, layout).tolist()
 
 
@@ -62,3 +67,18 @@ def test_a_new_layout_starts_afresh_but_an_equal_one_does_not(judge):
     judge(draw(CARS), row_of())
     assert judge.judged == 0
     assert len(judge(draw(CARS), row_of(4))) == judge.judged == 4
+
+
+@pytest.mark.parametrize(("answer", "frames"), [(1.0, 12), (0.8, 4)])
+def test_at_a_frame_every_five_seconds_age_counts_and_not_frames(answer, frames):
+    judge = Counted()
+    judge.answer, judge._judge.seconds_apart = answer, 5
+    counts = [judge(draw(CARS)) and judge.judged for _ in range(2 * frames)]
+    assert counts == 2 * [SPACES, *[0] * (frames - 1)]
+
+
+def test_a_student_that_skips_gives_the_answers_of_one_that_does_not():
+    every, skipping = Student(red_car_student()), Student(red_car_student()).for_camera()
+    for seed, cars in enumerate([{1}, {1}, {1, 7}, {7}, set()]):
+        frame = draw_lot(cars, seed)
+        assert statuses_of(skipping(frame, SCENE)) == statuses_of(every.judge(frame, SCENE))

@@ -1,0 +1,18 @@
+"""Sets the C library's allocator for a process that decodes one large picture after another."""
+
+import ctypes
+
+# The numbers of glibc's `mallopt`.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+
+
+def reuse_freed_memory() -> None:
+    """Has every thread take its next picture's memory from what any other has freed.
+
+    By default each camera's thread would keep a pool of its own, the size of a few pictures, or
+    hand the pages back and pay to have them zeroed again. Other C libraries are left as they are.
+    """
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_ARENA_MAX, 1)
+        mallopt(_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_TRIM_THRESHOLD, 64 * 2**20)
