@@ -208,7 +208,7 @@ USUAL = {"source": "frames", "server": "http://127.0.0.1:1", "camera": "north", 
     [
         ({"source": None}, "give --source"),
         ({"server": None}, "give --server"),
-        ({"server": "localhost:8000"}, "server: URL scheme"),
+        ({"server": "localhost:8000"}, "server: .*http"),
         ({"server": "http://me:secret@127.0.0.1"}, "no user or password"),
         ({"camera": None}, "give --camera"),
         ({"token": None}, "set PARKSTILL_TOKEN"),

@@ -166,7 +166,8 @@ class Uplink:
 
     def _send_next(self) -> bool:
         losses = self.outbox.losses
-        busy = self._sender.send_next(self.updater.active_config)
+        is_due = self._sender.has_plan or self._finishing or self.outbox.due_at <= time.monotonic()
+        busy = is_due and self._sender.send_next(self.updater.active_config)
         busy = self.crops.send_next(self.updater.active_config) or busy
         if self.outbox.losses.set_aside != losses.set_aside:
             self._had_trouble = True
