@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from parkstill_edge.backoff import backoff_seconds
 from parkstill_edge.crashes import CrashRecord
 from parkstill_edge.identity import short_hash
 from parkstill_edge.logs import CAMERA
+from parkstill_edge.memory import return_freed_memory
 from parkstill_edge.settings import Settings
 from parkstill_edge.site_file import parse_site, read_site_file
 from parkstill_edge.sources.opening import DEFAULT_INTERVAL, is_camera
@@ -22,6 +24,7 @@ from parkstill_edge.uplink.site import SiteLink
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1.0
+_LOOKS_A_TRIM = 60
 _STOPPING_SECONDS = 4.0
 _LONGEST_WAIT = 300.0
 _MINUTES_AFTER_CRASH = 10
@@ -102,7 +105,11 @@ class Site:
         """Runs until `stop` is set, or every source has ended, as videos and `once` do."""
         try:
             self._follow_wanted()
-            while not self.stop.wait(LOOK_SECONDS):
+            for look in count(1):
+                if self.stop.wait(LOOK_SECONDS):
+                    break
+                if look % _LOOKS_A_TRIM == 0:
+                    return_freed_memory()
                 self._reread()
                 self._follow_wanted()
                 if not any(thread.is_alive() for thread in self._threads.values()):

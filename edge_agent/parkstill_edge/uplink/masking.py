@@ -94,6 +94,10 @@ class BacklogMasker:
         self._observer.observe(frame, item.at, self._without_model)
         return self._masker.mask(item.body, frame, item.at, self._observer.last_view, config)
 
+    def rest(self) -> None:
+        """Lets go of the view, which it takes up from the store if it is needed again."""
+        self._observer = Observer(self._store)
+
     def _rewrite(self, item: OutboxItem, config: ActiveConfig) -> None:
         try:
             self._outbox.replace_frame(item, self.masked(item, config), config.mask_digest)

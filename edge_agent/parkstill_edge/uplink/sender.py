@@ -78,7 +78,6 @@ class Sender:
             return True
         items = self._outbox.oldest(self._batch)
         if not items:
-            self._backlog_observer = None
             return False
         # Whatever goes wrong from here on, nothing is assumed of what the server holds.
         encoder, self._encoder = self._encoder, DeltaEncoder()
@@ -99,7 +98,7 @@ class Sender:
         except (RefusedError, InputError) as error:
             self._set_aside([item], error)
         else:
-            self._outbox.remove([item])
+            self._remove([item])
 
     def _replace_with_report(self, item: OutboxItem, config: ActiveConfig) -> None:
         """Judges a frame that was still waiting when the camera went live.
@@ -160,10 +159,16 @@ class Sender:
             elif len(reports) == 1 or not isinstance(error, RefusedError | BlockedError):
                 raise
         else:
-            self._outbox.remove(items)
+            self._remove(items)
             self._encoder, self._send_whole = batch.encoder, False
             # Slowly, or every other batch would be over a proxy's limit.
             self._batch = min(self._batch * 5 // 4 + 1, MAX_REPORTS_PER_REQUEST)
+
+    def _remove(self, items: list[OutboxItem]) -> None:
+        self._outbox.remove(items)
+        if self._outbox.due_at == math.inf:  # It is empty, and each observer holds megabytes.
+            self._backlog_observer = None
+            self.masker.rest()
 
     def _set_aside(self, items: list[OutboxItem], reason: object) -> None:
         for item in items:
