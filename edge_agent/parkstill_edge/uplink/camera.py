@@ -62,7 +62,7 @@ class Uplink:
         self.pictures = PictureSender(self._client, wake)
         self._health_sent: AgentHealth | None = None
         self._had_trouble = False
-        self._next_poll = self._retry_at = 0.0
+        self._next_poll = self._retry_at = self._round_at = 0.0
         self._failures, self._last_problem = 0, ""
         self._finishing = False
         self._finished = threading.Event()
@@ -100,12 +100,13 @@ class Uplink:
         soonest = min(self._next_poll, self.outbox.due_at, self.crops.due_at)
         return max(self._retry_at, 0 if is_urgent else soonest)
 
-    def plan(self, polling: bool) -> list[Call]:
+    def plan(self, now: float, polling: bool) -> list[Call]:
         """Returns the calls of the next step that can share a request with other cameras'.
 
         While others are `polling`, a poll that is near is made early, so they soon keep step.
         After trouble there are none: the poll must then come before anything is sent.
         """
+        self._round_at = now
         if self._had_trouble or self._finished.is_set():
             return []
         calls = []
@@ -116,7 +117,7 @@ class Uplink:
         except Exception as error:
             self.fail(error)
             return []
-        if polling and self._next_poll - time.monotonic() <= self._settings.poll / 2:
+        if polling and self._next_poll - now <= self._settings.poll / 2:
             self._next_poll = 0.0
             calls += self.updater.plan()
         return calls
@@ -155,7 +156,7 @@ class Uplink:
     def _step(self) -> bool:
         # Reports that were planned went before the poll, and must be settled before it too.
         busy = self._sender.has_plan and self._send_next()
-        if time.monotonic() >= self._next_poll:
+        if self._round_at >= self._next_poll:
             self._poll()
         self._correct_times()
         self._send_health()
@@ -192,7 +193,7 @@ class Uplink:
         if self._client.time_is_in_doubt:
             self._client.ask_time(self._health())
         self._timekeeper.note_date(self._client.date_ahead)
-        self._next_poll = time.monotonic() + self._settings.poll
+        self._next_poll = self._round_at + self._settings.poll  # The same for the whole round.
 
     def _correct_times_if_able(self) -> None:
         with suppress(StoreError):

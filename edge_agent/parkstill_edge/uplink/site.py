@@ -76,7 +76,9 @@ class SiteLink:
             return soonest - now
         polling = any(uplink.polls_at <= now for uplink in uplinks)
         for group in batched(uplinks, MAX_BUNDLED_CAMERAS, strict=False):
-            calls = {each: own for each in group if (own := uplinks[each].run(each.plan, polling))}
+            calls = {
+                each: own for each in group if (own := uplinks[each].run(each.plan, now, polling))
+            }
             try:
                 self._bundler.send({uplink.client: own for uplink, own in calls.items()})
             except Exception as error:  # Whatever it is, the link must be tried again.
