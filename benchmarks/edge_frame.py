@@ -9,8 +9,6 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime, timedelta
-from itertools import count
 from pathlib import Path
 
 import cv2
@@ -25,7 +23,6 @@ from parkstill_core.inference.student import BASE_STUDENT, INPUT_NAME, Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.media.images import Pixels, decode_image, size_of
-from parkstill_core.view.monitor import ViewMonitor
 from parkstill_core.wire.status import statuses_of
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.export import trace
@@ -84,8 +81,7 @@ def methods(layout: Layout, size_wh: tuple[int, int]) -> dict[str, Method]:
     network = CustomStudent().eval()  # Untrained: its weights do not change its speed.
     session = open_session(trace(network).SerializeToString())
     crop_each, cropper = one_by_one(layout, network.crop, size_wh), Cropper(layout, network.crop)
-    student, monitor = Student(BASE_STUDENT.read_bytes()), ViewMonitor(layout)
-    seconds = count()
+    student = Student(BASE_STUDENT.read_bytes())
 
     @torch.inference_mode()
     def papers_way(image: bytes) -> object:
@@ -96,19 +92,12 @@ def methods(layout: Layout, size_wh: tuple[int, int]) -> dict[str, Method]:
         crops_nhwc = cropper.crop(decode_image(image))
         return statuses_of(session.run(None, {INPUT_NAME: crops_nhwc})[0])
 
-    def checked(image: bytes) -> object:
-        frame = decode_image(image)
-        view = monitor.inspect(frame, datetime(2026, 1, 1) + timedelta(seconds=next(seconds)))
-        assert view.fault is None  # A fault would skip part of the work.
-        return statuses_of(student.judge(frame, view.layout))
-
     return {
         "paper": papers_way,
         "batched": batched,
         "simplejpeg": lambda image: simplejpeg.decode_jpeg(image, fastdct=True, fastupsample=True),
         "opencv": opencv_decode,
         "ours": lambda image: statuses_of(student.judge(decode_image(image), layout)),
-        "checked": checked,
     }
 
 
@@ -130,7 +119,7 @@ def print_timings(data: Path, rounds: int) -> None:
     layout = read_layout(data / "pklot" / "pucpr" / "layout.json")
     print(
         "| Frame | KB | Spaces | The paper's way | Its network, batched | Decoding alone "
-        "| Parkstill | With health checks |\n" + "|---" * 8 + "|"
+        "| Parkstill |\n" + "|---" * 7 + "|"
     )
     for size, spaces in CASES:
         images = [at_size(image, SIZES[size]) for image in originals]
@@ -141,8 +130,7 @@ def print_timings(data: Path, rounds: int) -> None:
             f"| {size} | {statistics.mean(map(len, images)) / 1000:.0f} | {spaces:,} "
             f"| {ms['paper']:.1f} ({ms['paper'] / ours:.1f}×) "
             f"| {ms['batched']:.1f} ({ms['batched'] / ours:.1f}×) "
-            f"| {decoding:.1f} (1/{ours / decoding:.2f}) | **{ours:.1f}** "
-            f"| {ms['checked']:.1f} (+{ms['checked'] / ours - 1:.0%}) |",
+            f"| {decoding:.1f} (1/{ours / decoding:.2f}) | **{ours:.1f}** |",
             flush=True,
         )
 

@@ -94,7 +94,10 @@ class Agent:
             observer = Observer(store)
             stack.callback(observer.save)
             log.info("reading %s", public_name(settings.address))
-            if self._uplink and not self._from_camera:
+            if self._uplink and self._from_camera and self._config.zone is None:
+                # At its first start a camera may be live already, and then stores no frame.
+                self._uplink.polled_once.wait(_FIRST_POLL_SECONDS)
+            elif self._uplink and not self._from_camera:
                 # Recorded frames can wait to hear their time zone and whether to upload.
                 self._uplink.polled_once.wait(_FIRST_POLL_SECONDS)
                 while self._config.zone is None:

@@ -70,7 +70,7 @@ def bench_lines(images: list[bytes], layout: Layout, student: Student, runs: int
     for index, image in enumerate(islice(cycle(images), _WARM_UP + runs)):
         if index == _WARM_UP:
             seconds.clear()
-        at += timedelta(seconds=1)
+        at += timedelta(minutes=1)  # So far apart that every view is checked.
         started = last_lap = time.perf_counter()
         frame = decode_image(image)
         lap("decode")

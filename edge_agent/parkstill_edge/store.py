@@ -89,6 +89,7 @@ class AgentStore:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
             if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
                 raise StoreError(f"{self._path} was written by a newer version of Parkstill")
+            db.execute("PRAGMA cache_size = -128")  # In KB. A site has a store for each camera.
             db.execute("PRAGMA auto_vacuum = FULL")
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA journal_size_limit = 1048576")

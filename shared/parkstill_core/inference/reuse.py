@@ -35,8 +35,13 @@ class ReusingJudge:
         self,
         glance: Callable[[Pixels, Layout], Pixels],
         judge_some: Callable[[Pixels, Layout, NDArray[np.bool_]], Probabilities],
+        max_slow_change: float = _MAX_CHANGE,
     ) -> None:
-        """`glance` crops every space, however roughly. `judge_some` judges the ones chosen."""
+        """`glance` crops every space, however roughly. `judge_some` judges the ones chosen.
+
+        An answer over a minute old is kept through no more than `max_slow_change`.
+        """
+        self._max_slow_change = max_slow_change
         self._glance = glance
         self._judge_some = judge_some
         self._layout: Layout | None = None
@@ -53,10 +58,10 @@ class ReusingJudge:
         self._reuses += 1
         self._ages += max(self.seconds_apart, 0.1)
         change = root_mean_square(looks - self._looks)
-        is_recent = (self._reuses <= MAX_REUSES) | (self._ages < MAX_AGE_SECONDS)
         is_kept = np.where(
             np.abs(self._occupied - 0.5) > _SURE - 0.5,
-            is_recent & (change <= _MAX_CHANGE),
+            (self._ages < MAX_AGE_SECONDS) & (change <= _MAX_CHANGE)
+            | (self._reuses <= MAX_REUSES) & (change <= self._max_slow_change),
             (self._ages < LOOK_SECONDS) & (change <= _MAX_CHANGE / 2),
         )
         stale = ~is_kept | (np.abs(brightness - self._brightness) > math.log(_MAX_GAIN))

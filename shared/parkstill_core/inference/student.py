@@ -29,6 +29,8 @@ OUTPUT_NAME = "occupied"
 _BATCH = 20
 # Samples along each side of a space, to tell whether it has changed.
 _GLANCE_SIDE = 8
+# Under the teacher's: over minutes, more would keep a few wrong answers that had become doubts.
+_MAX_SLOW_CHANGE = 0.3
 
 
 class StudentCard(BaseModel):
@@ -73,7 +75,7 @@ class Student:
 
     def for_camera(self) -> ReusingJudge:
         """A judge for one camera's frames, roughly in order, that skips unchanged spaces."""
-        return ReusingJudge(self._glance, self.judge)
+        return ReusingJudge(self._glance, self.judge, _MAX_SLOW_CHANGE)
 
     def _glance(self, frame: Pixels, layout: Layout) -> Pixels:
         if self._rough_cropper is None or self._rough_cropper.layout is not layout:

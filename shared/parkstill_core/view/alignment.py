@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -66,9 +67,7 @@ class Pattern:
     """An edge field, or a tile of one, ready to be looked for in others of its size."""
 
     def __init__(self, field: Floats) -> None:
-        height, width = field.shape[:2]
-        window = np.sqrt(np.outer(np.hanning(height), np.hanning(width)), dtype=np.float32)
-        self._window = np.dstack([window, window])
+        self._window = _window(*field.shape[:2])
         # With this side's mean taken off, the other's adds next to nothing to a score.
         spectrum, self._norm = self._transform(field - np.array(cv2.mean(field)[:2], np.float32))
         self._conjugate = spectrum.view(np.complex64).conj()
@@ -110,6 +109,12 @@ class Pattern:
         faded = field * self._window
         norm = cv2.norm(faded) + 1e-3
         return np.asarray(cv2.dft(faded, faded), np.float32), norm
+
+
+@cache
+def _window(height: int, width: int) -> Floats:
+    window = np.sqrt(np.outer(np.hanning(height), np.hanning(width)), dtype=np.float32)
+    return np.dstack([window, window])
 
 
 def _patch(scores: cv2.typing.MatLike, left: int, top: int, side: int) -> cv2.typing.MatLike:
