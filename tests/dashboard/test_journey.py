@@ -36,12 +36,13 @@ def test_an_operator_brings_a_camera_from_nothing_to_statuses(page, server, simu
     page.get_by_role("link", name="Add a camera").first.click()
     page.get_by_label("Name", exact=True).fill("roof")
     press(page, "Add camera")
-    page.get_by_label("Source").fill(str(folder))
+    page.get_by_label("Source").fill(f"~/{folder.name}")
     expect(page.get_by_text("Waiting for the first frame")).to_be_visible()
 
     line = f"{page.get_by_label('Agent command').inner_text()} --once"
+    assert "here" not in line.partition("parkstill-edge")[2]  # A source may hold a password.
     path = f"{Path(command('parkstill-edge')).parent}{os.pathsep}{os.environ['PATH']}"
-    variables = {"PATH": path, "PARKSTILL_DATA_DIR": tmp_path / "agent"}
+    variables = {"PATH": path, "HOME": tmp_path, "PARKSTILL_DATA_DIR": tmp_path / "agent"}
     with Process(["sh", "-c", line], tmp_path / "agent.log", **variables):
         expect(page.get_by_text("Waiting for the first frame")).to_be_hidden()
         page.goto("/#/cameras/roof/spaces")
@@ -54,9 +55,13 @@ def test_an_operator_brings_a_camera_from_nothing_to_statuses(page, server, simu
     np.testing.assert_allclose([s["points"] for s in saved], [s.points for s in row], atol=2)
     expect(page.get_by_role("region", name="The teacher's view").locator("g")).to_have_count(10)
 
-    page.reload()
+    # The labels appear with no reload, and a double click on one counts once.
+    page.mouse.move(0, 0)
     crop = page.locator(".crops li").first
-    crop.get_by_role("button", name="Occupied").click()
+    occupied = crop.get_by_role("button", name="Occupied")
+    occupied.click()
+    expect(occupied).to_have_attribute("aria-pressed", "true")
+    occupied.dispatch_event("click", {"detail": 2})
     expect(crop.get_by_role("button", pressed=True)).to_contain_text("Occupied")
     assert server.get("cameras/roof/labels/least-certain")[0]["correction"] == "occupied"
 

@@ -29,6 +29,7 @@ def test_names_stay_text_in_pages_and_exports(admin, server, lot, name):
     for path, title, exports in (
         (f"/lots/{lot}", name, ["the spaces", "closures"]),
         ("/", "Lots", ["all lots"]),
+        ("/cameras", "Cameras", ["cameras"]),
         (f"/cameras/{lot}", lot, []),
         (f"/cameras/{lot}/spaces", f"Spaces of {lot}", []),
         (f"/add-camera?lot={lot}", "Add a camera", []),
@@ -148,6 +149,7 @@ def test_no_page_is_wider_than_its_window(admin, server, width, letter):
         (f"/cameras/{name}", name),
         (f"/cameras/{name}/spaces", f"Spaces of {name}"),
         ("/add-camera", "Add a camera"),
+        ("/import", "Import a spreadsheet"),
         ("/alerts", "Alerts"),
         ("/keys", "Keys"),
     ):

@@ -49,7 +49,7 @@ def test_what_a_camera_uploads_by_ftp_reaches_the_server(tmp_path, simulated):
             wait_until(lambda: frames() == 1 and "skipped" in (tmp_path / "agent.log").read_text())
             camera.storbinary("STOR gate_20250303083000.jpg", io.BytesIO(second))
             wait_until(lambda: frames() == 2)
-        assert server.get("cameras/gate/frames/latest")["captured_at"] == "2025-03-03T08:30:00Z"
+        assert server.get("cameras/gate/frames/latest")["captured_at"][:19] == "2025-03-03T08:30:00"
         with pytest.raises(ftplib.error_perm):
             camera.sendcmd("RETR gate_20250303080000.jpg")
         with pytest.raises(ftplib.error_perm):

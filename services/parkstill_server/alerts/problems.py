@@ -16,6 +16,7 @@ from parkstill_server.base.tables import jobs
 from parkstill_server.learning.camera_overview import SERVER_FAULT, faults_of
 from parkstill_server.learning.tables import trainings, view_monitors
 from parkstill_server.occupancy.entries import IS_LATEST
+from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.agents import loss_faults, twin_faults
 from parkstill_server.sites.cameras import Origin
@@ -41,6 +42,7 @@ _HEALTH = (
         *cameras.c["id", "lot_id", "first_report_at", "agent_health", "agent_notes"],
         *reports.c["observed_at", "life_seconds"],
         layouts.c.created_at.label("set_up_at"),
+        cameras.c.last_contact_at,
         SERVER_FAULT,
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
@@ -91,6 +93,9 @@ def _problems(
 ) -> Iterator[tuple[str, str]]:
     if row.set_up_at is None:
         yield "needs_layout", "it has no layout yet"
+        # It sends no status yet, so none can expire.
+        if row.last_contact_at and row.last_contact_at + LONGEST_LIFE <= clock.now():
+            yield "no_reports", f"no frame since {format_time(clock.moment(row.last_contact_at))}"
     elif row.first_report_at is None:
         yield "no_reports", "it has sent no status yet"
     elif row.observed_at is None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from parkstill_core.text.names import folded
 from parkstill_core.wire.protocol import CameraState
-from parkstill_server.alerts.problems import NO_ALERT, Problem, problems_of
+from parkstill_server.alerts.problems import DARK, Problem, problems_of
 from parkstill_server.base.fields import Order, Page, example
 from parkstill_server.learning.camera_overview import SUMMARIES, CameraSummary
 from parkstill_server.sites.cameras import DISPLAY_NAME
@@ -17,6 +17,7 @@ from parkstill_server.sites.lots import LotFilter
 from parkstill_server.sites.tables import cameras, lots
 
 ANY_PROBLEM = "any"
+_NOTHING_TO_MEND = {DARK, "needs_layout", "retrained"}
 
 
 class ListedCamera(CameraSummary):
@@ -95,4 +96,4 @@ def _by_camera(connection: Connection, lot_ids: list[str] | None) -> dict[str, l
 def _codes(problems: list[Problem]) -> set[str]:
     """Returns one camera's codes, with `any` if one of them needs attention."""
     codes = {problem["code"] for problem in problems}
-    return codes | {ANY_PROBLEM} if codes.difference(NO_ALERT) else codes
+    return codes | {ANY_PROBLEM} if codes - _NOTHING_TO_MEND else codes

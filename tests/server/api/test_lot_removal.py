@@ -53,8 +53,7 @@ def test_a_lot_with_counts_goes_too_but_not_while_it_is_published(api):
     assert api.get("lots") == []
 
 
-@on_one_database
-def test_every_table_that_names_a_lot_has_the_key_that_deletion_follows(api):
+def test_every_table_that_names_a_lot_has_the_key_that_deletion_follows():
     loose = [
         str(column)
         for table in metadata.tables.values()

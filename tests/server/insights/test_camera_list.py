@@ -40,6 +40,10 @@ def test_the_list_shows_and_filters_what_is_wrong(api, skip_ahead):
     counts = {each["code"]: each["cameras"] for each in api.get("problems")}
     assert counts == {"any": 2, "silent": 1, "moved": 1, "needs_layout": 1}
     assert api.http.get("/v1/problems", headers=person(api, "p", "planner", ["a"])).json() == []
+    api.call("PUT", "cameras/new/health", json={})
+    assert "new" not in found(problem="any")
+    skip_ahead(hours=2)
+    assert "new" in found(problem="any")  # It fell silent before it had spaces.
     api.call("PATCH", "cameras/c1", json={"days": 3})
     api.call("PATCH", "cameras/c2", json={"name": None})
     assert [api.camera(camera)["name"] for camera in ("c1", "c2")] == ["Pole 10", "c2"]

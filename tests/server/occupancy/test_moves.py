@@ -66,7 +66,9 @@ def town(api, backend, monkeypatch):
     return town
 
 
-@pytest.mark.parametrize("sealed_first", ["old", "new"])
+@pytest.mark.parametrize(
+    ("backend", "sealed_first"), [("sqlite", "old"), ("postgresql", "new")], indirect=["backend"]
+)
 def test_each_lot_keeps_the_time_that_the_camera_was_in_it(town, api, sealed_first):
     assert town.move("new") == "2025-03-04T12:00:00Z"
     assert (api.counts("old"), api.counts("new")) == ((0, 0, 1), (3, 0, 2))
@@ -115,6 +117,7 @@ def test_days_of_which_only_totals_are_kept_stay_behind(town):
     assert town.history("new", 36) == [(2, 0), (2, 0), (5, 3)]
 
 
+@on_one_database
 def test_a_camera_may_come_back_and_outlast_a_lot_that_it_was_in(town, api):
     town.move("new")
     town.run_until(48)

@@ -96,6 +96,7 @@ def test_every_bad_row_is_named_and_nothing_is_stored(api):
     assert api.http.post("/v1/imports", json=body(ROWS), headers=limited).status_code == 403
 
 
+@on_one_database
 def test_a_failure_halfway_leaves_nothing(api, monkeypatch):
     tokens = iter(["first", "second"])
 

@@ -92,5 +92,5 @@ def _page_policy(tile_url: str | None) -> str:
         images += f" data: {address.scheme}://{address.netloc}"
     return (
         f"{_OWN_ORIGIN_ONLY}; style-src 'self'; img-src {images}; "
-        "require-trusted-types-for 'script'; trusted-types default"
+        "require-trusted-types-for 'script'; trusted-types default xlsx"
     )

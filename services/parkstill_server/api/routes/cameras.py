@@ -85,7 +85,7 @@ def cameras(
     state: CameraState | None = None,
     problem: Annotated[
         str | None,
-        Query(max_length=32, description="A problem's code, or `any` for all that raise an alert."),
+        Query(max_length=32, description="A problem's code, or `any` for all that need mending."),
     ] = None,
     started: Annotated[bool | None, Query(description="Whether it was ever heard from.")] = None,
     order: Ordered = "id",

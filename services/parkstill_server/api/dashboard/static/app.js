@@ -26,6 +26,7 @@ import alertsPage from "./pages/alerts.js";
 import cameraPage from "./pages/camera/page.js";
 import camerasPage from "./pages/cameras.js";
 import cityPage from "./pages/city.js";
+import importPage from "./pages/import.js";
 import keysPage from "./pages/keys.js";
 import lotPage from "./pages/lot/page.js";
 import markingPage from "./pages/marking.js";
@@ -40,6 +41,7 @@ const PAGES = [
   { path: `/lots/${ID}`, make: lotPage, section: "Lots" },
   { path: "/cameras", make: camerasPage, section: "Cameras", operator: true },
   { path: "/add-camera", make: addCameraPage, section: "Cameras", operator: true },
+  { path: "/import", make: importPage, section: "Cameras", operator: true, allLots: true },
   { path: `/cameras/${ID}`, make: cameraPage, section: "Cameras", operator: true },
   { path: `/cameras/${ID}/spaces`, make: editorPage, section: "Cameras", operator: true },
   { path: `/cameras/${ID}/privacy`, make: privacyPage, section: "Cameras", operator: true },

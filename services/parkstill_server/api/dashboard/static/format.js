@@ -24,8 +24,11 @@ export function listed(names) {
   return names.slice(0, MOST_LISTED).join(", ") + (more > 0 ? ` and ${number(more)} more` : "");
 }
 
+/** Only all is 100%, and only none is 0%: 299 of 300 reads 99%. */
 export function percent(share, digits = 0) {
-  return share === null ? NOTHING : `${(share * 100).toFixed(digits)}%`;
+  if (share === null) return NOTHING;
+  const step = share > 0 && share < 1 ? 10 ** -digits : -Infinity;
+  return `${Math.min(Math.max(share * 100, step), 100 - step).toFixed(digits)}%`;
 }
 
 export function duration(minutes) {

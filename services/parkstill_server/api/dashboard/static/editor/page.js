@@ -37,7 +37,7 @@ export default async function editorPage({ id, query, signal }) {
     // Spaces can still be edited if the frame's file is gone.
     frame && loadFrame(id, frame).catch(() => null),
   ]);
-  const page = { title: `Spaces of ${id}`, content: el("div.stack") };
+  const page = { title: `Spaces of ${camera.name}`, content: el("div.stack") };
 
   function open(start, backdrop, note) {
     const drawing = new Drawing(backdrop?.size ?? start.image_size, start);
@@ -77,7 +77,7 @@ export default async function editorPage({ id, query, signal }) {
     ];
     fill(
       page.content,
-      top(id, detail, actions),
+      top(camera, detail, actions),
       hasMoved(camera) && movedNotice(view),
       fresh.report,
       finder.report,
@@ -88,14 +88,14 @@ export default async function editorPage({ id, query, signal }) {
   const masked = privacy.masks_all && frame !== privacy.picture ? MASKED : "";
   if (picture) open(layout, picture, `On a frame taken ${ago(frame.captured_at)}.${masked}`);
   else if (layout) open(layout, null, "No frame is stored. Ask for a fresh picture, or choose one.");
-  else fill(page.content, top(id), nothingToDrawOn(id, open));
+  else fill(page.content, top(camera), nothingToDrawOn(id, open));
   return page;
 }
 
-function top(id, detail, actions) {
+function top({ id, name }, detail, actions) {
   const trail = [
     ["Cameras", "#/cameras"],
-    [id, `#/cameras/${id}`],
+    [name, `#/cameras/${id}`],
   ];
   return heading({ title: "Draw the spaces", trail, detail, actions });
 }

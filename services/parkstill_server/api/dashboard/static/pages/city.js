@@ -28,7 +28,7 @@ const COLUMNS = {
 export default function cityPage({ signal }) {
   const polling = { signal, seconds: 15 };
   const totals = panel(() => get("occupancy"), drawTotals, polling);
-  const query = { q: "", troubled: "false" };
+  const query = { q: "", troubled: "false", order: "name" };
   const lots = pagedPanel("overview", drawLots, { query, ...polling });
 
   let pause;

@@ -44,7 +44,10 @@ export default async function importPage() {
   }
 
   async function importAll(sheet, sent, server, newTokens) {
-    const done = await call("POST", "imports", { ...sent, new_tokens: newTokens });
+    unsaved.add(sent); // The answer holds tokens that are given once.
+    const done = await call("POST", "imports", { ...sent, new_tokens: newTokens }).finally(() =>
+      unsaved.delete(sent),
+    );
     const files = filesOf(done.cameras, sheet.sources, server.replace(/\/+$/, ""));
     for (const file of files) unsaved.add(file);
     fill(steps, notice("good", "Imported.", summary(done)), filesCard(files, unsaved));
@@ -78,7 +81,10 @@ export default async function importPage() {
   const title = "Import a spreadsheet";
   return {
     title,
-    content: [heading({ title, trail: [["Cameras", "#/cameras"]] }), fill(steps, choosing, outcome)],
+    content: [
+      heading({ title, trail: [["Cameras", "#/cameras"]] }),
+      fill(steps, choosing, outcome),
+    ],
     hasUnsavedWork: () => unsaved.size > 0,
   };
 }
@@ -152,7 +158,9 @@ function planTables({ lots, cameras }) {
 
 /** Lets the operator tick sites whose cameras exist, to get their whole files again. */
 function renewalChoice(cameras) {
-  const known = cameras.filter(({ action, site, started }) => action !== "add" && (site || !started));
+  const known = cameras.filter(
+    ({ action, site, started }) => action !== "add" && (site || !started),
+  );
   const sites = [...Map.groupBy(known, (camera) => camera.site)].map(([site, own]) => ({
     own,
     name: site ?? "Cameras that push",
@@ -205,7 +213,10 @@ function filesCard(files, unsaved) {
     Cameras: (file) => file.cameras,
     "On the site": advice,
     "": (file) =>
-      button("Download", () => save(file), { kind: "quiet", "aria-label": `Download ${file.path}` }),
+      button("Download", () => save(file), {
+        kind: "quiet",
+        "aria-label": `Download ${file.path}`,
+      }),
   };
   return card(
     {

@@ -1,21 +1,27 @@
+import { call } from "../api.js";
 import { el } from "../dom.js";
-import { copyable } from "./buttons.js";
+import { download, isLoopback, serverAddress, siteFile } from "../rollout/site_files.js";
+import { button, copyable } from "./buttons.js";
 import { notice } from "./feedback.js";
-import { field, input } from "./forms.js";
+import { ask, field, input, tell } from "./forms.js";
 
 const EXAMPLE_SOURCE = "rtsp://user:password@camera.local/stream";
-const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** The line to run beside the camera, for a { id, token } that the API has just issued. */
 export function agentCommand({ id, token }) {
-  const server = new URL(".", location.href).href.replace(/\/$/, "");
+  const server = serverAddress();
   const source = input("source", { placeholder: EXAMPLE_SOURCE, oninput: write });
   const code = el("code", { "aria-label": "Agent command" });
+  // As variables, since other users of the computer can read a program's arguments.
   function write() {
-    const flags = Object.entries({ server, camera: id, source: source.value.trim() || "SOURCE" });
-    const line = flags.map(([name, value]) => `--${name}=${quoted(value)}`).join(" ");
-    code.textContent = `PARKSTILL_TOKEN=${token} parkstill-edge run ${line}`;
+    const secrets = `PARKSTILL_TOKEN=${token} PARKSTILL_SOURCE=${quoted(typed() || "SOURCE")}`;
+    code.textContent = `${secrets} parkstill-edge run --server=${quoted(server)} --camera=${id}`;
   }
+  function saveFile() {
+    if (!typed()) throw new Error("type the source first");
+    download("site.toml", siteFile(server, [{ id, token, source: typed() }]));
+  }
+  const typed = () => source.value.trim();
   write();
   return el(
     "div.stack",
@@ -25,8 +31,17 @@ export function agentCommand({ id, token }) {
       "An RTSP or snapshot address, /dev/video0, a video or a folder. It stays in this browser.",
     ),
     copyable(code),
-    el("p.muted", "The token in this command is shown this once."),
-    LOOPBACK.includes(location.hostname) &&
+    el(
+      "div.actions",
+      button("site.toml", saveFile, { symbol: "download" }),
+      el(
+        "p.muted",
+        "Or take this file, which keeps the secrets out of your shell's history, and run ",
+        el("code", "parkstill-edge run --config site.toml"),
+      ),
+    ),
+    el("p.muted", "The token is shown this once. The camera's page can issue another."),
+    isLoopback(server) &&
       notice(
         "info",
         null,
@@ -34,6 +49,15 @@ export function agentCommand({ id, token }) {
           "the address that it can reach the server at.",
       ),
   );
+}
+
+/** Replaces the camera's token, and shows the command that goes with it. */
+export async function newCommand(id) {
+  const effect = el("p", "The old token stops working, so the agent must be started again.");
+  const issued = await ask("Issue a new token?", effect, "Issue", () =>
+    call("POST", `cameras/${id}/token`),
+  );
+  if (issued) await tell("Start the agent", agentCommand(issued));
 }
 
 /** For a POSIX shell, where nothing inside single quotes is run. */

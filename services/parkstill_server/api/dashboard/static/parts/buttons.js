@@ -3,11 +3,14 @@ import { el, setAttributes } from "../dom.js";
 import { sentence, toast } from "./feedback.js";
 import { icon } from "./icons.js";
 
-/** Ignores clicks while its action runs, and reports the action's failure. */
-export function button(label, action, { kind = "", symbol, ...attributes } = {}) {
+/**
+ * Ignores clicks while its action runs, and reports the action's failure. With `once`, a double
+ * click counts as one, for a button whose second press undoes the first.
+ */
+export function button(label, action, { kind = "", symbol, once, ...attributes } = {}) {
   let running = false;
-  async function onclick() {
-    if (running) return;
+  async function onclick({ detail: clicks }) {
+    if (running || (once && clicks > 1)) return;
     running = true;
     await reportingFailure(action);
     running = false;

@@ -1,14 +1,12 @@
 import { call, find } from "../api.js";
+import { setAttributes } from "../dom.js";
 import { zoneName } from "../format.js";
 import { ID_INPUT, ask, coordinateFields, field, input, select } from "./forms.js";
 
 /** Resolves to the new lot, or to null. */
 export function addLot() {
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const [name, id] = [nameInput(), input("id", ID_INPUT)];
-  let followsName = true;
-  name.addEventListener("input", () => followsName && (id.value = idFrom(name.value)));
-  id.addEventListener("input", () => (followsName = false));
+  const [name, id] = nameAndId();
   const fields = [
     field("Name", name),
     field("Id", id, "Names the lot in addresses and feeds. It cannot be changed."),
@@ -26,14 +24,28 @@ export function editLot(lot) {
   return ask("Edit lot", fields, "Save", (details) => call("PUT", `lots/${lot.id}`, details));
 }
 
-function nameInput(value) {
+/** Two fields, of which the id follows the name until it is typed in. */
+export function nameAndId(attributes = {}) {
+  const [name, id] = [nameInput(), input("id", ID_INPUT)];
+  setAttributes(name, attributes);
+  let followsName = true;
+  name.addEventListener("input", () => followsName && (id.value = idFrom(name.value)));
+  id.addEventListener("input", () => (followsName = false));
+  return [name, id];
+}
+
+export function nameInput(value) {
   return input("name", { required: true, maxlength: 200, value });
 }
 
-function placeFields(lot) {
-  const zones = [...new Set([lot.timezone, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort();
+export function zoneSelect(chosen) {
+  const zones = [...new Set([chosen, "UTC", ...Intl.supportedValuesOf("timeZone")])].sort();
   const options = zones.map((zone) => [zone, zoneName(zone)]);
-  const zone = select("timezone", options, lot.timezone);
+  return select("timezone", options, chosen);
+}
+
+function placeFields(lot) {
+  const zone = zoneSelect(lot.timezone);
   return [field("Time zone", zone, "Days and hours are counted in it."), coordinateFields(lot)];
 }
 

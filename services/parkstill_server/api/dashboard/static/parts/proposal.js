@@ -53,7 +53,9 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
           ? [
               button(`Accept ${plural(count, "space")}`, accept, { kind: "primary" }),
               linkButton("Edit", `${editor}?proposal${also}`, { symbol: "pencil" }),
-              button(picture.isRubbing ? "Stop rubbing out" : "Rub out an area", toggleRubbing),
+              button(picture.isRubbing ? "Stop rubbing out" : "Rub out an area", toggleRubbing, {
+                once: true,
+              }),
             ]
           : linkButton("Draw them yourself", editor, { symbol: "pencil" }),
         areas.length > 0 && button("Undo rubbing out", () => ignore(areas.slice(0, -1))),

@@ -33,10 +33,10 @@ export default async function privacyPage({ id, signal }) {
   const blackout = blackoutCard(id, { areas: privacy.blackout, layout, picture, onSave, signal });
   const trail = [
     ["Cameras", "#/cameras"],
-    [id, `#/${path}`],
+    [camera.name, `#/${path}`],
   ];
   return {
-    title: `Privacy of ${id}`,
+    title: `Privacy of ${camera.name}`,
     hasUnsavedWork: blackout.hasUnsavedWork,
     content: [
       heading({ title: "Privacy", trail }),

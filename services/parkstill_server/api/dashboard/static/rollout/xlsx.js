@@ -5,7 +5,8 @@ const DAY_MS = 86_400_000;
 // The built-in number formats that show a date or a time.
 const BUILT_IN = { 45: "mm:ss", 46: "[h]:mm", 47: "mm:ss" };
 for (let id = 14; id <= 22; id++) BUILT_IN[id] = "dmy h";
-// The one policy that the page allows. What it passes is parsed as XML, and never shown.
+// The page takes no string as markup but through a policy. What this one passes
+// is parsed as XML, and never shown.
 const policy = globalThis.trustedTypes?.createPolicy("xlsx", { createHTML: (text) => text });
 
 const all = (node, tag) => [...(node?.getElementsByTagNameNS("*", tag) ?? [])];
@@ -29,8 +30,12 @@ export async function sheetsOf(members) {
     formats: formatsOf(await part("styles")),
     epoch: is1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30),
   };
-  const visible = all(book, "sheet").filter((sheet) => !/hidden/i.test(sheet.getAttribute("state")));
-  const ids = visible.map((sheet) => [...sheet.attributes].find((it) => it.localName === "id").value);
+  const visible = all(book, "sheet").filter(
+    (sheet) => !/hidden/i.test(sheet.getAttribute("state")),
+  );
+  const ids = visible.map(
+    (sheet) => [...sheet.attributes].find((it) => it.localName === "id").value,
+  );
   const sheets = [];
   for (const id of new Set(ids)) {
     sheets.push(rowsOf(await linked("Id", (value) => value === id), lookups));

@@ -15,7 +15,7 @@ export function unzip(bytes) {
   let end = bytes.length - END_BYTES;
   while (long(end) !== END) end--;
   const members = new Map();
-  for (let at = long(end + 16); long(at) === CENTRAL; ) {
+  for (let at = long(end + 16); long(at) === CENTRAL;) {
     const [method, packed, size] = [short(at + 10), long(at + 20), long(at + 24)];
     const local = long(at + 42);
     const start = local + 30 + short(local + 26) + short(local + 28);

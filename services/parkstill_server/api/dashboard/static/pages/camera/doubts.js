@@ -12,8 +12,9 @@ import { outline } from "../../parts/space_shapes.js";
 const NAMES = { empty: "Free", occupied: "Occupied" };
 const [BATCH, MOST] = [12, 120];
 
-export function doubtsCard(id, lot) {
-  let limit = BATCH;
+/** `labelled` gives how many frames have labels. The card follows it. */
+export function doubtsCard(id, lot, { signal, seconds }, labelled) {
+  let [limit, shownFor] = [BATCH, labelled()];
   function showMore() {
     limit = Math.min(limit + BATCH, MOST);
     return grid.refresh();
@@ -21,19 +22,22 @@ export function doubtsCard(id, lot) {
   function draw(doubts) {
     if (doubts.length === 0) {
       const advice = "The teacher labels frames while the camera learns, once it has spaces.";
-      return emptyState(
-        "clock",
-        "No labels are stored",
-        advice,
-        button("Look again", grid.refresh),
-      );
+      return emptyState("clock", "No labels are stored", advice);
     }
     const tiles = doubts.map((doubt) => tile(id, lot, doubt));
     const hasMore = doubts.length === limit && limit < MOST;
     return [el("ul.crops", tiles), hasMore && el("div.actions", button("Show more", showMore))];
   }
-  // Never polled, or the tiles would move under the pointer as new frames are labelled.
   const grid = panel(() => get(`cameras/${id}/labels/least-certain`, { limit }), draw);
+  const timer = setInterval(() => {
+    // Tiles must not move under the pointer or the keyboard.
+    const isInUse = grid.querySelector(".crops:hover, .crops :focus-visible");
+    if (signal.aborted) clearInterval(timer);
+    else if (shownFor !== labelled() && !isInUse) {
+      shownFor = labelled();
+      grid.refresh();
+    }
+  }, seconds * 1000);
   const detail =
     "Optional. Say what a space really was, and the next training takes your word. " +
     "Press again to take that back.";
@@ -43,7 +47,7 @@ export function doubtsCard(id, lot) {
 function tile(id, lot, { frame, space_id, points, status, confidence, correction }) {
   const path = `cameras/${id}/frames/${frame.id}`;
   const buttons = Object.entries(NAMES).map(([value, name]) =>
-    button(name, () => correct(value === correction ? null : value), { value }),
+    button(name, () => correct(value === correction ? null : value), { value, once: true }),
   );
   function mark() {
     for (const each of buttons) setAttributes(each, { "aria-pressed": each.value === correction });

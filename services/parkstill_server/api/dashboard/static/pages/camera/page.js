@@ -16,6 +16,7 @@ import { releasesCard } from "./releases.js";
 import { settingsCard } from "./settings.js";
 import { spotChecksCard } from "./spot_checks.js";
 import { teacherView } from "./teacher_view.js";
+import { waitingNotice } from "./waiting.js";
 
 export default async function cameraPage({ id, signal }) {
   const path = `cameras/${id}`;
@@ -26,11 +27,14 @@ export default async function cameraPage({ id, signal }) {
   // Filled in place, so that the pictures between them stay as they are.
   const [verdicts, controls] = [el("div.stack"), el("div.pair")];
 
-  const load = () =>
-    Promise.all([path, `${path}/releases`, `lots/${lot.id}/problems`].map((each) => get(each)));
-  function draw([camera, releases, problemsOfLot]) {
+  const paths = [path, `${path}/releases`, `lots/${lot.id}/problems`, `${path}/waiting`];
+  const load = () => Promise.all(paths.map((each) => get(each)));
+  let latest = first;
+  const doubts = doubtsCard(id, lot, polling, () => latest.progress.frames_labelled);
+  function draw([camera, releases, problemsOfLot, waiting]) {
+    latest = camera;
     const problems = problemsOfLot.filter((problem) => problem.camera === id);
-    fill(status, stateBadge(camera), uncheckedBadge(camera));
+    fill(status, stateBadge(camera, problems), uncheckedBadge(camera));
     if (isChecked(camera)) proposal?.remove();
     redraw(verdicts, [
       healthCard(camera, problems),
@@ -41,16 +45,23 @@ export default async function cameraPage({ id, signal }) {
       releasesCard(camera, releases, lot, summary.refresh),
       settingsCard(camera, summary.refresh),
     ]);
-    return [healthNotices(camera, problems, lot, summary.refresh), progressSummary(camera)];
+    return [
+      healthNotices(camera, problems, lot, summary.refresh),
+      waitingNotice(id, waiting, lot),
+      progressSummary(camera),
+    ];
   }
-  const view = card({ title: "The teacher's view" }, teacherView(id, lot, polling));
+  const view = card(
+    { title: "The teacher's view" },
+    teacherView(id, lot, polling, () => latest),
+  );
   const proposal = isChecked(first)
     ? null
     : card({ title: "Its spaces" }, proposalPanel(id, { ...polling, onAccept: refreshPage }));
   const summary = panel(load, draw, polling);
   const editor = `#/${path}/spaces${first.layout_version ? "" : "?proposal"}`;
   const top = heading({
-    title: id,
+    title: first.name,
     status,
     trail: [
       ["Cameras", "#/cameras"],
@@ -65,6 +76,6 @@ export default async function cameraPage({ id, signal }) {
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
   const proof = [accuracyCard({ camera: id }), spotChecksCard(id, lot, signal)];
-  const content = [top, summary, proposal, pictured, proof, doubtsCard(id, lot), controls];
-  return { title: id, content };
+  const content = [top, summary, proposal, pictured, proof, doubts, controls];
+  return { title: first.name, content };
 }

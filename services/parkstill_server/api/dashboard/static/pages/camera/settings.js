@@ -1,9 +1,14 @@
 import { call } from "../../api.js";
 import { el } from "../../dom.js";
-import { agentCommand } from "../../parts/agent_command.js";
+import { when } from "../../format.js";
+import { newCommand } from "../../parts/agent_command.js";
 import { button } from "../../parts/buttons.js";
 import { card, facts } from "../../parts/cards.js";
-import { ask, daysField, tell } from "../../parts/forms.js";
+import { toast } from "../../parts/feedback.js";
+import { ask, daysField, field, select } from "../../parts/forms.js";
+import { allLots, lotSelect } from "../../parts/lot_choice.js";
+import { nameInput } from "../../parts/lot_form.js";
+import { refreshPage } from "../../parts/panel.js";
 
 export function settingsCard(camera, refresh) {
   const action = (label, change, options) =>
@@ -12,9 +17,11 @@ export function settingsCard(camera, refresh) {
   return card(
     { title: "Settings" },
     facts(
+      [`Its id is ${camera.id}`, button("Rename", () => rename(camera))],
+      ["It belongs to another lot", button("Move", () => move(camera))],
       [`It learns from ${camera.days} days`, action("Change", changeDays)],
       ["The season or the view has changed", action("Learn afresh", reopen, { disabled })],
-      ["The agent's command was lost or leaked", action("New token", replaceToken)],
+      ["The agent's command was lost or leaked", button("New token", () => newCommand(camera.id))],
       ["The camera is gone", button("Delete", () => remove(camera), { kind: "danger" })],
     ),
   );
@@ -36,18 +43,35 @@ function reopen(path, camera) {
   return ask("Learn afresh?", effect, "Start again", () => call("POST", `${path}/reopen`));
 }
 
-async function replaceToken(path) {
-  const effect = el("p", "The old token stops working, so the agent must be started again.");
-  const issued = await ask("Issue a new token?", effect, "Issue", () =>
-    call("POST", `${path}/token`),
-  );
-  if (issued) await tell("Start the agent", agentCommand(issued));
+async function rename({ id, name }) {
+  const naming = field("Name", nameInput(name), `Its id stays ${id}.`);
+  const send = (change) => call("PATCH", `cameras/${id}`, change);
+  if (await ask("Rename the camera", naming, "Rename", send)) refreshPage();
 }
 
-async function remove({ id, lot }) {
+async function move({ id, name, lot: present }) {
+  const lots = (await allLots()).filter((lot) => lot.id !== present);
+  if (lots.length === 0) throw new Error("there is no other lot: add one first");
+  const past = select("past", [
+    ["stays", "Stays with the present lot"],
+    ["goes", "Goes too: it was in the wrong lot"],
+  ]);
+  const fields = [
+    field("To", lotSelect(lots), "It keeps its spaces and its student, and its agent runs on."),
+    field("Its history so far", past),
+  ];
+  const send = ({ lot, past }) =>
+    call("PUT", `cameras/${id}/lot`, { lot, with_history: past === "goes" });
+  const moved = await ask(`Move ${name}`, fields, "Move", send);
+  if (!moved) return;
+  toast(moved.since ? `It counts here from ${when(moved.since)}.` : "Moved, with its history.");
+  refreshPage();
+}
+
+async function remove({ id, name, lot }) {
   const effect = el("p", "Its pictures, models and token go for good. The lot keeps its history.");
   const send = () => call("DELETE", `cameras/${id}`);
-  if (await ask(`Delete camera ${id}?`, effect, "Delete camera", send, "danger")) {
+  if (await ask(`Delete camera ${name}?`, effect, "Delete camera", send, "danger")) {
     location.hash = `#/lots/${lot}`;
   }
 }

@@ -2,16 +2,46 @@ import { find } from "../../api.js";
 import { el, setAttributes, svg } from "../../dom.js";
 import { percent, when } from "../../format.js";
 import { frameAddress } from "../../parts/camera_state.js";
-import { emptyState } from "../../parts/feedback.js";
+import { emptyState, notice } from "../../parts/feedback.js";
 import { panel } from "../../parts/panel.js";
 import { caption, legend, middle, outline, shortestSide } from "../../parts/space_shapes.js";
+import { freshPicture } from "../../privacy/fresh_picture.js";
 
-export function teacherView(id, lot, polling) {
-  const load = async () =>
-    (await find(`cameras/${id}/labels/latest`)) ?? find(`cameras/${id}/frames/latest`);
+const VIEW_FAULTS = ["blind", "moved", "obscured"];
+
+/** `camera` gives the camera as it was last fetched. */
+export function teacherView(id, lot, polling, camera) {
+  let fresh = null;
+  function showFresh(_, frame) {
+    fresh = { ...frame, note: "A fresh picture" };
+    node.refresh();
+  }
+  const asking = freshPicture(id, showFresh, polling.signal);
+
+  async function load() {
+    const [labelled, newest] = await Promise.all(
+      ["labels", "frames"].map((kind) => find(`cameras/${id}/${kind}/latest`)),
+    );
+    const isFaulty = camera().faults.some(({ code }) => VIEW_FAULTS.includes(code));
+    if (!isFaulty) fresh = null;
+    // A faulty frame gets no labels, so the labelled one would show a view that is gone.
+    const showsFault = newest?.unusable || (isFaulty && newest?.id !== labelled?.id);
+    const isOutdated = isFaulty && !fresh && !newest?.unusable && camera().serving === "release";
+    return [fresh ?? (showsFault ? newest : (labelled ?? newest)), isOutdated];
+  }
+
+  function draw([frame, isOutdated]) {
+    const why = "A live camera sends no picture unless it is asked to.";
+    return [
+      isOutdated && notice("info", "The fault is not shown here.", why, asking.button),
+      asking.report,
+      drawFrame(frame),
+    ];
+  }
+
   // Kept between drawings, since a frame is never cached and a new element would fetch it again.
   const picture = el("img.frame");
-  function draw(frame) {
+  function drawFrame(frame) {
     if (!frame) {
       const advice = "Frames arrive while the camera learns, and are deleted some weeks later.";
       return emptyState("camera", "No frame is stored", advice);
@@ -20,18 +50,19 @@ export function teacherView(id, lot, polling) {
     const src = frameAddress(id, frame);
     if (picture.getAttribute("src") !== src)
       setAttributes(picture, { src, alt: `The view on ${taken}` });
-    const note = frame.labels ? "The newest labelled frame" : "Not labelled yet";
+    const unlabelled = frame.unusable ? "The newest frame, which is unusable" : "The newest frame";
+    const note = frame.note ?? (frame.labels ? "The newest labelled frame" : unlabelled);
     return [
       el(
         "figure",
         el("div.overlaid", picture, frame.labels && overlay(frame)),
         el("figcaption", `${note}, from ${taken}.`),
       ),
-      frame.labels &&
-        legend({ empty: "Free", dotted: "Occupied", unknown: "Unsure" }),
+      frame.labels && legend({ empty: "Free", dotted: "Occupied", unknown: "Unsure" }),
     ];
   }
-  return panel(load, draw, polling);
+  const node = panel(load, draw, polling);
+  return node;
 }
 
 function overlay({ image_size: size, labels }) {

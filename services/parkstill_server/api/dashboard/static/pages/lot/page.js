@@ -10,6 +10,7 @@ import { editLot } from "../../parts/lot_form.js";
 import { refreshPage } from "../../parts/panel.js";
 import { addressesCard } from "./addresses.js";
 import { closuresCard } from "./closures.js";
+import { deleteLot } from "./deleting.js";
 import { dwellCard } from "./dwell.js";
 import { forecastCard } from "./forecast.js";
 import { historyCard } from "./history.js";
@@ -51,6 +52,7 @@ function actions(lot) {
   return [
     button("Edit", thenReload(editLot), { symbol: "pencil" }),
     isAdmin() && button(lot.published ? "Unpublish" : "Publish", thenReload(togglePublishing)),
+    button("Delete", () => deleteLot(lot), { kind: "danger", "aria-label": "Delete this lot" }),
     linkButton("Add a camera", `#/add-camera?lot=${lot.id}`, { kind: "primary", symbol: "add" }),
   ];
 }
