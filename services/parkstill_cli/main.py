@@ -7,9 +7,11 @@ import typer
 from parkstill_cli.commands import (
     accounts,
     alerts,
+    areas,
     audit,
     cameras,
     closures,
+    counts,
     demo,
     finding,
     imports,
@@ -46,6 +48,8 @@ app.command(rich_help_panel="Operate")(audit.audit)
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(spaces.app, name="space", rich_help_panel="Operate")
 app.add_typer(closures.app, name="closure", rich_help_panel="Operate")
+app.add_typer(counts.app, name="counts", rich_help_panel="Operate")
+app.add_typer(areas.app, name="area", rich_help_panel="Operate")
 layouts.app.command()(finding.find)
 app.add_typer(layouts.app, name="layout", rich_help_panel="Operate")
 app.add_typer(learning.app)

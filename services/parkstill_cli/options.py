@@ -1,7 +1,7 @@
 """Options and arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,6 +22,7 @@ When = Annotated[str | None, typer.Option(help="With no offset, the lot's local 
 LimitedLots = Annotated[
     list[str] | None, typer.Option("--lot", help="Limit it to this lot. Repeat it for several.")
 ]
+Placement = Literal["on_street", "off_street"] | None
 ImageSize = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="The picture that was drawn on, if the file does not say."),

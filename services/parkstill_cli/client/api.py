@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parkstill_cli.client.access import AccessClient
+from parkstill_cli.client.city import CityClient
 from parkstill_cli.client.models import (
     Accuracy,
     Address,
@@ -45,6 +46,7 @@ class ApiClient:
     def __init__(self, server: str, token: str) -> None:
         self._http = Transport(server, token)
         self.server = self._http.server
+        self.city = CityClient(self._http)
         self.access = AccessClient(self._http)
 
     # Lots

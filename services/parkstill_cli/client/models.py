@@ -23,6 +23,12 @@ class Lot:
     latitude: float | None
     longitude: float | None
     published: bool
+    district: str | None
+    placement: str
+    address: str | None
+    opening_hours: str | None
+    charging_hours: str | None
+    time_limit_minutes: int | None
 
 
 @dataclass(frozen=True)

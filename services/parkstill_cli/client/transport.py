@@ -28,6 +28,9 @@ class Transport:
     def jpeg(self, *path: str) -> bytes:
         return self._send("GET", path, None, {}, "image/jpeg").content
 
+    def file(self, kind: str, *path: str, **params: Any) -> bytes:
+        return self._send("GET", path, None, params, kind).content
+
     def all_pages(self, *path: str, **params: Any) -> list[dict[str, Any]]:
         """Fetches every item of a paged list."""
         items: list[dict[str, Any]] = []
@@ -44,7 +47,8 @@ class Transport:
             response = httpx.request(
                 method,
                 url,
-                json=body,
+                content=body if isinstance(body, bytes) else None,
+                json=None if isinstance(body, bytes) else body,
                 params=given,
                 headers=self._headers,
                 verify=self._tls,

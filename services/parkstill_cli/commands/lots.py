@@ -11,6 +11,7 @@ from parkstill_cli.connection import connect_to
 from parkstill_cli.options import (
     DEFAULT_SERVER,
     DataDir,
+    Placement,
     Server,
     When,
 )
@@ -22,6 +23,7 @@ app = typer.Typer(
     no_args_is_help=True, help="Add and publish lots, and read or export their occupancy."
 )
 
+Hours = Annotated[str | None, typer.Option(help="Like 'Mo-Fr 08:00-18:00; Sa 09:00-13:00'.")]
 Step = Annotated[str, typer.Option(help="For history. Like 15m, 1h or 1d.")]
 
 
@@ -48,16 +50,48 @@ def add_lot(
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:
-    """Add a lot, or replace its details."""
+    """Add a lot, or replace its name, zone and coordinates. `lot set` has its other details."""
     connect_to(server, data_dir).save_lot(lot, name or lot, timezone, latitude, longitude)
     warn(f"Saved lot {lot}.")
+
+
+@app.command("set")
+def set_lot(
+    lot: str,
+    district: str | None = None,
+    placement: Placement = None,
+    address: str | None = None,
+    opening_hours: Hours = None,
+    charging_hours: Hours = None,
+    time_limit: Annotated[int | None, typer.Option(help="In minutes. 0 for none.")] = None,
+    name: str | None = None,
+    latitude: float | None = None,
+    longitude: float | None = None,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Change some of a lot's details, and print them all. An empty text clears one."""
+    given = {
+        "district": district, "placement": placement, "address": address,
+        "opening_hours": opening_hours, "charging_hours": charging_hours,
+        "time_limit_minutes": time_limit,
+    }
+    changes: dict[str, object] = {
+        k: value or None for k, value in given.items() if value is not None
+    }
+    place = {"name": name, "latitude": latitude, "longitude": longitude}
+    changes |= {key: value for key, value in place.items() if value is not None}
+    client = connect_to(server, data_dir)
+    if changes:
+        client.city.change_lot(lot, changes)
+    print_table(["detail", "value"], vars(client.lot(lot)).items())
 
 
 @app.command("list")
 def list_lots(server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """List the lots."""
     lots = connect_to(server, data_dir).lots()
-    print_fields(lots, ["id", "name", "timezone", "latitude", "longitude", "published"])
+    print_fields(lots, ["id", "name", "timezone", "latitude", "longitude", "published", "district"])
 
 
 @app.command()

@@ -106,7 +106,7 @@ def area_peaks(
     connection: Connection, area: Area, start: int, end: int, threshold: float
 ) -> AreaPeaks:
     edges, local = local_quarters(start, end, area.zone)
-    whole, days = peaks_from(area_totals(connection, area, edges)[0], edges, local, threshold)
+    whole, days = peaks_from(*area_totals(connection, area, edges), edges, local, threshold)
     return {**_range(area, start, end), "threshold": threshold, **whole, "days": days}
 
 

@@ -34,8 +34,8 @@ PEAK_EXAMPLE = {
     "peak_rate": 0.97,
     "peak_at": "2026-03-02T09:15:00Z",
 }
-_RATE_EXAMPLE = {"occupancy_rate": 0.55, "coverage": 0.94}
-HOUR_EXAMPLE = {"weekday": 1, "hour": 0, **_RATE_EXAMPLE, "closed_share": 0}
+_RATE_EXAMPLE = {"occupancy_rate": 0.55, "coverage": 0.94, "closed_share": 0}
+HOUR_EXAMPLE = {"weekday": 1, "hour": 0, **_RATE_EXAMPLE}
 DAY_EXAMPLE = {"date": "2026-03-02", "hours": 24, **PEAK_EXAMPLE, **_RATE_EXAMPLE}
 
 
@@ -74,6 +74,7 @@ class _Day(TypedDict):
 class DayPeak(_Day, Peak):
     occupancy_rate: Rate
     coverage: Coverage
+    closed_share: ClosedShare
 
 
 @example(**RANGE_EXAMPLE, **PEAK_EXAMPLE, threshold=0.85, days=[DAY_EXAMPLE])
@@ -101,17 +102,15 @@ def week_of(connection: Connection, lot: Lot, start: int, end: int) -> Week:
 
 def peaks_of(connection: Connection, lot: Lot, start: int, end: int, threshold: float) -> Peaks:
     edges, local = local_quarters(start, end, lot.zone)
-    whole, days = peaks_from(lot_totals(connection, lot.id, edges), edges, local, threshold)
+    totals, closed = lot_totals(connection, lot.id, edges), closed_totals(connection, lot.id, edges)
+    whole, days = peaks_from(totals, closed, edges, local, threshold)
     return {**lot_range(lot, start, end), "threshold": threshold, **whole, "days": days}
 
 
 def week_from(quarters: Totals, closed: NDArray[np.int64], local: Instants) -> list[WeekHour]:
     """Sums quarter hours, given with their local times, into the hours of a week."""
     slots = (local // clock.HOUR + _FROM_MONDAY) % _HOURS_A_WEEK
-    totals = sum_groups(quarters, slots, _HOURS_A_WEEK)
-    rates, coverage = (column.tolist() for column in rates_of(totals))
-    closed_time = np.bincount(slots, closed, _HOURS_A_WEEK)
-    shares = (closed_time / (closed_time + totals[2]).clip(1)).round(6).tolist()
+    rates, coverage, shares = _shares_by_group(quarters, closed, slots, _HOURS_A_WEEK)
     return [
         WeekHour(
             weekday=n // 24 + 1,
@@ -125,12 +124,12 @@ def week_from(quarters: Totals, closed: NDArray[np.int64], local: Instants) -> l
 
 
 def peaks_from(
-    totals: Totals, edges: Instants, local: Instants, threshold: float
+    totals: Totals, closed: NDArray[np.int64], edges: Instants, local: Instants, threshold: float
 ) -> tuple[Peak, list[DayPeak]]:
     """Returns the peak of some quarter hours, and of each local day among them."""
     lengths = np.diff(edges)
     dates, day_of = np.unique(local // clock.DAY, return_inverse=True)
-    rates, coverage = rates_of(sum_groups(totals, day_of, len(dates)))
+    rates, coverage, shares = _shares_by_group(totals, closed, day_of, len(dates))
     quarters_of = np.split(np.argsort(day_of, kind="stable"), np.bincount(day_of).cumsum()[:-1])
     days = [
         DayPeak(
@@ -138,7 +137,8 @@ def peaks_from(
             hours=_hours(lengths[own].sum()),
             **peak_of(totals[:, own], edges[own], lengths[own], threshold),
             occupancy_rate=rates[n],
-            coverage=float(coverage[n]),
+            coverage=coverage[n],
+            closed_share=shares[n],
         )
         for n, (day, own) in enumerate(
             zip(dates.astype("datetime64[D]").tolist(), quarters_of, strict=True)
@@ -158,6 +158,16 @@ def peak_of(totals: Totals, starts: Instants, lengths: Instants, threshold: floa
         "peak_rate": round(float(rates[top]), 6) if judged[top] else None,
         "peak_at": clock.moment(int(starts[top])) if judged[top] else None,
     }
+
+
+def _shares_by_group(
+    quarters: Totals, closed: NDArray[np.int64], groups: NDArray[np.integer], count: int
+) -> tuple[list[float | None], list[float], list[float]]:
+    """Returns each group's occupancy rate, coverage and closed share."""
+    totals, closed_time = sum_groups(quarters, groups, count), np.bincount(groups, closed, count)
+    rates, coverage = rates_of(totals)
+    shares = (closed_time / (closed_time + totals[2]).clip(1)).round(6)
+    return rates.tolist(), coverage.tolist(), shares.tolist()
 
 
 def _hours(milliseconds: SupportsInt) -> float:

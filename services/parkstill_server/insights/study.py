@@ -225,7 +225,7 @@ def _period(
         "whole": figures(whole),
         "hours": _hours_of_day(whole.totals, local),
         "week": week_from(whole.totals, whole.closed, local),
-        "days": peaks_from(whole.totals, edges, local, threshold)[1],
+        "days": peaks_from(whole.totals, whole.closed, edges, local, threshold)[1],
         "bins": whole.stays.bins(),
         "districts": districts,
         "lots": lots,

@@ -154,7 +154,6 @@ def test_an_areas_history_week_and_peaks_equal_brute_force(api, backend, city):
             assert_matches(hour, brute.rates(week[hour["weekday"], hour["hour"]]))
         sunday = api.get("area/peaks", **area, **SPAN)["days"][2]
         expected = brute.occupancy(lots, minute_of("2025-10-26"), minute_of("2025-10-27"))
-        del expected["closed_share"]
         assert_matches(sunday, expected | {"hours": 25})
     assert_matches(api.get("area/stays", **SPAN), brute.stays(city, START, END))
 

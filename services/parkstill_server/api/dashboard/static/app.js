@@ -27,10 +27,13 @@ import cameraPage from "./pages/camera/page.js";
 import camerasPage from "./pages/cameras.js";
 import cityPage from "./pages/city.js";
 import importPage from "./pages/import.js";
+import districtsPage from "./pages/districts.js";
 import keysPage from "./pages/keys.js";
 import lotPage from "./pages/lot/page.js";
 import markingPage from "./pages/marking.js";
+import overstaysPage from "./pages/overstays.js";
 import { signInAgain, signInPage } from "./pages/sign_in.js";
+import studyPage from "./pages/study/page.js";
 import { button, linkButton } from "./parts/buttons.js";
 import { failure } from "./parts/feedback.js";
 import privacyPage from "./privacy/page.js";
@@ -39,6 +42,9 @@ const ID = "(?<id>[A-Za-z0-9][\\w.-]{0,63})";
 const PAGES = [
   { path: "/", make: cityPage, section: "Lots" },
   { path: `/lots/${ID}`, make: lotPage, section: "Lots" },
+  { path: "/study", make: studyPage, section: "Study" },
+  { path: "/districts", make: districtsPage, section: "Study" },
+  { path: "/overstays", make: overstaysPage, section: "Study" },
   { path: "/cameras", make: camerasPage, section: "Cameras", operator: true },
   { path: "/add-camera", make: addCameraPage, section: "Cameras", operator: true },
   { path: "/import", make: importPage, section: "Cameras", operator: true, allLots: true },

@@ -78,6 +78,9 @@ function trendOf({ trend, trend_coverage: coverage, trend_closed_share: closed }
 }
 
 function health(lot) {
+  if (lot.counted) {
+    return lot.unknown > 0 ? badge("warning", "No recent count") : badge("good", "Counted");
+  }
   if (lot.problems.length === 0) {
     return lot.cameras > 0 ? badge("good", "Working") : badge("info", "No camera");
   }

@@ -1,5 +1,5 @@
-import { call, find } from "../api.js";
-import { setAttributes } from "../dom.js";
+import { call, find, get } from "../api.js";
+import { el, fill, setAttributes } from "../dom.js";
 import { zoneName } from "../format.js";
 import { ID_INPUT, ask, coordinateFields, field, input, select } from "./forms.js";
 
@@ -11,6 +11,7 @@ export function addLot() {
     field("Name", name),
     field("Id", id, "Names the lot in addresses and feeds. It cannot be changed."),
     placeFields({ timezone }),
+    el("details", el("summary", "District, hours and time limit"), el("div.stack", ruleFields({}))),
   ];
   return ask("Add a lot", fields, "Add lot", async ({ id: lot, ...details }) => {
     // The API's one call both adds and changes, and would overwrite a lot of that id.
@@ -20,7 +21,7 @@ export function addLot() {
 }
 
 export function editLot(lot) {
-  const fields = [field("Name", nameInput(lot.name)), placeFields(lot)];
+  const fields = [field("Name", nameInput(lot.name)), placeFields(lot), ruleFields(lot)];
   return ask("Edit lot", fields, "Save", (details) => call("PUT", `lots/${lot.id}`, details));
 }
 
@@ -47,6 +48,38 @@ export function zoneSelect(chosen) {
 function placeFields(lot) {
   const zone = zoneSelect(lot.timezone);
   return [field("Time zone", zone, "Days and hours are counted in it."), coordinateFields(lot)];
+}
+
+function ruleFields(lot) {
+  const text = (name, more) => input(name, { maxlength: 200, value: lot[name], ...more });
+  const districts = el("datalist", { id: "districts" });
+  // Suggestions only, so the form works without them.
+  get("districts").then(
+    (all) =>
+      fill(
+        districts,
+        all.map(({ name }) => el("option", { value: name })),
+      ),
+    () => {},
+  );
+  const placements = Object.entries({ off_street: "Off-street", on_street: "On-street" });
+  const limit = { type: "number", min: 1, max: 1440, value: lot.time_limit_minutes };
+  const hours = (name) => text(name, { maxlength: 500 });
+  return [
+    el(
+      "div.field-row",
+      field("District", text("district", { list: districts.id })),
+      field("On- or off-street", select("placement", placements, lot.placement)),
+      districts,
+    ),
+    field("Address", text("address")),
+    field("Opening hours", hours("opening_hours"), "Like Mo-Fr 7-22; Sa 9-13. Empty for always."),
+    el(
+      "div.field-row",
+      field("Charging hours", hours("charging_hours"), "Empty for whenever it is open."),
+      field("Time limit in minutes", input("time_limit_minutes", limit), "In charging hours."),
+    ),
+  ];
 }
 
 function idFrom(name) {

@@ -7,8 +7,10 @@ import { badge, heading } from "../../parts/cards.js";
 import { notice, toast } from "../../parts/feedback.js";
 import { ask } from "../../parts/forms.js";
 import { editLot } from "../../parts/lot_form.js";
+import { overstaysCard } from "../../parts/overstay_list.js";
 import { refreshPage } from "../../parts/panel.js";
 import { addressesCard } from "./addresses.js";
+import { barrierCard } from "./barrier.js";
 import { closuresCard } from "./closures.js";
 import { deleteLot } from "./deleting.js";
 import { dwellCard } from "./dwell.js";
@@ -16,10 +18,14 @@ import { forecastCard } from "./forecast.js";
 import { historyCard } from "./history.js";
 import { LastDay } from "./last_day.js";
 import { presentParts } from "./present.js";
+import { rulesCard } from "./rules.js";
 import { weekCard } from "./week.js";
 
 export default async function lotPage({ id, signal }) {
-  const lot = await get(`lots/${id}`);
+  const paths = ["", "/occupancy", "/plan"];
+  const [lot, now, views] = await Promise.all(paths.map((path) => get(`lots/${id}${path}`)));
+  const isCounted = views.length === 0 && now.updated_at !== null;
+  const barrier = views.length === 0 && barrierCard(lot, isCounted);
   // An edit can change any figure on the page, past ones too.
   const onEdit = () =>
     Promise.all([...document.querySelectorAll("main .panel")].map((part) => part.refresh()));
@@ -29,6 +35,7 @@ export default async function lotPage({ id, signal }) {
   const lastDay = new LastDay(lot.timezone);
   const present = presentParts(lot, signal, onEdit);
   const forecast = forecastCard(lot, signal);
+  const rules = rulesCard(lot, lastDay, slowly);
   const content = [
     heading({
       title: lot.name,
@@ -38,10 +45,11 @@ export default async function lotPage({ id, signal }) {
       actions: [lastDay.node, isOperator() && actions(lot)],
     }),
     present.summary,
-    el("div.pair", present.plan, historyCard(lot, lastDay, signal)),
+    el("div.pair", isCounted ? barrier : present.plan, historyCard(lot, lastDay, signal)),
     weekCard(lot, lastDay, slowly),
-    el("div.pair", dwellCard(lot, lastDay, slowly), closures),
-    accuracyCard({ lot: id }),
+    el("div.pair", !isCounted && dwellCard(lot, lastDay, slowly), isCounted && rules, closures),
+    !barrier && lot.time_limit_minutes !== null && overstaysCard({ lot: id }, signal),
+    !isCounted && [barrier ? el("div.pair", rules, barrier) : rules, accuracyCard({ lot: id })],
     lot.published ? el("div.pair", forecast, addressesCard(lot)) : forecast,
   ];
   return { title: lot.name, content };

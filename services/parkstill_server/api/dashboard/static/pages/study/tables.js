@@ -1,0 +1,67 @@
+// The study's tables of districts and of lots. With a second period, each figure has its change.
+
+import { el, fill } from "../../dom.js";
+import { number, plural } from "../../format.js";
+import { button } from "../../parts/buttons.js";
+
+const LOTS_AT_FIRST = 100;
+
+export function districtTable({ period, against }, measures) {
+  const rows = period.districts.map((now, at) => ({
+    name: now.district ?? "In no district",
+    detail: plural(now.lots, "lot"),
+    now,
+    then: against?.districts[at],
+  }));
+  return table("District", rows, measures);
+}
+
+export function lotTable({ period, against }, measures) {
+  const rows = period.lots.map((now, at) => ({
+    name: el("a", { href: `#/lots/${now.lot}` }, now.name),
+    detail: aboutLot(now),
+    now,
+    then: against?.lots[at],
+  }));
+  rows.sort((one, other) => (other.now.occupancy_rate ?? -1) - (one.now.occupancy_rate ?? -1));
+  const node = el("div.stack", table("Lot", rows.slice(0, LOTS_AT_FIRST), measures));
+  if (rows.length > LOTS_AT_FIRST) {
+    const all = button("Show all", () => fill(node, table("Lot", rows, measures)));
+    const shown = `These are ${LOTS_AT_FIRST} of ${plural(rows.length, "lot")}. The XLSX has all.`;
+    node.append(el("p.actions.muted", shown, all));
+  }
+  return node;
+}
+
+function aboutLot({ district, placement, time_limit_minutes: limit, coverage, arrivals }) {
+  const counted = coverage > 0 && arrivals === null && "barrier counts";
+  const parts = [district, placement.replace("_", "-"), limit && `${limit} min limit`, counted];
+  return parts.filter(Boolean).join(", ");
+}
+
+function table(subject, rows, measures) {
+  const headings = [subject, "Spaces", ...measures.map(({ label }) => label)];
+  function cell({ key, show, change }, now, then) {
+    const gap = then && now[key] !== null && change(now, then);
+    const bar = key === "occupancy_rate" && el("span.bar", { "--share": now[key] ?? 0 });
+    return el("td", el("span.amount", bar, show(now)), gap && el("small", gap));
+  }
+  const body = rows.map(({ name, detail, now, then }) =>
+    el(
+      "tr",
+      el("th", { scope: "row" }, name, el("small", detail)),
+      el("td", number(now.spaces)),
+      measures.map((measure) => cell(measure, now, then)),
+    ),
+  );
+  const head = el(
+    "tr",
+    headings.map((heading) => el("th", { scope: "col" }, heading)),
+  );
+  const scrolling = {
+    tabindex: 0,
+    role: "group",
+    "aria-label": `Figures by ${subject.toLowerCase()}`,
+  };
+  return el("div.wide", scrolling, el("table.study-table", el("thead", head), el("tbody", body)));
+}
