@@ -33,6 +33,10 @@ READS = [
     *(f"/v1/feeds/parkendd/{path}" for path in ("", "city")),
     *(f"/v1/feeds/cds/{{lot_id}}/events/{table}" for table in ("events", "status")),
     *(f"/v1/feeds/cds/{{lot_id}}/metrics/{table}" for table in ("sessions", "aggregates")),
+    "/v1/districts",
+    # `benchmarks.study` times these for a whole city.
+    *(f"/v1/area/{name}?lot={{lot_id}}" for name in ("history", "week", "peaks", "stays")),
+    *(f"/v1/{path}?lot={{lot_id}}" for path in ("area/overstays", "study")),
     OF_LOT,
     *(f"{OF_LOT}/{table}" for table in ("occupancy", "spaces", "kinds", "plan", "problems")),
     *(f"{OF_LOT}/{table}" for table in ("closures", "shared", "history", "week", "peaks")),
@@ -133,6 +137,18 @@ def time_keeping_lots(time, server, scale):
     time(f"DELETE {OF_LOT}/closures/{{closure_id}}", added.__getitem__)
 
 
+def time_counts(time, server):
+    details = {"name": "Garage", "timezone": "Europe/Rome", "district": "Centre"}
+    server.call("PUT", "lots/garage", json=details)
+    garage, day = (lambda _: {"lot_id": "garage"}), {"start": "2026-01-01", "end": "2026-01-02"}
+    body = "observed_at,occupied,capacity\n2026-01-01T09:00,{},400".format
+    time(f"POST {OF_LOT}/counts", garage, content=body)
+    time(f"DELETE {OF_LOT}/counts", garage, params=day)
+    time(f"POST {OF_LOT}/counts/token", garage)
+    time(f"DELETE {OF_LOT}/counts/token", garage)
+    time("PATCH /v1/districts", json={"name": "Centre", "new_name": "centre"})
+
+
 def time_keeping_keys(time):
     time("POST /v1/readers", json=lambda n: {"id": f"new-{n}"})
     time("DELETE /v1/readers/{reader_id}", lambda n: {"reader_id": f"new-{n}"})
@@ -148,6 +164,7 @@ def time_site(scale, database_url):
         time_what_cameras_send(watch.time, scale)
         time_keeping_cameras(watch.time, server, scale)
         time_keeping_lots(watch.time, server, scale)
+        time_counts(watch.time, server)
         time_keeping_keys(watch.time)
         paths = server.http.get("/openapi.json").json()["paths"]
     routes = (f"{method.upper()} {path}" for path in paths for method in paths[path])

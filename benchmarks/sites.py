@@ -18,6 +18,7 @@ from parkstill_server.auth.tokens import issue_reader_key
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.settings import Settings
+from parkstill_server.insights.stay_rollups import sum_some_stays
 from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
 from parkstill_server.occupancy import staleness
@@ -106,7 +107,7 @@ def running_site(scale, database_url=""):
                 _add_frames_and_releases(connection, backend.store, scale)
                 _add_keys_and_alerts(connection, scale)
                 connection.execute(text("ANALYZE"))  # As PostgreSQL would within a minute.
-            while sum_a_day(backend.database):
+            while sum_a_day(backend.database) or sum_some_stays(backend.database):
                 pass
         with running_server(Path(name), "--no-jobs", database_url=database_url) as server:
             yield server

@@ -1,6 +1,6 @@
 """Times a quarter's study of a simulated city, and the import of five years of hourly counts.
 
-python -m benchmarks.study [--postgres] [--scale 10] [--only study|import]
+python -m benchmarks.study [--postgresql] [--scale 10] [--only study|import]
 
 One lot with a camera and one with barriers are filled and summed by the server's own code, and
 their rows are then copied to every other lot.
@@ -149,12 +149,12 @@ def time_import(folder, url, scale):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--postgres", action="store_true", help="and not SQLite")
+    parser.add_argument("--postgresql", action="store_true", help="and not SQLite")
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--only", choices=["study", "import"])
     options = parser.parse_args()
     with ExitStack() as stack:
-        postgres = options.postgres and stack.enter_context(running_postgres(fsync=True))
+        postgres = options.postgresql and stack.enter_context(running_postgres(fsync=True))
         for name, measure in {"study": time_studies, "import": time_import}.items():
             if options.only in (None, name):
                 with tempfile.TemporaryDirectory() as folder:

@@ -28,7 +28,7 @@ class Transport:
     def jpeg(self, *path: str) -> bytes:
         return self._send("GET", path, None, {}, "image/jpeg").content
 
-    def file(self, kind: str, *path: str, **params: Any) -> bytes:
+    def file(self, kind: str, /, *path: str, **params: Any) -> bytes:
         return self._send("GET", path, None, params, kind).content
 
     def all_pages(self, *path: str, **params: Any) -> list[dict[str, Any]]:

@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     frame_days: float = Field(default=60, gt=0)
     crop_days: float = Field(default=30, gt=0)
     report_days: float = Field(default=90, ge=2)
+    stay_days: float = Field(default=800, ge=2, le=36_500)
     audit_days: float = Field(default=730, ge=1, le=36_500)
 
     oidc_issuer: Issuer | None = None

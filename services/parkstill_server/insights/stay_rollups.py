@@ -1,13 +1,14 @@
 """Stores each local day's totals of stays, and reads them for many lots and days at once.
 
 A stored day is never deleted to outdate it. It is passed over while a rollup that bears on it is
-not marked `stays_summed`, or while its lot is marked `stays_outdated`.
+not marked `stays_summed`, or while its lot is marked `stays_outdated`. Once the changes that it
+was worked out from are deleted, it is final.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import batched, groupby
+from itertools import batched, chain, groupby
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -29,6 +30,7 @@ from parkstill_server.insights.tables import stay_totals
 from parkstill_server.occupancy.areas import Area
 from parkstill_server.occupancy.lot_totals import LOTS_AT_ONCE
 from parkstill_server.occupancy.rollups import lock_lot
+from parkstill_server.occupancy.stored_changes import CHANGES_DELETED
 from parkstill_server.occupancy.tables import rollups
 from parkstill_server.sites.lots import Lot, get_lot
 from parkstill_server.sites.tables import lots
@@ -74,14 +76,18 @@ def stays_of_lots(connection: Connection, area: Area, start: int, end: int) -> I
         stored: dict[str, dict[int, tuple[bytes, bytes]]] = defaultdict(dict)
         for lot_id, day, sums, minutes in connection.execute(_STORED, ids | bounds).all():
             stored[lot_id][day] = sums, minutes
-        unsummed = defaultdict(list)
+        unsummed: dict[str, list[int]] = defaultdict(list)
         for lot_id, day in connection.execute(_UNSUMMED, ids).all():
             unsummed[lot_id].append(day)
         for lot in some:
-            totals, is_wanted = StayTotals(), area.spaces_of(lot.id)
-            spans = [(start, end)]
-            if lot.id not in outdated and not is_wanted:
-                spans = _add_stored(totals, lot.zone, stored[lot.id], unsummed[lot.id], start, end)
+            totals, is_wanted, spans = StayTotals(), area.spaces_of(lot.id), [(start, end)]
+            if not is_wanted:
+                touched = _days_of(lot.zone, start, end)[0]
+                reached = (_days_reached(lot.zone, day, day) for day in unsummed[lot.id])
+                stale = {*touched} if lot.id in outdated else {*chain(*reached)}
+                if stale := {day for day in stale if day in touched}:
+                    stale -= _final_days(connection, lot, stale)
+                spans = _add_stored(totals, lot.zone, stored[lot.id], stale, start, end)
             for low, high in spans:
                 for stays in stays_by_day(connection, lot, low, high, is_wanted):
                     totals.add(stays.sums, stays.minutes)
@@ -92,14 +98,13 @@ def _add_stored(
     totals: StayTotals,
     zone: ZoneInfo,
     stored: dict[int, tuple[bytes, bytes]],
-    unsummed: Sequence[int],
+    stale: set[int],
     start: int,
     end: int,
 ) -> list[tuple[int, int]]:
     """Adds the stored days that hold, and returns the spans of the range that are left."""
     touched, whole = _days_of(zone, start, end)
-    left = {day for each in unsummed for day in _days_reached(zone, each, each) if day in touched}
-    left |= {day for day in (touched[0], touched[-1]) if day in stored and day not in whole}
+    left = stale | {day for day in (touched[0], touched[-1]) if day in stored and day not in whole}
     if held := [row for day, row in stored.items() if day in whole and day not in left]:
         sums, minutes = map(b"".join, zip(*held, strict=True))
         by_day = np.frombuffer(sums, SUM_TYPE).reshape(-1, SUMS)
@@ -129,18 +134,26 @@ def _days_reached(zone: ZoneInfo, first: int, last: int) -> range:
     return range(local_day(start, zone), local_day(end, zone) + 1)
 
 
+def _final_days(connection: Connection, lot: Lot, days: Collection[int]) -> set[int]:
+    """Returns the local days around `days` of which some changes were deleted."""
+    near = rollups.c.day.between(min(days) - 1, max(days) + 1)
+    query = select(rollups.c.day).where(rollups.c.lot_id == lot.id, near, CHANGES_DELETED)
+    deleted = (day * clock.DAY for day in connection.scalars(query))
+    return {local_day(at, lot.zone) for first in deleted for at in (first, first + clock.DAY - 1)}
+
+
 def _store(connection: Connection, lot: Lot, first: int, last: int) -> None:
-    days = _days_reached(lot.zone, first, last)
+    # A day more than they reach, for any row that the lot's last time zone left there.
+    days = _days_reached(lot.zone, first, last + 1)
+    wanted = set(days) - _final_days(connection, lot, days)
     span = local_midnight(days.start, lot.zone), local_midnight(days.stop, lot.zone)
     rows = [
         {"lot_id": lot.id, "day": day, "sums": sums.tobytes(), "minutes": minutes.tobytes()}
         for day, sums, minutes in stays_by_day(connection, lot, *span)
-        if sums.any()
+        if sums.any() and day in wanted
     ]
-    of_lot = stay_totals.c.lot_id == lot.id
-    connection.execute(
-        delete(stay_totals).where(of_lot, stay_totals.c.day.between(days[0], days[-1]))
-    )
+    of_days = (stay_totals.c.lot_id == lot.id) & stay_totals.c.day.in_(wanted)
+    connection.execute(delete(stay_totals).where(of_days))
     if rows:
         connection.execute(stay_totals.insert(), rows)
 
@@ -148,5 +161,5 @@ def _store(connection: Connection, lot: Lot, first: int, last: int) -> None:
 def _start_again(connection: Connection, lot_id: str) -> None:
     lock_lot(connection, lot_id)
     connection.execute(update(lots).where(lots.c.id == lot_id).values(stays_outdated=False))
-    connection.execute(delete(stay_totals).where(stay_totals.c.lot_id == lot_id))
-    connection.execute(update(rollups).where(rollups.c.lot_id == lot_id).values(stays_summed=False))
+    kept = (rollups.c.lot_id == lot_id) & rollups.c.stays_summed & ~CHANGES_DELETED
+    connection.execute(update(rollups).where(kept).values(stays_summed=False))

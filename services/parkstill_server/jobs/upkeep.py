@@ -12,6 +12,7 @@ from parkstill_server.base import clock
 from parkstill_server.insights.stay_rollups import sum_some_stays
 from parkstill_server.occupancy.late_reports import settle_a_camera
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
+from parkstill_server.occupancy.stored_changes import delete_old_changes
 
 _TURN_SECONDS = 2
 
@@ -21,6 +22,7 @@ def run_upkeep(backend: Backend) -> int:
     deadline = time.monotonic() + _TURN_SECONDS
     recorded_before = clock.now() - round(backend.settings.audit_days * clock.DAY)
     summed_before = clock.now() - round(backend.settings.report_days * clock.DAY)
+    changed_before = clock.now() - round(backend.settings.stay_days * clock.DAY)
     settings = backend.settings
     log_alerts(backend.database, settings.webhook_url is not None, settings.alert_channels)
     for step in (
@@ -30,6 +32,7 @@ def run_upkeep(backend: Backend) -> int:
         partial(sum_a_day, backend.database),
         partial(sum_some_stays, backend.database),
         partial(seal_a_day, backend.database, summed_before),
+        partial(delete_old_changes, backend.database, changed_before),
         partial(delete_old_entries, backend.database, recorded_before),
     ):
         while step():

@@ -1,6 +1,6 @@
 """Each summed day's changes of status, which are kept when its reports are deleted.
 
-Stays, and the history of a kind of space, are worked out from them for any time since.
+Stays, and the history of a kind of space, are worked out from them until they too are deleted.
 """
 
 import json
@@ -9,26 +9,46 @@ from compression import zstd
 from statistics import median
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select, tuple_, update
 
 from parkstill_server.base import clock
-from parkstill_server.base.database import replacing
+from parkstill_server.base.database import Database, replacing
 from parkstill_server.occupancy.changes import ABSENT_CODE, Changes
+from parkstill_server.occupancy.space_rules import NEVER
 from parkstill_server.occupancy.tables import day_changes, rollups
 from parkstill_server.occupancy.totals import LotReports
 
+CHANGES_DELETED = rollups.c.sealed & (rollups.c.summed_at == NEVER)
+"""Finds the days that have only totals left. That time keeps them out of every search by age."""
 _STORED = np.dtype("<u4")
+_DELETED_AT_ONCE = 200
 
 
 def store_changes(connection: Connection, lot_id: str, day: int, changes: Changes) -> None:
     """Stores the changes of one UTC day. They are read only while the day is summed."""
     connection.execute(
         replacing(connection, day_changes),
-        {"lot_id": lot_id, "day": day, "packed": pack_changes(changes, day * clock.DAY)},
+        {"lot_id": lot_id, "day": day, "packed": _pack(changes, day * clock.DAY)},
     )
 
 
-def pack_changes(changes: Changes, midnight: int) -> bytes:
+def delete_old_changes(database: Database, summed_before: int) -> bool:
+    """Deletes the changes of some sealed days whose stays are summed. False if none is due."""
+    due = select(rollups.c.lot_id, rollups.c.day).where(
+        rollups.c.sealed, rollups.c.summed_at < summed_before, rollups.c.stays_summed
+    )
+    with database.write() as connection:
+        days = [tuple(row) for row in connection.execute(due.limit(_DELETED_AT_ONCE))]
+        if days:
+            connection.execute(
+                delete(day_changes).where(tuple_(*day_changes.primary_key).in_(days))
+            )
+            of_days = tuple_(*rollups.primary_key).in_(days)
+            connection.execute(update(rollups).where(of_days).values(summed_at=NEVER))
+    return bool(days)
+
+
+def _pack(changes: Changes, midnight: int) -> bytes:
     header = json.dumps([changes.places, changes.interval]).encode()
     columns = np.stack([changes.place, changes.at - midnight, changes.after]).astype(_STORED)
     return zstd.compress(header + b"\n" + columns.tobytes())

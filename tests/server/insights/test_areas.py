@@ -8,6 +8,7 @@ from openpyxl import load_workbook
 from parkstill_server.base import clock
 from parkstill_server.insights.stay_rollups import sum_some_stays
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
+from parkstill_server.occupancy.stored_changes import delete_old_changes
 from tests.server.auth.people import person
 from tests.server.conftest import (
     ago,
@@ -134,6 +135,15 @@ def test_a_study_equals_brute_force_as_reports_are_summed_changed_and_deleted(ap
     charged = api.get("study", lot="high", during="charging_hours", **SPAN)["period"]["whole"]
     by_quarter = lambda at: brute.is_charged(at.replace(minute=at.minute // 15 * 15))  # noqa: E731
     assert_matches(charged, brute.occupancy([high], START, END, only=by_quarter))
+
+    # With single stays deleted too, the totals are final.
+    assert not delete_old_changes(backend.database, clock.now() - clock.HOUR)
+    assert delete_old_changes(backend.database, clock.now())
+    assert api.get("lots/high/sessions", **SPAN) == []
+    save(api, "high", time_limit_minutes=600)
+    check(expected)
+    keep_up(backend)
+    check(expected)
 
 
 @on_one_database
