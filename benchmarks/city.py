@@ -144,7 +144,8 @@ def main():
             "broker_url": stack.enter_context(running_redis(folder))[1],
         }
         server = stack.enter_context(running_server(folder, "--processes=2", **settings))
-        stack.enter_context(parkstill("worker --concurrency=1", folder / "worker.log", **settings))
+        worker = parkstill("worker --concurrency=1", folder / "worker.log", **settings)
+        stack.enter_context(worker)
         backend = stack.enter_context(closing(Backend(Settings(database_url=url))))
         numbers, lot_ids = add_city(server, backend)
         key = server.call("POST", "readers", json={"id": "planner"})["token"]
@@ -156,7 +157,11 @@ def main():
         assert (ask("SHOW fsync"), ask("SHOW synchronous_commit")) == ("on", "on")
         empty_size = ask("SELECT pg_database_size(current_database())")
         port = server.http.base_url.port
-        parts = {"the API": server.process.handle.pid, "PostgreSQL": postgres.pid}
+        parts = {
+            "the API": server.process.handle.pid,
+            "PostgreSQL": postgres.pid,
+            "the worker": worker.handle.pid,
+        }
         before = {name: cpu_seconds(psutil.Process(pid)) for name, pid in parts.items()}
         psutil.cpu_percent()
         load = hold(port, numbers, lot_ids, key, options.seconds, options.agents)

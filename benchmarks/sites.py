@@ -23,13 +23,13 @@ from parkstill_server.learning.releases import add_release, store_model
 from parkstill_server.learning.tables import LABEL_TYPE, Stage, frames
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.entries import Entry
+from parkstill_server.occupancy.intake import record_first_reports
 from parkstill_server.occupancy.replays import record_replay
 from parkstill_server.occupancy.rollups import sum_a_day
 from parkstill_server.occupancy.tables import closures, reports, shares, space_settings
 from parkstill_server.sites.cameras import (
     get_camera,
     record_contact,
-    record_first_report,
 )
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.life_cycle import add_camera, go_live
@@ -91,7 +91,7 @@ class Habit:
             for at in times
         ]
         connection.execute(insert(reports), rows)
-        record_first_report(connection, camera_pk, times[0])
+        record_first_reports(connection, [camera_pk])
         record_replay(connection, camera_pk, times)
         record_contact(connection, [camera_pk])
 

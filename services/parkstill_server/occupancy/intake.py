@@ -9,7 +9,7 @@ from functools import reduce
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, func, select, update
 
 from parkstill_core.errors import InputError
 from parkstill_core.wire.status_csv import Report
@@ -27,7 +27,6 @@ from parkstill_server.sites import tables
 from parkstill_server.sites.cameras import (
     Camera,
     record_contact,
-    record_first_report,
 )
 from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.tables import cameras
@@ -44,6 +43,8 @@ _LOCK = (
     .with_for_update(key_share=True)
 )
 _LATEST = select(*ENTRY_COLUMNS, cameras.c.pk).join_from(cameras, reports, IS_LATEST).where(_AMONG)
+_EARLIEST = select(func.min(reports.c.observed_at)).where(reports.c.camera_pk == cameras.c.pk)
+_NOTE_FIRST = update(cameras).where(_AMONG).values(first_report_at=_EARLIEST.scalar_subquery())
 _TIME = attrgetter("observed_at")
 
 
@@ -119,7 +120,7 @@ def record(
 
     rows = []
     stale: set[tuple[str, int]] = set()
-    unsettled = set()
+    unsettled, earliest = set(), []
     deadline = time.monotonic() + late_reports.TURN_SECONDS
     for pk, entries in arrivals.items():
         arrived, camera, previous = _one_for_each_time(entries), locked[pk], latest.get(pk)
@@ -135,14 +136,25 @@ def record(
             if not stored.settle(deadline):
                 unsettled.add(pk)
         times = [entry.observed_at for entry in arrived]
-        stale |= tenures[pk].lot_days(days | _record_start(connection, camera, tenures[pk], times))
+        if times and (camera.first_report_at is None or times[0] < camera.first_report_at):
+            earliest.append(pk)
+        stale |= tenures[pk].lot_days(
+            days | _record_replayed(connection, camera, tenures[pk], times)
+        )
     if rows:
         replace_rows(connection, reports, rows)
+    if earliest:
+        record_first_reports(connection, earliest)
     staleness.mark(connection, stale)
     return [
         refusals.get(number) or Receipt(settled=submission.camera.pk not in unsettled)
         for number, submission in enumerate(submissions)
     ]
+
+
+def record_first_reports(connection: Connection, camera_pks: Sequence[int]) -> None:
+    """Records the time of each camera's earliest stored report."""
+    connection.execute(_NOTE_FIRST, {"pks": camera_pks})
 
 
 def _entries_of(
@@ -165,12 +177,10 @@ def _one_for_each_time(entries: Sequence[Entry]) -> list[Entry]:
     return [reduce(Entry.merged, same_moment) for _, same_moment in by_time]
 
 
-def _record_start(
+def _record_replayed(
     connection: Connection, camera: Row[*tuple[Any, ...]], tenures: Tenures, times: list[int]
 ) -> set[int]:
-    """Records how far back a camera's reports go. Returns the summed days that this outdates."""
-    if times and (camera.first_report_at is None or times[0] < camera.first_report_at):
-        record_first_report(connection, camera.pk, times[0])
+    """Records times from before the first layout. Returns the summed days that this outdates."""
     if replayed := [at for at in times if at < (camera.set_up_at or 0)]:
         days = record_replay(connection, camera.pk, replayed)
         return staleness.summed_days(connection, tenures, days)

@@ -211,10 +211,5 @@ def record_contact(connection: Connection, camera_pks: Sequence[int]) -> None:
     connection.execute(_CONTACT, {"pks": camera_pks, "now": clock.now()})
 
 
-def record_first_report(connection: Connection, camera_pk: int, at: int) -> None:
-    """Records the time of the camera's earliest report."""
-    connection.execute(_update(camera_pk).values(first_report_at=at))
-
-
 def _update(camera_pk: int) -> Update:
     return update(cameras).where(cameras.c.pk == camera_pk)
