@@ -157,7 +157,9 @@ def replace_rows(
 @cache
 def _replacing_from_arrays(table: Table) -> Insert:
     arrays = [bindparam(f"all_{each.name}", type_=postgresql.ARRAY(each.type)) for each in table.c]
-    return _replacing("postgresql", table).from_select(table.c, select(*map(func.unnest, arrays)))
+    return _replacing("postgresql", table).from_select(
+        table.c.keys(), select(*map(func.unnest, arrays))
+    )
 
 
 def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
