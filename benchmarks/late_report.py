@@ -11,12 +11,12 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from sqlalchemy import insert
 
 from benchmarks.timing import print_table
 from parkstill_core.wire.status import Status
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.base.database import replace_rows
 from parkstill_server.base.settings import Settings
 from parkstill_server.occupancy.entries import Entry
 from parkstill_server.occupancy.tables import reports
@@ -39,7 +39,7 @@ def add_reports(backend):
         pk = get_camera(connection, "late").pk
         row = entry._replace(packed_gaps=gaps, life_seconds=300).row(pk)
         rows = [row | {"observed_at": first + n * INTERVAL} for n in range(REPORTS)]
-        connection.execute(insert(reports), rows)
+        replace_rows(connection, reports, rows)
     return first
 
 

@@ -32,7 +32,6 @@ class Authenticator:
         self._backend = backend
         self._admin_digest = digest_of(admin_token)
         self._admin_is_guessable = len(admin_token) < _UNGUESSABLE_LENGTH
-        self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers)
         self._wrong_tokens = WrongTokens()
         self._lookups: Batcher[str, Caller | None] = Batcher(self._find_callers, _GATHER_SECONDS)
         self.sign_ins = SignIns(backend.database, self._admin_digest)
