@@ -8,7 +8,7 @@ import torch
 from parkstill_core.errors import InputError, ModelError
 from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.names import STUDENTS, TEACHERS
-from parkstill_learning.networks.network import Network
+from parkstill_learning.networks.network import Network, learned, load_learned
 from parkstill_learning.paper.recipe import PaperSystem
 from parkstill_learning.system import System, TrainingOptions
 from parkstill_learning.training.recipes import DefaultSystem
@@ -47,11 +47,10 @@ def network_of(weights: Weights, backbone_dir: Path | None = None) -> Network:
         raise ModelError("these weights find spaces, and are neither a teacher nor a student")
     network = new_network(card.kind, card.architecture, card.members, backbone_dir)
     arrays = network.upgraded(weights.arrays) if card.format == 1 else weights.arrays
-    shapes = {name: array.shape for name, array in arrays.items()}
-    if card.crop != network.crop or shapes != {k: v.shape for k, v in network.learned().items()}:
-        raise ModelError(f"the weights do not fit this version's {card.architecture} {card.kind}")
-    state = {name: torch.tensor(array) for name, array in arrays.items()}
-    network.load_state_dict(state, strict=False)  # The backbone is already there.
+    name = f"{card.architecture} {card.kind}"
+    if card.crop != network.crop:
+        raise ModelError(f"the weights are for other crops than this version's {name}")
+    load_learned(network, arrays, name)
     return network.eval()
 
 
@@ -65,4 +64,4 @@ def weights_of(
         members=network.members,
         trained_on=tuple(trained_on),
     )
-    return Weights(card, network.learned())
+    return Weights(card, learned(network))

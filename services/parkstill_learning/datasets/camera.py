@@ -23,6 +23,11 @@ class LabelledCamera:
     frames: Sequence[LabelledFrame]
 
     @property
+    def views(self) -> int:
+        """How many layouts its frames have: one for a fixed camera."""
+        return len({frame.layout for frame in self.frames})
+
+    @property
     def days(self) -> list[date]:
         return sorted({frame.day for frame in self.frames})
 

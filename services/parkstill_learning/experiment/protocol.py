@@ -27,7 +27,7 @@ from parkstill_learning.system import TrainingOptions
 from parkstill_learning.weights import Kind, read_weights
 
 # Raise this when a recipe or a stored result changes, so that older work is not resumed.
-_RECIPES = 2
+_RECIPES = 3
 
 type Answers = dict[LabelledFrame, Probabilities]
 

@@ -1,7 +1,5 @@
 """Steadying a teacher's labels by what it said of the same space at times when it looked alike."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,26 +12,25 @@ _ROUNDS = 3
 _LIKENESS = 0.3
 # What a factor of e in brightness adds to that. Bare tarmac must not vote on a black night.
 _BRIGHTNESS = 1.0
-_SUREST = 0.99
+# So that no one answer outvotes its neighbours.
+_MOST_ODDS = 4.6
 
 
 def with_consensus(samples: Samples) -> Samples:
     """Averages each label's log-odds with those of its space's most similar crops.
 
     A car that stays through a change of light, and the bare bay on every day, are then each judged
-    many times over. A label of exactly 0 or 1 is a person's, and stays.
+    many times over.
     """
     if not len(samples):
         return samples
     looks, brightness = looks_of(samples.inputs)
     points = np.column_stack([looks / looks.shape[1] ** 0.5, brightness * _BRIGHTNESS**0.5])
-    chances = samples.chances.clip(1 - _SUREST, _SUREST)
-    odds = np.log(chances / (1 - chances))
+    odds = samples.log_odds.clip(-_MOST_ODDS, _MOST_ODDS)
     for space_id in np.unique(samples.space_ids):
         own = samples.space_ids == space_id
         odds[own] = _averaged(odds[own], points[own])
-    is_certain = np.isin(samples.chances, (0, 1))
-    return replace(samples, chances=np.where(is_certain, samples.chances, 1 / (1 + np.exp(-odds))))
+    return samples.with_log_odds(odds)
 
 
 def _averaged(odds: NDArray[np.float32], points: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,7 +1,7 @@
 """Choosing a bounded, varied sample of labelled crops, and reading only the frames it needs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ Reader = Callable[[LabelledFrame], NDArray[Any]]
 # Decoding is bounded by pixels, so that a 4K camera takes no longer than a 720p one.
 _PIXEL_BUDGET = 600 * 1280 * 720
 _MIN_FRAMES, _MAX_FRAMES = 80, 600
+_SUREST = 0.999
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,21 @@ class Samples:
     def counts(self) -> NDArray[np.int64]:
         """(2,): the empty crops, and the occupied."""
         return np.bincount(self.occupied, minlength=2)
+
+    @property
+    def brightness(self) -> NDArray[np.float64]:
+        """Each crop's mean grey level."""
+        return np.asarray(self.inputs[:, ::4, ::4].mean(axis=(1, 2, 3)))
+
+    @property
+    def log_odds(self) -> NDArray[np.float32]:
+        chances = self.chances.clip(1 - _SUREST, _SUREST)
+        return np.asarray(np.log(chances / (1 - chances)), np.float32)
+
+    def with_log_odds(self, odds: NDArray[Any]) -> Samples:
+        """Gives these labels in place of the teacher's. One of exactly 0 or 1 is a person's."""
+        chances = (1 / (1 + np.exp(-odds))).clip(1 - _SUREST, _SUREST).astype(np.float32)
+        return replace(self, chances=np.where(np.isin(self.chances, (0, 1)), self.chances, chances))
 
     def with_both_classes(self) -> Samples:
         if not self.counts.all():

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from parkstill_core.inference.crop_rule import CropRule
+from parkstill_learning.networks.adapters import Adapters
 from parkstill_learning.networks.backbones import Normalise, load_backbone
 from parkstill_learning.networks.network import Network
 
@@ -15,26 +16,6 @@ _BLOCKS = 9
 # The first blocks are left as they are, which saves a fifth of the training time.
 _FIRST_ADAPTED = 3
 _RANK = 8
-
-
-class _Adapter(nn.Module):
-    """A low-rank correction to a frozen dense layer, which starts at zero."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self.down = nn.Linear(layer.in_features, _RANK, bias=False)
-        self.up = nn.Linear(_RANK, layer.out_features)
-        nn.init.zeros_(self.up.weight)
-        nn.init.zeros_(self.up.bias)
-        self._hook = layer.register_forward_hook(
-            lambda _, inputs, output: output + self.up(self.down(inputs[0]))
-        )
-
-    @torch.no_grad()
-    def merge_into(self, layer: nn.Linear) -> None:
-        layer.weight.add_(self.up.weight @ self.down.weight)
-        layer.bias.add_(self.up.bias)
-        self._hook.remove()
 
 
 class DefaultTeacher(Network):
@@ -51,12 +32,9 @@ class DefaultTeacher(Network):
         self.backbone = load_backbone(BACKBONE, backbone_dir, img_size=self.crop.size)
         self.backbone.blocks = self.backbone.blocks[:_BLOCKS]
         self.backbone.requires_grad_(False)
-        self._adapted: list[nn.Linear] = []
         for block in self.backbone.blocks:
             block.attn.fused_attn = False  # Slower than plain products on so few tokens.
-        for block in self.backbone.blocks[_FIRST_ADAPTED:]:
-            self._adapted += [block.attn.qkv, block.attn.proj, block.mlp.fc2]
-        self.adapters = nn.ModuleList(_Adapter(layer) for layer in self._adapted)
+        self.adapters = Adapters(self.backbone.blocks[_FIRST_ADAPTED:], _RANK)
         self.register_buffer("calibration", torch.tensor([[1.0, 1.0], [0.0, 0.0]]))
         self.heads = nn.ModuleList(_head(3 * self.backbone.embed_dim) for _ in range(self.members))
 
@@ -73,9 +51,7 @@ class DefaultTeacher(Network):
         return logits * self.calibration[0] + self.calibration[1]
 
     def fuse(self) -> None:
-        for adapter, layer in zip(self.adapters, self._adapted, strict=True):
-            assert isinstance(adapter, _Adapter)
-            adapter.merge_into(layer)
+        self.adapters.merge()
 
     def _summarise(self, tokens: Tensor) -> Tensor:
         """The class token, the mean patch, and the mean patch away from the neighbours' edges."""

@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from parkstill_core.errors import ModelError
 from parkstill_core.inference.crop_rule import CropRule
 from parkstill_core.media.images import Pixels
 
@@ -42,12 +43,21 @@ class Network(nn.Module):
     def fuse(self) -> None:
         """Gets ready for export. The network cannot be trained afterwards."""
 
-    def learned(self) -> dict[str, NDArray[Any]]:
-        return {
-            name: tensor.cpu().numpy().astype(np.float32)
-            for name, tensor in self.state_dict().items()
-            if "backbone" not in name.split(".")
-        }
+
+def learned(network: nn.Module) -> dict[str, NDArray[Any]]:
+    """The weights that are saved: all but the pretrained backbone's."""
+    return {
+        name: tensor.cpu().numpy().astype(np.float32)
+        for name, tensor in network.state_dict().items()
+        if "backbone" not in name.split(".")
+    }
+
+
+def load_learned(network: nn.Module, arrays: dict[str, NDArray[Any]], name: str) -> None:
+    """Loads what `learned` gave. `name` says in a refusal what the network is."""
+    if {k: v.shape for k, v in arrays.items()} != {k: v.shape for k, v in learned(network).items()}:
+        raise ModelError(f"the weights do not fit this version's {name}")
+    network.load_state_dict({k: torch.tensor(v) for k, v in arrays.items()}, strict=False)
 
 
 def as_batch(encoded: Tensor) -> Tensor:

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from parkstill_learning.networks.network import as_batch
+
 # The deviation under which a crop shows only ground.
 _PLAIN = 0.12
 _OTHER_DRAWING = 0.4
@@ -10,9 +12,10 @@ _OTHER_DRAWING = 0.4
 _CROWDED_AS_BOX = 0.1
 
 
-def is_crowded(crops: Tensor, occupied: Tensor, boxed: Tensor) -> Tensor:
+def is_crowded(crops_nhwc: Tensor, occupied: Tensor, boxed: Tensor) -> Tensor:
     """(crops,): an empty outline that is too busy to be bare ground, so may show a neighbour."""
-    return ~occupied & ~boxed & (crops.std((1, 2, 3)) > _PLAIN)
+    deviations = torch.cat([as_batch(part).std((1, 2, 3)) for part in crops_nhwc.split(256)])
+    return ~occupied & ~boxed & (deviations.cpu() > _PLAIN)
 
 
 def worth(boxed: Tensor, crowded: Tensor, cut: Tensor) -> Tensor:

@@ -33,8 +33,8 @@ class Schedule:
     """Past this many showings of each crop, a small camera has nothing more to teach."""
     decay: float = 0.01
     augmentation: float = 1.0
-    obstructed: int = 0
-    """How many crops of each batch are hidden, so that the right answer is one half."""
+    obstructed: float = 0
+    """The share of each batch that is hidden, so that the right answer is one half."""
     drawings: bool = False
     """Whether the network answers once for outlines and once for boxes."""
 
@@ -51,33 +51,40 @@ def denormals_flushed() -> Iterator[None]:
 
 @denormals_flushed()
 def fit(network: nn.Module, samples: Samples, weights: NDArray[Any], schedule: Schedule) -> None:
-    """One cycle of AdamW on augmented crops, drawn by `weights`. The last step is the result."""
+    """Trains on augmented crops, drawn by `weights`. The last step is the result."""
     device = best_device()
     network.to(device).train()
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     steps = max(10, schedule.draws // schedule.batch)
-    optimiser = torch.optim.AdamW(trained, weight_decay=schedule.decay, fused=True)
-    rates = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, schedule.rate, total_steps=steps, pct_start=0.15, cycle_momentum=False
-    )
-    inputs, chances = torch.from_numpy(samples.inputs), torch.from_numpy(samples.chances).float()
-    boxed = torch.from_numpy(samples.boxed)
+    inputs = torch.from_numpy(samples.inputs).to(device)
+    chances, boxed = torch.from_numpy(samples.chances).float(), torch.from_numpy(samples.boxed)
+    crowded = is_crowded(inputs, chances > 0.5, boxed)
     send = partial(Tensor.to, device=device, non_blocking=True)  # Waiting would leave a GPU idle.
     draws = torch.multinomial(torch.from_numpy(weights), steps * schedule.batch, replacement=True)
-    for rows in track(torch.split(draws, schedule.batch), "Training"):
+    for step in descent(network, steps, schedule.rate, schedule.decay):
+        rows = draws[step * schedule.batch : (step + 1) * schedule.batch]
         targets = chances[rows].clamp(_SMOOTHING, 1 - _SMOOTHING)
-        crops = as_batch(inputs[rows]).contiguous()
-        crowded = is_crowded(crops, targets > 0.5, boxed[rows])
-        crops, cut = augment(send(crops), targets < 0.1, crowded, schedule.augmentation)
-        if hidden := schedule.obstructed:
+        crops = as_batch(inputs[send(rows)]).contiguous()
+        crops, cut = augment(crops, targets < 0.1, crowded[rows], schedule.augmentation)
+        if hidden := round(schedule.obstructed * schedule.batch):
             crops[:hidden], targets[:hidden] = obstruct(crops[:hidden]), 0.5
-        by_drawing = send(worth(boxed[rows], crowded, cut)) if schedule.drawings else None
+        by_drawing = send(worth(boxed[rows], crowded[rows], cut)) if schedule.drawings else None
         crops = crops.contiguous(memory_format=torch.channels_last)  # Faster to convolve.
         backward(network, crops, send(targets), by_drawing)
+    network.cpu().eval()
+
+
+def descent(network: nn.Module, steps: int, rate: float, decay: float) -> Iterator[int]:
+    """One cycle of AdamW. Yields each step's number, then follows the gradients that it left."""
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(trained, weight_decay=decay, fused=True)
+    rates = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, total_steps=steps, pct_start=0.15, cycle_momentum=False
+    )
+    for step in track(range(steps), "Training"):
+        yield step
         nn.utils.clip_grad_norm_(trained, 1.0)
         optimiser.step()
         rates.step()
-    network.cpu().eval()
 
 
 def fit_calibration(logits: Tensor, occupied: NDArray[np.bool_]) -> Tensor:

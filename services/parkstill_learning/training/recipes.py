@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from parkstill_core.wire.status import Probabilities
 from parkstill_learning.datasets import LabelledCamera
 from parkstill_learning.gate.labels import shortage
+from parkstill_learning.labels.centring import centred
 from parkstill_learning.labels.consensus import with_consensus
 from parkstill_learning.labels.frames import is_confident
+from parkstill_learning.labels.legibility import legibility
 from parkstill_learning.labels.sampling import Reader, Samples, sample
 from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.networks.adapted_vit import DefaultTeacher
@@ -28,12 +29,12 @@ from parkstill_learning.training.loops import (
 )
 from parkstill_learning.weights import Kind
 
-TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, obstructed=2, drawings=True)
+TEACHER = Schedule(20_000, batch=32, rate=5e-4, augmentation=0.8, obstructed=0.06, drawings=True)
 BASE_STUDENT = Schedule(
-    draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.6, obstructed=5
+    draws=200_000, batch=128, rate=6e-3, decay=0.05, augmentation=0.6, obstructed=0.04
 )
 FINE_TUNING = Schedule(
-    draws=80_000, batch=128, rate=8e-3, decay=0.05, augmentation=0.3, obstructed=3
+    draws=80_000, batch=128, rate=8e-3, decay=0.05, augmentation=0.3, obstructed=0.025
 )
 # From random weights, the length of a fine-tuning only just reaches the gate.
 FROM_SCRATCH = replace(FINE_TUNING, draws=BASE_STUDENT.draws, epochs=100)
@@ -41,7 +42,9 @@ _CROPS_PER_SOURCE = 10_000
 _CROPS_PER_CAMERA = 20_000
 # Real dark crops are few, and teach what no simulation does.
 _DARK_LEVEL, _DARK_WEIGHT = 55, 2.5
-_SHARPNESS = 2.5
+_SHARPNESS = 4
+# Doubt of a crop that is only unfamiliar would teach a student to doubt what it can read.
+_LEGIBLE_DOUBT = 0.15
 _CALIBRATION_CROPS = 1500
 # For sources with no boxes to calibrate on. Heads that have seen only whole cars lean to "empty"
 # on a box that shows part of one. Chosen on days 1 to 7 of CNRPark-EXT.
@@ -95,26 +98,25 @@ class DefaultSystem:
         schedule = FROM_SCRATCH if options.untrained else FINE_TUNING
         # An experiment may cut this short, but must not give it more than a server does.
         schedule = _scaled(schedule, min(1, options.effort), samples)
-        # A doubtful label is drawn as often as the average confident one.
-        weights = np.where(confident, _class_weights(samples, 1.0 * confident), 2 / confident.sum())
-        fit(student, replace(samples, chances=_sharpened(samples.chances)), weights, schedule)
+        # Doubt of what cannot be read is drawn as often as the average confident label.
+        doubts = np.interp(legibility(samples), (0, 1), (1, _LEGIBLE_DOUBT)) * 2 / confident.sum()
+        weights = np.where(confident, _class_weights(samples, 1.0 * confident), doubts)
+        # Multiplying the log-odds firms up a lean, and leaves one half where it is.
+        fit(student, samples.with_log_odds(_SHARPNESS * samples.log_odds), weights, schedule)
         return None
 
 
 def camera_samples(table: LabelTable, read: Reader, seed: int) -> Samples:
     """The crops and labels that a camera's student learns from, the teacher's doubts among them."""
-    return with_consensus(sample(table, read, _CROPS_PER_CAMERA, seed, doubtful=True))
-
-
-def _sharpened(chances: Probabilities) -> Probabilities:
-    """Multiplies the log-odds, which firms up a lean and leaves one half where it is."""
-    occupied, empty = chances**_SHARPNESS, (1 - chances) ** _SHARPNESS
-    return np.asarray(occupied / (occupied + empty), np.float32)
+    return with_consensus(centred(sample(table, read, _CROPS_PER_CAMERA, seed, doubtful=True)))
 
 
 def _scaled(schedule: Schedule, effort: float, samples: Samples) -> Schedule:
+    """A longer training takes larger steps too, which is what keeps a GPU busy."""
     draws = round(effort * min(schedule.draws, schedule.epochs * len(samples)))
-    return replace(schedule, draws=draws)
+    growth = max(1, effort) ** 0.5
+    batch, rate = round(schedule.batch * growth), schedule.rate * growth**0.5
+    return replace(schedule, draws=draws, batch=batch, rate=rate)
 
 
 def _calibrate(teacher: Network, samples: Samples, weights: NDArray[Any]) -> None:
@@ -139,15 +141,11 @@ def _source_weights(
     cameras: Sequence[LabelledCamera], parts: Sequence[Samples]
 ) -> NDArray[np.float64]:
     """Cameras count alike, but a source of 200 views counts as four. Dark crops count more."""
-    views = [len({frame.layout for frame in camera.frames}) for camera in cameras]
     return np.concatenate(
         [
-            _class_weights(part, np.where(_is_dark(part), _DARK_WEIGHT, 1.0)) * count**0.25
-            for part, count in zip(parts, views, strict=True)
+            _class_weights(part, np.where(part.brightness < _DARK_LEVEL, _DARK_WEIGHT, 1.0))
+            * camera.views**0.25
+            for part, camera in zip(parts, cameras, strict=True)
             if len(part)
         ]
     )
-
-
-def _is_dark(samples: Samples) -> NDArray[np.bool_]:
-    return np.asarray(samples.inputs[:, ::4, ::4].mean(axis=(1, 2, 3)) < _DARK_LEVEL)

@@ -41,7 +41,7 @@ def test_compressing_keeps_each_part_of_the_picture_in_its_place():
 
 
 def test_only_an_empty_busy_outline_is_crowded():
-    busy, plain = torch.rand(3, 32, 32), torch.full((3, 32, 32), 0.4)
+    busy, plain = (255 * torch.rand(32, 32, 3)).byte(), torch.full((32, 32, 3), 100).byte()
     occupied, boxed = torch.tensor([[0, 1, 0, 0], [0, 0, 1, 0]], dtype=torch.bool)
     crowded = is_crowded(torch.stack([busy, busy, busy, plain]), occupied, boxed)
     assert crowded.tolist() == [True, False, False, False]

@@ -15,7 +15,8 @@ _LIGHTS = ((1.3, 0.95, 0.55), (0.55, 0.95, 1.45), (1.0, 1.1, 0.75), (1.0, 1.0, 1
 
 def darken(crops: Tensor) -> Tensor:
     """Dusk or lamplight, from a clean long exposure to a picture that is mostly noise."""
-    lights = crops.new_tensor(_LIGHTS)[torch.randint(len(_LIGHTS), (2, len(crops)))]
+    lights = torch.tensor(_LIGHTS)[torch.randint(len(_LIGHTS), (2, len(crops)))]
+    lights = lights.to(crops.device, non_blocking=True)
     mix = (each(crops, -0.5, 1.5) + 0.4 * field(crops, 2)).clamp(0, 1)
     colour = lights[0, ..., None, None].lerp(lights[1, ..., None, None], mix)
     pools = (field(crops, whole(2, 4)) * each(crops, 0, 0.45)).exp()
