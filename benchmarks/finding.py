@@ -1,14 +1,17 @@
 """How well spaces are found on cameras that the finder never saw, and what that costs.
 
 python benchmarks/finding.py DATA [cameras | pictures | cost | loop]...
+
+`loop` needs a teacher and a base student that never saw PKLot, and trains them unless `--models`
+names a folder that holds teacher-default.safetensors and student-default.safetensors.
 """
 
+import argparse
 import resource
-import sys
 import tempfile
 import time
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -17,12 +20,16 @@ import numpy as np
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_learning.datasets import read_datasets
+from parkstill_learning.evaluation.scores import score
 from parkstill_learning.finding.finder import load_finder
 from parkstill_learning.finding.footage import choose_shots, find_in_shots
 from parkstill_learning.finding.propose import propose
 from parkstill_learning.finding.shapes import area, shared_area
 from parkstill_learning.footage_labels import label_footage
+from parkstill_learning.gate.labels import check_labels
+from parkstill_learning.labels.table import LabelTable
 from parkstill_learning.teacher import load_teacher
+from parkstill_learning.weights import read_weights
 
 CAMERAS = ("pklot/pucpr", "pklot/ufpr05", "field/ostrava")
 MATCH = 0.25
@@ -133,47 +140,69 @@ def cost(data):
     )
 
 
-def loop(data, name=CAMERAS[1], days=7):
+def loop(data, models, days=7):
     """Trains a student on the first days with each layout, and scores it on the later ones."""
-    from parkstill_learning.distill import distill
+    from parkstill_learning.catalogue import train_on_sources
+    from parkstill_learning.system import TrainingOptions
 
-    (camera,) = read_datasets([data / name])
-    first = [frame for frame in camera.frames if frame.day <= camera.days[days - 1]]
-    later = camera.frames[len(first) :]
-    published = first[0].layout
-    with tempfile.TemporaryDirectory() as folder:
-        for frame in first:
-            (Path(folder) / frame.name).write_bytes(frame.read())
+    for kind in ("teacher", "student"):
+        if not (path := models / f"{kind}-default.safetensors").is_file():
+            sources = read_datasets([data / "cnr-ext", data / "acpds/train"])
+            models.mkdir(exist_ok=True)
+            path.write_bytes(
+                train_on_sources(kind, "default", sources, TrainingOptions()).to_bytes()
+            )
+    teacher = load_teacher(str(models / "teacher-default.safetensors"), threads=1)
+    for name in CAMERAS[:2]:
+        (camera,) = read_datasets([data / name])
+        first = [frame for frame in camera.frames if frame.day <= camera.days[days - 1]]
+        later, published = camera.frames[len(first) :], first[0].layout
         found = proposal_for(data / name).layout()
         overlaps = ious(found.polygons(found.image_size), published.polygons(found.image_size))
-        matched = overlaps.max(axis=0) >= MATCH
         truth = np.array([frame.occupied for frame in later])
-        teacher = load_teacher(threads=1)
+        truth[:, overlaps.max(axis=0) < MATCH] = np.nan
         for kind, layout, columns in (
             ("published", published, slice(None)),
             ("found", found, overlaps.argmax(axis=0)),
         ):
-            with label_footage(Path(folder), layout, teacher.for_camera(), days) as labelled:
-                result = distill(labelled)
-            if result.model is None:
-                print(f"  {kind} outlines: refused: {result.gate.reason}")
-                continue
-            student = Student(result.model)
+            student, gate = onboard(first, layout, teacher, models, days)
             answers = np.array([student.judge(decode_image(f.read()), layout) for f in later])
-            scored = ~np.isnan(truth) & matched
-            occupied, taken = answers[:, columns][scored], truth[scored] > 0.5
-            wrong, sure = (occupied >= 0.5) != taken, np.abs(occupied - 0.5) >= 0.3
+            scores = score(answers[:, columns].ravel(), truth.ravel())
             print(
-                f"  {kind} outlines, {scored.sum()} labels of {matched.sum()} matched spaces: "
-                f"{1 - wrong.mean():.2%} right when forced to choose; at 0.8, "
-                f"{(wrong & sure).mean():.2%} wrong and {1 - sure.mean():.2%} unknown",
+                f"{name}, {kind} outlines, {scores.labels} labels: {scores.accuracy:.2%} right "
+                f"when forced to choose, {scores.wrong:.2%} wrong, {scores.unknown:.2%} unknown; "
+                f"the gate {'passed' if gate.passed else 'refused'} it",
                 flush=True,
             )
 
 
+def onboard(frames, layout, teacher, models, days):
+    """As `distill` does, but from the base student in `models`."""
+    from parkstill_learning.catalogue import network_of, weights_of
+    from parkstill_learning.distill import run_gate, teach
+    from parkstill_learning.export import export_student
+    from parkstill_learning.system import TrainingOptions
+
+    network = network_of(read_weights(models / "student-default.safetensors"))
+    with tempfile.TemporaryDirectory() as folder:
+        for frame in frames:
+            (Path(folder) / frame.name).write_bytes(frame.read())
+        with label_footage(Path(folder), layout, teacher.for_camera(), days) as labelled:
+            table = LabelTable(labelled)
+            teach(network, "default", table, gate := check_labels(table), TrainingOptions())
+            model = export_student(weights_of(network, "student", "default", ()))
+            return Student(model), run_gate(model, table, gate)
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("jobs", nargs="*")
+    parser.add_argument("--models", type=Path, default=Path("without-pklot"))
+    given = parser.parse_args()
     # The cost goes first, so that the peak memory is its own.
-    jobs = {"cost": cost, "cameras": cameras, "pictures": pictures, "loop": loop}
-    for job in sys.argv[2:] or jobs:
-        jobs[job](Path(sys.argv[1]))
+    jobs = {"cost": cost, "cameras": cameras, "pictures": pictures}
+    jobs["loop"] = partial(loop, models=given.models)
+    for job in given.jobs or jobs:
+        jobs[job](given.data)

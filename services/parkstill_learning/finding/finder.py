@@ -11,8 +11,10 @@ from onnxruntime import InferenceSession
 
 from parkstill_core.errors import ModelError
 from parkstill_core.media.images import Pixels, size_of
+from parkstill_core.view.alignment import thumbnail
+from parkstill_core.view.blindness import CELLS_WH, clarity_of
 from parkstill_learning.finding.detections import MAX_DETECTIONS, Detections
-from parkstill_learning.finding.shapes import Floats, corners_of, distinct, resized
+from parkstill_learning.finding.shapes import COLUMNS, Floats, corners_of, distinct, resized
 from parkstill_learning.finding.tiles import CELL, CLASSES, OVERLAP, TILE, USUAL_SIZE
 from parkstill_learning.graph_cache import open_graph
 from parkstill_learning.weights import read_weights, shipped_path
@@ -32,10 +34,20 @@ class Finder:
         self._session = session
 
     def detect(self, frame: Pixels) -> Detections:
-        """Looks at an RGB frame of any size, on its own, in about two seconds of one core."""
-        fine, fine_scores = self._scan(frame, _FINE_TILES, 0, _FINE_UP_TO)
-        coarse, coarse_scores = self._scan(frame, _COARSE_TILES, _COARSE_FROM, math.inf)
-        shapes, scores = np.vstack([fine, coarse]), np.vstack([fine_scores, coarse_scores])
+        """Looks at an RGB frame of any size, on its own, in about two seconds of one core.
+
+        Nothing is detected where the view check finds the picture covered, misted or black, since
+        noise there can look like cars.
+        """
+        obscured = clarity_of(thumbnail(frame)).obscured
+        shapes, scores = np.empty((0, COLUMNS)), np.empty((0, CLASSES))
+        if not obscured.all():
+            fine, fine_scores = self._scan(frame, _FINE_TILES, 0, _FINE_UP_TO)
+            coarse, coarse_scores = self._scan(frame, _COARSE_TILES, _COARSE_FROM, math.inf)
+            shapes, scores = np.vstack([fine, coarse]), np.vstack([fine_scores, coarse_scores])
+        cells = (shapes[:, :2] / size_of(frame)).clip(0, 0.999) * CELLS_WH
+        seen = ~obscured[*cells.astype(int).T[::-1]]
+        shapes, scores = shapes[seen], scores[seen]
         kept = distinct(shapes, scores.sum(axis=1), _SAME_BAY, MAX_DETECTIONS)
         return Detections(size_of(frame), shapes[kept], scores[kept], _colours(frame, shapes[kept]))
 

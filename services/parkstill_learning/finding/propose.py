@@ -38,10 +38,12 @@ def propose(seen: Sequence[tuple[datetime, Detections]]) -> Proposal:
     size = max((frame.image_size for _, frame in seen), key=lambda wh: wh[0] * wh[1])
     if not any((frame.scores >= _UNMISTAKABLE).any() for _, frame in seen):
         return Proposal(image_size=size, frames=len(seen))
-    places = gather(seen, size)[:MAX_SPACES]
+    # A frame in which nothing could be made out does not say that a car left or a bay is unmarked.
+    telling = [(time, frame) for time, frame in seen if len(frame.shapes)]
+    places = gather(telling, size)[:MAX_SPACES]
     verdicts = np.array(judge(places, len(seen)), int)
     supports = np.array([place.support for place in places])
-    confidences = np.sqrt(supports / len(seen)).clip(0, 1)
+    confidences = np.sqrt(supports / len(telling)).clip(0, 1)
     shapes = shapes_in(places)
 
     counted = verdicts >= Verdict.DOUBTFUL

@@ -16,6 +16,7 @@ from parkstill_learning.finding.footage import choose_shots
 from parkstill_learning.finding.propose import propose
 from parkstill_learning.finding.shapes import distances, shapes_of
 from parkstill_learning.weights import read_weights
+from tests.core.spoiling import UNREADABLE
 from tests.learning.lots import week, write_camera
 
 
@@ -50,6 +51,12 @@ def test_a_blank_frame_of_any_shape_has_no_spaces(shape):
     seen = load_finder().detect(np.zeros(shape, np.uint8))
     assert seen.image_size == shape[1::-1]
     assert not propose([(datetime(2025, 3, 3), seen)]).spaces
+
+
+def test_the_noise_of_an_unlit_night_holds_no_car(data):
+    frame = decode_image((data / "field/ostrava/frames/day-02.jpg").read_bytes())
+    night = UNREADABLE["very noisy dark"](frame, np.random.default_rng(0))
+    assert not len(load_finder().detect(night).shapes)
 
 
 @pytest.mark.parametrize(("name", "cause"), [("out.txt", "must end in"), ("a.jpg", "overwrite")])

@@ -130,3 +130,9 @@ def test_what_is_not_detections_is_refused():
         Detections.from_bytes(frame(row(100)).to_bytes()[:-9])
     with pytest.raises(InputError, match="no frame"):
         propose([])
+
+
+def test_black_nights_do_not_wash_out_the_bays_seen_by_day():
+    lot = row(100)
+    seen = watch(lambda index: {"cars": lot[:2], "bays": lot[2:]} if index % 4 == 0 else {})
+    assert_at(propose(seen).spaces, lot)
