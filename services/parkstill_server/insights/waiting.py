@@ -37,7 +37,9 @@ def waiting_for(connection: Connection, camera: Camera, settings: Settings) -> W
     ends = newest_day_ends(connection, camera, settings)
     if ends is None:
         if connection.scalar(select(cameras.c.last_contact_at).where(cameras.c.pk == camera.pk)):
-            return Waiting(code="frame", detail="it is in contact, and has yet to send a picture")
+            return Waiting(
+                code="frame", detail="it has been heard from, and has yet to send a picture"
+            )
         return Waiting(code="agent", detail="nothing has been heard from it: start its agent")
     if camera.layout_version is None:
         return _for_spaces(end_of_day(connection, camera, DAYS_TO_ADOPT, settings))
@@ -69,7 +71,7 @@ def _for_spaces(adopted_at: int | None) -> Waiting:
     if adopted_at is not None and adopted_at <= clock.now():
         detail = "the server is still looking for its spaces. You may draw them instead"
         return Waiting(code="spaces", detail=detail)
-    detail = "accept or draw them, or they are adopted at the midnight after its second day"
+    detail = "accept or draw its spaces, or those found are adopted when its second day is over"
     return Waiting(code="spaces", detail=detail, until=adopted_at)
 
 

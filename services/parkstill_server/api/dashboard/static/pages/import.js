@@ -227,5 +227,10 @@ function filesCard(files, unsaved) {
       actions: [button("Download all", saveAll, { kind: "primary", symbol: "download" }), onward],
     },
     table(columns, files),
+    el(
+      "p.muted",
+      "If a site already runs cameras that this spreadsheet lacks, keep its own site.toml, " +
+        "and copy the new [[camera]] blocks into it.",
+    ),
   );
 }

@@ -33,12 +33,12 @@ export function agentCommand({ id, token }) {
     copyable(code),
     el(
       "div.actions",
-      button("site.toml", saveFile, { symbol: "download" }),
       el(
         "p.muted",
         "Or take this file, which keeps the secrets out of your shell's history, and run ",
         el("code", "parkstill-edge run --config site.toml"),
       ),
+      button("site.toml", saveFile, { symbol: "download" }),
     ),
     el("p.muted", "The token is shown this once. The camera's page can issue another."),
     isLoopback(server) &&
