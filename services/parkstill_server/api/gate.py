@@ -33,8 +33,8 @@ async def authorize(request: Request) -> None:
     is_change = request.method not in _READS
     act = request.scope["state"]["act"] = act_of(request, caller, Kind.CHANGE)
     act.details = dict(request.query_params) | sent
-    # Only an operator is ever shown a camera's picture. Any other image is a drawing of figures.
-    may_show_picture = access.roles is not None and Role.PLANNER not in access.roles
+    # An image that anyone may fetch is a drawing of figures, and no camera's picture.
+    may_show_picture = access.roles is not None and Role.PUBLIC not in access.roles
     if not (is_change or may_show_picture):
         return
     lots, cameras = (names_in(request, sent, subject) for subject in ("lot", "camera"))
