@@ -175,7 +175,7 @@ def test_saving_after_a_move_adopts_the_view_only_when_the_spaces_are_said_to_fi
         admin.goto(f"/#/cameras/{camera}/spaces")
         admin.get_by_label("They fit").set_checked(version == 2)
         press(admin, "Save")
-        admin.wait_for_url(f"**/cameras/{camera}")
+        expect(admin).to_have_title(f"{camera} · Parkstill")  # Or the old editor is still on show.
         view = server.get(f"cameras/{camera}/layout/view")
         assert (view["since"], bool(view["reference"])) == (version, True)
 
