@@ -19,6 +19,7 @@ STEPS_A_DAY = clock.DAY // STEP
 HISTORY_DAYS = 63
 # A longer silence stays a gap. This one lets counts that come every three hours through.
 _LONGEST_BRIDGE = 190 * clock.MINUTE
+_JITTER = 8 * clock.MINUTE
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
@@ -51,8 +52,12 @@ class Grid:
         after = np.searchsorted(times, steps)
         before = (after - 1).clip(0)
         nearest = np.where(times[after] - steps <= steps - times[before], after, before)
-        is_observed = abs(times[nearest] - steps) < STEP // 2
-        is_bridged = (after > 0) & (times[after] - times[before] <= _LONGEST_BRIDGE)
+        off_by, gap = abs(times[nearest] - steps), times[after] - times[before]
+        is_observed = off_by < STEP // 2
+        # A count that came a little early or late stands as it is, as the newest does. A line
+        # would smooth its noise away, and past errors would look smaller than the next will be.
+        stands = (off_by <= _JITTER) & (gap > STEP // 2)
+        is_bridged = (after > 0) & (gap <= _LONGEST_BRIDGE) & ~stands
         unbridged = np.where(is_observed, share[nearest], np.nan)
         line = np.interp(steps, times, share)
         return cls(int(times[-1]), np.where(is_bridged, line, unbridged), is_observed)

@@ -88,6 +88,11 @@ class Entry(NamedTuple):
         pairs = np.frombuffer(self.packed, np.uint8)
         return np.concatenate([pairs & 15, pairs >> 4])
 
+    def status_at(self, position: int) -> int:
+        """Returns one space's status code, without unpacking the rest."""
+        is_high, index = divmod(position, len(self.packed))
+        return self.packed[index] >> 4 * is_high & STATUS_BITS
+
     def statuses(self, own: Positions, wanted: Positions) -> Cells:
         """Returns the status codes in the order of `wanted`, which may be of another version."""
         codes: Cells = self.cells()[: len(own)] & np.uint8(STATUS_BITS)

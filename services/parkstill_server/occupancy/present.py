@@ -115,14 +115,18 @@ class Snapshot:
         if self.count:
             return self._counted(self.count)
         holding = self.holding()
-        if self.lot_spaces.rules.apply_in(self.at, self.at + 1) or any(
-            report.entry.layout_version != camera.version for camera, report in holding
-        ):
+        if not self.is_sum_of(holding):
             return count_codes(self.codes())
         occupied = sum(report.occupied for _, report in holding)
         empty = sum(report.empty for _, report in holding)
         capacity = sum(camera.capacity for camera in self.lot_spaces.cameras)
-        return _counts(capacity - occupied - empty, empty, occupied, 0)
+        return counts_of(capacity - occupied - empty, empty, occupied, 0)
+
+    def is_sum_of(self, holding: Sequence[tuple[LotCamera, LatestReport]]) -> bool:
+        """Tells whether the reports that hold can be taken as they are, with no rule applied."""
+        return not self.lot_spaces.rules.apply_in(self.at, self.at + 1) and all(
+            report.entry.layout_version == camera.version for camera, report in holding
+        )
 
     def codes(self) -> Cells:
         """Each physical space's status code, by its number in `lot_spaces`."""
@@ -152,10 +156,10 @@ class Snapshot:
 
     def _counted(self, count: LatestCount) -> Counts:
         if self.lot_spaces.rules.lot_closed_in(self.at, self.at + 1):
-            return _counts(0, 0, 0, count.capacity)
+            return counts_of(0, 0, 0, count.capacity)
         if count.holds_at(self.at):
-            return _counts(0, count.capacity - count.occupied, count.occupied, 0)
-        return _counts(count.capacity, 0, 0, 0)
+            return counts_of(0, count.capacity - count.occupied, count.occupied, 0)
+        return counts_of(count.capacity, 0, 0, 0)
 
 
 def snapshots_of(
@@ -215,11 +219,11 @@ def occupancy_of(snapshot: Snapshot) -> Occupancy:
 
 
 def count_codes(codes: Cells) -> Counts:
-    return _counts(*np.bincount(codes, minlength=len(STATES)).tolist())
+    return counts_of(*np.bincount(codes, minlength=len(STATES)).tolist())
 
 
 def add_counts(parts: Sequence[Counts]) -> Counts:
-    return _counts(*(sum(part[state] for part in parts) for state in STATES))
+    return counts_of(*(sum(part[state] for part in parts) for state in STATES))
 
 
 def rate_of(counts: Counts) -> float | None:
@@ -227,7 +231,7 @@ def rate_of(counts: Counts) -> float | None:
     return round(counts["occupied"] / known, 3) if known else None
 
 
-def _counts(unknown: int, empty: int, occupied: int, closed: int) -> Counts:
+def counts_of(unknown: int, empty: int, occupied: int, closed: int) -> Counts:
     return {
         "capacity": occupied + empty + unknown,
         "occupied": occupied,

@@ -10,11 +10,16 @@ from sqlalchemy import Connection
 
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
+from parkstill_server.occupancy.entries import UNKNOWN_CODE
+from parkstill_server.occupancy.lot_spaces import LotCamera
 from parkstill_server.occupancy.present import (
     COUNTS_EXAMPLE,
+    STATES,
     Counts,
+    LatestReport,
     Snapshot,
     count_codes,
+    counts_of,
     snapshot_of,
 )
 from parkstill_server.occupancy.space_rules import space_name, split_name
@@ -102,6 +107,8 @@ def counts_by_kind(snapshot: Snapshot, kinds: Mapping[str, str]) -> list[KindCou
     """Counts a lot's spaces by status, for each kind that it has."""
     if snapshot.count or (snapshot.lot_spaces.cameras and not kinds):
         return [{"kind": Kind.STANDARD, **snapshot.counts()}]
+    if snapshot.is_sum_of(holding := snapshot.holding()):
+        return _from_special_spaces(snapshot, dict(holding), kinds)
     places, codes = snapshot.lot_spaces.places, snapshot.codes()
     numbers = np.zeros(len(places), np.uint8)
     for place in kinds.keys() & places.keys():
@@ -109,4 +116,31 @@ def counts_by_kind(snapshot: Snapshot, kinds: Mapping[str, str]) -> list[KindCou
     return [
         {"kind": _KINDS[number], **count_codes(codes[numbers == number])}
         for number in sorted(set(numbers.tolist()))
+    ]
+
+
+def _from_special_spaces(
+    snapshot: Snapshot, holding: Mapping[LotCamera, LatestReport], kinds: Mapping[str, str]
+) -> list[KindCounts]:
+    """Looks at the few spaces that are not standard, and takes them from the reports' own sums.
+
+    For a city's lots that is several times quicker than numbering every space.
+    """
+    lot_spaces = snapshot.lot_spaces
+    cameras = {
+        camera.id: (lot_spaces.positions(camera), holding.get(camera))
+        for camera in lot_spaces.cameras
+    }
+    whole = snapshot.counts()
+    standard = [whole[state] for state in STATES]
+    by_code: dict[str, list[int]] = {Kind.STANDARD: standard}
+    for place, kind in kinds.items():
+        camera_id, space_id = split_name(place)
+        positions, report = cameras.get(camera_id, ({}, None))
+        if space_id in positions:
+            code = report.entry.status_at(positions[space_id]) if report else UNKNOWN_CODE
+            by_code.setdefault(kind, [0] * len(STATES))[code] += 1
+            standard[code] -= 1
+    return [
+        {"kind": kind, **counts_of(*by_code[kind])} for kind in _KINDS if any(by_code.get(kind, ()))
     ]
