@@ -71,7 +71,7 @@ def kinds_of(connection: Connection, lot_ids: Sequence[str]) -> dict[str, dict[s
         select(*space_settings.c["lot_id", "space", "kind"]).where(
             space_settings.c.lot_id.in_(lot_ids), space_settings.c.kind.is_not(None)
         )
-    ):
+    ).all():
         kinds[lot_id][space] = kind
     return kinds
 

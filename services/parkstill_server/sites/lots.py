@@ -1,11 +1,11 @@
 """Saving, publishing and finding lots."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from sqlalchemy import ColumnElement, Connection, or_, select, true, update
 
 from parkstill_server.base.database import upsert
@@ -52,6 +52,8 @@ class LotDetails(BaseModel):
 
 
 class Lot(LotDetails):
+    model_config = ConfigDict(frozen=True)
+
     id: str = Field(examples=["station"])
     published: bool = Field(description="Anyone may read it, with no key.")
 
@@ -114,7 +116,13 @@ def list_lots(
     if only_located:
         query = query.where(lots.c.latitude.is_not(None))
     rows = connection.execute(page.of(query, lots.c.id))
-    return [Lot.model_construct(**row._asdict()) for row in rows]
+    return [_lot_of(*row) for row in rows.all()]
+
+
+# Building a model takes longer than reading its row, and the public asks for every lot all day.
+@lru_cache(maxsize=20_000)
+def _lot_of(*values: Any) -> Lot:
+    return Lot.model_construct(**dict(zip(Lot.model_fields, values, strict=True)))
 
 
 @cache
