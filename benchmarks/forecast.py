@@ -22,6 +22,8 @@ from tests.simulated_lots import USES, ZONE, simulate
 
 HORIZONS = {"30 min": 1, "1 h": 2, "3 h": 6, "6 h": 12, "24 h": 48}
 WEEK = 7 * 48
+# The typical week is moved by whichever of these shares of the gap turns out best at a horizon.
+GAP_SHARES = np.linspace(0, 1, 11)
 SCORED_DAYS = 14
 LONDON = ZoneInfo("Europe/London")
 
@@ -52,7 +54,7 @@ def simulated(every_minutes):
 
 
 def score(series, capacity, zone, start, end, every):
-    """Gives a row for each forecast whose outcome and three baselines are all known."""
+    """Gives a row for each forecast of a time in the range, if it and three baselines are known."""
     local = wall_clock(series.at, zone)
     slots = np.round(local / STEP).astype(int)
     # The count nearest to each half hour stands for it.
@@ -63,11 +65,11 @@ def score(series, capacity, zone, start, end, every):
         weeks = [each for n in range(1, 5) if not np.isnan(each := share[slot - n * WEEK])]
         return np.mean(weeks) if weeks else np.nan
 
-    starts = sorted(n for n in index.values() if start <= series.at[n] < end)
+    starts = sorted(n for n in index.values() if start - clock.DAY <= series.at[n] < end)
     for n in starts[::every]:
         now, slot = series.at[n], slots[n]
         wanted = [h for h in HORIZONS.values() if slot + h in index]
-        wanted = [h for h in wanted if now < series.at[index[slot + h]] < end]
+        wanted = [h for h in wanted if max(now, start) < series.at[index[slot + h]] < end]
         if not wanted:
             continue
         first = np.searchsorted(series.at, now - HISTORY_DAYS * clock.DAY)
@@ -78,25 +80,26 @@ def score(series, capacity, zone, start, end, every):
         found = predict(past, zone, np.array(moments), np.full(len(moments), 1 - 0.5 / capacity))
         for k, h in enumerate(wanted if found else []):
             truth = share[slot + h]
-            moved = np.clip(typical(slot + h) + share[slot] - typical(slot), 0, 1)
-            guesses = np.array([share[slot], share[slot + h - WEEK], moved, found.share[k]])
+            moved = np.clip(typical(slot + h) + GAP_SHARES * (share[slot] - typical(slot)), 0, 1)
+            guesses = np.array([share[slot], share[slot + h - WEEK], found.share[k], *moved])
             if not np.isnan(guesses).any():
                 holds = found.low[k] - 1e-9 <= truth <= found.high[k] + 1e-9
                 errors = 100 * abs(guesses - truth)
                 said = 100 * found.past_error[k]
-                yield h, *errors, holds, said, found.chance_of_space[k], truth < 1
+                yield h, found.chance_of_space[k], truth < 1, holds, said, *errors
 
 
 def report(subject, rows):
     rows, table = np.array(rows), []
     for name, horizon in HORIZONS.items():
         if len(own := rows[rows[:, 0] == horizon]):
-            now, week, moved, ours, holds, said = np.nanmean(own[:, 1:7], axis=0)
+            holds, said, now, week, ours, *by_share = np.nanmean(own[:, 3:], axis=0)
+            moved = min(by_share)
             errors = [f"{each:.2f}" for each in (now, week, moved, ours, said)]
             table.append([name, len(own), *errors, f"{1 - ours / moved:.1%}", f"{holds:.1%}"])
     header = ["Forecasts", "As now", "As last week", "Moved week", "Parkstill", "Its past error"]
     print_table([subject, *header, "Less than moved", "In range"], table)
-    chance, found = rows[~np.isnan(rows[:, 7]), 7:].T
+    chance, found = rows[~np.isnan(rows[:, 1]), 1:3].T
     bands = np.digitize(chance, [0.1, 0.5, 0.9])
     table = [
         [name, own.sum(), f"{chance[own].mean():.1%}", f"{found[own].mean():.1%}"]

@@ -30,6 +30,8 @@ READS = [
     *(f"/v1/{path}" for path in (f"{_NEAR}&radius=100000&kind=accessible", "events?seconds=0")),
     *(f"/v1/{path}" for path in ("alerts", "cameras", "readers", "sign-in")),
     *(f"/v1/feeds/{path}" for path in ("parkapi", "geojson", "geojson/{lot_id}", "ngsi")),
+    *(f"/v1/feeds/{path}" for path in ("drivers", "datex2/table", "datex2/status")),
+    *(f"{OF_LOT}/{table}" for table in ("forecast", "addresses")),
     *(f"/v1/feeds/parkendd/{path}" for path in ("", "city")),
     *(f"/v1/feeds/cds/{{lot_id}}/events/{table}" for table in ("events", "status")),
     *(f"/v1/feeds/cds/{{lot_id}}/metrics/{table}" for table in ("sessions", "aggregates")),
@@ -180,7 +182,7 @@ def main():
         small, large = (time_site(n, postgres.new_database() if postgres else "") for n in SCALES)
     print_scales("Call", small, large)
     require_within(LIMIT_MS, large)
-    queries = (name for name in large if re.match(r"GET (?!.*(format=csv|dwell\?))", name))
+    queries = (name for name in large if re.match(r"GET (?!.*(format=csv|datex2|dwell\?))", name))
     require_within(QUERY_LIMIT_MS, {name: large[name] for name in queries})
 
 

@@ -71,8 +71,8 @@ class ForecastStep:
 
 @dataclass(frozen=True)
 class Forecast:
-    detail: str | None
-    """Why there are no steps."""
+    detail: str
+    """What it rests on, or why there are no steps."""
     steps: list[ForecastStep]
 
 

@@ -19,11 +19,11 @@ _EXAMPLE = LOT_EXAMPLE | {
     "placement": "off_street",
     "address": "Piazza della Stazione 1",
     "opening_hours": "Mo-Sa 07:00-22:00",
-    "charging_hours": None,
-    "time_limit_minutes": None,
+    "charging_hours": "Mo-Sa 08:00-20:00",
+    "time_limit_minutes": 120,
     "kinds": [],
     "is_open": True,
-    "forecast": None,
+    "forecast": {"free": 5, "low": 1, "high": 8, "chance_of_space": 0.96},
 }
 
 

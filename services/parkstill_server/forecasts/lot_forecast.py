@@ -53,7 +53,7 @@ class Step(TypedDict):
     lot="station",
     start="2026-03-02T08:30:00Z",
     status="ok",
-    detail=None,
+    detail="made from 63 days of history",
     days_of_history=63,
     observed_at="2026-03-02T08:30:00Z",
     steps=[_STEP_EXAMPLE],
@@ -62,7 +62,7 @@ class Forecast(TypedDict):
     lot: str
     start: datetime
     status: Literal["ok", "too_little_history"]
-    detail: Annotated[str | None, Field(description="Why there are no steps.")]
+    detail: Annotated[str, Field(description="What it rests on, or why there are no steps.")]
     days_of_history: int
     observed_at: Annotated[datetime | None, Field(description="The newest observation used.")]
     steps: list[Step]
@@ -117,7 +117,7 @@ def forecast_of(connection: Connection, lot: Lot, start: int, hours: float) -> F
             "past_error": errors[n] if is_seen[n] else None,
         }
         answer["steps"].append(step)
-    return answer | {"status": "ok", "detail": None}
+    return answer | {"status": "ok", "detail": f"made from {days} days of history"}
 
 
 def _open_spaces(rules: SpaceRules, every_space: int, at: int) -> int:

@@ -159,7 +159,8 @@ def _likeness(before: Floats) -> Floats:
     squares = (share**2 * fading) @ known.mT
     compared = (known * fading) @ known.mT
     distance = (squares + squares.mT - 2 * (share * fading) @ share.mT) / compared.clip(1e-9)
-    return np.where(compared > 0, (distance.clip(0) + 0.02**2) ** -1.25, 1)
+    likeness: Floats = np.where(compared > 0, (distance.clip(0) + 0.02**2) ** -1.25, 1)
+    return likeness
 
 
 def _excess(value: Floats, usual: Floats) -> Floats:

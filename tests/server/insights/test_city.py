@@ -172,7 +172,7 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, backend, work):
         schema = route["responses"]["200"]["content"]["application/json"]["schema"]
         Draft202012Validator(described | schema).validate(api.http.get(url, params=query).json())
         rows = rows_of(api.http.get(url, params=query | {"format": "csv"}))
-        assert rows, path
+        assert rows or path.endswith("/forecast"), path  # That one needs a week of history.
         cells |= {cell for row in rows for cell in row.values()}
     assert {f"'{FORMULA}", "'=2", "'@SUM(1)", "'+A1"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
