@@ -260,7 +260,7 @@ class RetrainingState:
     days_gathered: int
     days_needed: int
     ended_at: Timestamp | None
-    outcome: Literal["released", "refused", "cancelled"] | None
+    outcome: Literal["released", "refused", "cancelled", "undone"] | None
     detail: str | None
 
 

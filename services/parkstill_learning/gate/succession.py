@@ -13,6 +13,8 @@ from parkstill_learning.labels.sampling import crop_reader, sample
 from parkstill_learning.labels.table import LabelTable
 
 _MOST_CROPS = 4_000
+# In wrong answers. Between two sound students, a few dozen crops seldom differ by so much.
+_PLAIN_LEAD = 3
 
 
 class _Misses(NamedTuple):
@@ -59,6 +61,16 @@ def check_succession(
             f"{new}, and the present one {old}. The teacher may be wrong about this scene."
         )
     return report.model_copy(update={"reason": f"{report.reason} {verdict}"})
+
+
+def why_plainly_better(
+    candidate: bytes, serving: bytes, checks: Sequence[LabelledFrame]
+) -> str | None:
+    """Says why a student is better on a few crops, or returns None if chance may explain it."""
+    new, old = (_misses(model, checks) for model in (candidate, serving))
+    if old.cost < 2 * new.cost + _PLAIN_LEAD:
+        return None
+    return f"Of the last {new.labels} spot checks it has {new}, where the other had {old}."
 
 
 def _misses(model: bytes, frames: Sequence[LabelledFrame]) -> _Misses:

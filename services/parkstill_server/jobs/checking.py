@@ -16,6 +16,7 @@ from parkstill_server.base.leases import Lease
 from parkstill_server.learning.frame_files import pixels_if_stored
 from parkstill_server.learning.tables import LABEL_TYPE, Stage
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera, schedule_checking
+from parkstill_server.spot_checks.going_back import go_back_if_better
 from parkstill_server.spot_checks.retraining import review_agreement
 from parkstill_server.spot_checks.sheet_files import SheetRow, is_kept
 from parkstill_server.spot_checks.tables import crop_sheets, spot_checks
@@ -53,6 +54,8 @@ class Checker:
                 # A camera that is down sends no crop, and its uptime must fall all the same.
                 again = clock.now() + clock.HOUR if camera.checks_per_day else None
                 schedule_checking(connection, camera.pk, again)
+        if judged:
+            go_back_if_better(self._backend, camera)
 
     def _judge(self, camera: Camera, sheet: SheetRow) -> Probabilities | None:
         pixels = pixels_if_stored(self._backend, camera, sheet.key)

@@ -112,7 +112,7 @@ def _terms(settings: Settings) -> Terms:
         retraining=(
             f"If agreement with the teacher falls, the camera also sends up to "
             f"{MAX_TRAINING_CROPS_PER_DAY} such crops a day, for at most {MAX_GATHERING_DAYS} "
-            f"days and then not for {PAUSE_DAYS}. They train a new student, are shown to nobody, "
-            "and are then deleted. No whole frame is sent."
+            f"days and then not for {PAUSE_DAYS}. They are shown to nobody, train a new "
+            "student together with older spot checks, and are then deleted. No whole frame is sent."
         ),
     )

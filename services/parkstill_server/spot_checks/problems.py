@@ -21,7 +21,7 @@ def check_problems(
     has_fallen = check_states.c.disagreement.is_not(None) & SERVES_RELEASE
     has_fallen &= check_states.c.release == cameras.c.release
     is_fresh = retrainings.c.ended_at > clock.now() - _RELEASE_SHOWN
-    is_fresh &= retrainings.c.outcome == Outcome.RELEASED
+    is_fresh &= retrainings.c.outcome.in_([Outcome.RELEASED, Outcome.UNDONE])
     query = (
         select(*cameras.c["lot_id", "id"], *check_states.c["disagreement", "may_retrain"])
         .add_columns(*retrainings.c["started_at", "outcome", "detail"])

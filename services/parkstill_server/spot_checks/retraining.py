@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Update, func, select, update
 
-from parkstill_core.wire.crops import Purpose
 from parkstill_server.base import clock
 from parkstill_server.base.database import replacing
 from parkstill_server.learning.tables import Stage
@@ -17,6 +16,7 @@ from parkstill_server.sites.phases import LIVE
 from parkstill_server.spot_checks.agreement import disagreement_of
 from parkstill_server.spot_checks.sheet_files import expire_sheets, is_kept
 from parkstill_server.spot_checks.tables import (
+    IS_FOR_TRAINING,
     Outcome,
     check_states,
     crop_sheets,
@@ -30,8 +30,6 @@ type Retraining = Row[*tuple[Any, ...]]
 DAYS_PER_ATTEMPT, MAX_ATTEMPTS = 4, 2
 # What the operator is promised: training crops for this long at most, and then a pause.
 MAX_GATHERING_DAYS, PAUSE_DAYS = 10, 7
-
-IS_FOR_TRAINING = crop_sheets.c.purpose == Purpose.TRAINING
 
 
 def latest_retraining(connection: Connection, camera_pk: int) -> Retraining | None:
@@ -87,9 +85,16 @@ def end_retraining(connection: Connection, camera: Camera, outcome: Outcome, det
             outcome=outcome,
             detail=detail,
             ended_at=clock.now(),
-            last_day=_newest_day(connection, camera.pk),
+            last_day=newest_day(connection, camera.pk),
         )
     )
+
+
+def newest_day(connection: Connection, camera_pk: int) -> date:
+    """Returns the day of the camera's newest check. It has one if agreement has ever fallen."""
+    newest = select(func.max(spot_checks.c.local_day)).where(spot_checks.c.camera_pk == camera_pk)
+    day: date = connection.execute(newest).scalar_one()
+    return day
 
 
 def _begin(connection: Connection, camera: Camera) -> None:
@@ -103,14 +108,8 @@ def _has_paused(connection: Connection, last: Retraining | None) -> bool:
     """Counts the checks' own days, as onboarding counts the frames', so that a replay works."""
     if last is None:
         return True
-    pause: timedelta = _newest_day(connection, last.camera_pk) - last.last_day
+    pause: timedelta = newest_day(connection, last.camera_pk) - last.last_day
     return pause.days > PAUSE_DAYS
-
-
-def _newest_day(connection: Connection, camera_pk: int) -> date:
-    newest = select(func.max(spot_checks.c.local_day)).where(spot_checks.c.camera_pk == camera_pk)
-    day: date = connection.execute(newest).scalar_one()
-    return day
 
 
 def _update(camera: Camera) -> Update:

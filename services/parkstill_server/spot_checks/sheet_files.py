@@ -1,20 +1,14 @@
-"""Reading crops back, and deleting them when their time is up or an operator says so."""
+"""Deleting crops when their time is up or an operator says so."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
-from parkstill_core.layouts.layout import Layout
-from parkstill_core.wire.status import Probabilities
-from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import StorageError
-from parkstill_server.base.storage import FileStore
-from parkstill_server.learning.frame_files import read_frame
-from parkstill_server.sites.cameras import Camera, lock_camera
+from parkstill_server.sites.cameras import lock_camera
 from parkstill_server.spot_checks.tables import crop_sheets
 
 type SheetRow = Row[*tuple[Any, ...]]
@@ -25,18 +19,6 @@ _BATCH = 200
 def is_kept() -> ColumnElement[bool]:
     """Holds for the sheets that may still be used, though others may not be deleted yet."""
     return crop_sheets.c.expires_at > clock.now()
-
-
-def as_frame(
-    store: FileStore, camera: Camera, sheet: SheetRow, occupied: Probabilities
-) -> LabelledFrame:
-    """Gives a sheet the form in which training and the gate take a frame."""
-    return LabelledFrame(
-        local_time=clock.moment(sheet.taken_at).astimezone(camera.zone).replace(tzinfo=None),
-        layout=Layout.model_validate_json(sheet.layout),
-        occupied=occupied,
-        read=partial(read_frame, store, camera.pk, sheet.key),
-    )
 
 
 def expire_sheets(connection: Connection, camera_pk: int, *which: ColumnElement[bool]) -> int:

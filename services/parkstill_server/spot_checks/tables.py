@@ -35,6 +35,8 @@ class Outcome(StrEnum):
     RELEASED = "released"
     REFUSED = "refused"
     CANCELLED = "cancelled"
+    UNDONE = "undone"
+    """It was released, and then the release before it proved better again."""
 
 
 # One row for each camera whose spot checks are on. What its agent is told is in `cameras`.
@@ -66,6 +68,7 @@ crop_sheets = Table(
     Column("labels", LargeBinary),
     UniqueConstraint("camera_pk", "purpose", "taken_at"),
 )
+IS_FOR_TRAINING = crop_sheets.c.purpose == Purpose.TRAINING
 
 # What was said of each crop. It names no space, and outlasts the picture and the camera.
 spot_checks = Table(

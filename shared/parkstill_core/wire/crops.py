@@ -17,10 +17,10 @@ TRAINING_SHEETS_PER_DAY = 48
 
 
 class Purpose(StrEnum):
-    """What a crop is for. It is never used for the other."""
+    """What a crop is sent for."""
 
     CHECK = "check"
-    """It measures the student that answered."""
+    """It measures the student that answered, and never trains that one."""
     TRAINING = "training"
     """It teaches the next student."""
 

@@ -48,7 +48,9 @@ def test_an_operator_adds_a_camera_and_revokes_its_token(site):
     assert (
         httpx.get(f"{url}/v1/cameras/gate", headers=bearer(token)).json()["state"] == "onboarding"
     )
-    assert "0 with labelled frames, 7 needed" in run("camera", "show", "gate").stdout
+    shown = " ".join(run("camera", "show", "gate").stdout.split())
+    assert "0 with labelled frames, 7 needed" in shown
+    assert "Serving teacher Learning collecting" in shown
     assert run("lot", "occupancy", "north").stdout.splitlines()[1].split()[:4] == [
         "2",
         "0",
@@ -98,3 +100,11 @@ def test_a_mistake_gets_one_line(site, arguments, cause):
     [line] = result.stderr.splitlines()
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in line
+
+
+def test_an_operator_turns_spot_checks_on_and_is_told_what_that_allows(site):
+    run = site[0]
+    run("camera", "add", "checked", "--lot", "north")
+    assert "768 such crops a day" in run("spot-check", "on", "checked", "--per-day", "6").stderr
+    assert "6 a day" in run("spot-check", "show", "checked").stdout
+    assert "With spot checks on: 1." in run("spot-check", "accuracy", "--lot", "north").stdout

@@ -7,7 +7,13 @@ from parkstill_learning.gate.labels import check_labels
 from parkstill_learning.labels.table import LabelTable
 from tests.core.scenes import red_car_student
 from tests.server.conftest import on_one_database, refusal
-from tests.server.spot_checks.conftest import AUTUMN, AUTUMN_STUDENT, SUMMER_STUDENT, crop_files
+from tests.server.spot_checks.conftest import (
+    AUTUMN,
+    AUTUMN_STUDENT,
+    SUMMER,
+    SUMMER_STUDENT,
+    crop_files,
+)
 
 
 @pytest.fixture
@@ -47,6 +53,7 @@ def problems(api):
     return {code: detail for code, detail in found.items() if code != "no_reports"}
 
 
+@pytest.mark.parametrize("backend", ["postgresql"], indirect=True)
 def test_it_recovers_with_no_operator(api, backend, camera, autumn, trainer, work, skip_ahead):
     camera.turn_on()
     autumn(0, 1)
@@ -66,11 +73,8 @@ def test_it_recovers_with_no_operator(api, backend, camera, autumn, trainer, wor
 
     assert api.http.get("/v1/cameras/cam/model").content == AUTUMN_STUDENT
     assert camera.request["for_training"] is False
-    assert {frame.local_time.hour for frame in trainer.frames} == {
-        12,
-        13,
-        14,
-    }  # No check, of 15:30.
+    # None of the checks, which were all taken at 15:30.
+    assert {frame.local_time.hour for frame in trainer.frames} == {12, 13, 14}
     assert "release 2 replaced release 1" in problems(api)["retrained"]
     skip_ahead(minutes=2)
     work()
@@ -148,3 +152,21 @@ def test_no_training_crop_is_asked_for_beyond_what_the_operator_allowed(
     work()
     work("training")
     assert camera.state["retraining"]["outcome"] == "refused"
+
+
+@on_one_database
+def test_older_checks_keep_the_old_look_in_training_and_it_goes_back_when_that_returns(
+    api, camera, autumn, trainer, work
+):
+    camera.turn_on()
+    camera.post(-9, 9)  # At 16:30.
+    autumn(*range(8))
+    old_look = [frame.local_time for frame in trainer.frames if frame.local_time.hour > 14]
+    assert [(at.date(), at.hour) for at in old_look] == [(trainer.frames[0].day, 16)]
+
+    for day, season, release in ((8, AUTUMN, 2), (9, SUMMER, 2), (10, SUMMER, 1)):
+        camera.post(day, 0, season, AUTUMN_STUDENT)
+        work()
+        assert api.camera("cam")["release"] == release
+    assert "release 1 is back in place of release 2" in problems(api)["retrained"]
+    assert camera.request["for_training"] is False

@@ -21,11 +21,16 @@ export default async function markingPage({ query, signal }) {
   const [stage, progress] = [el("div"), el("p.muted", { role: "status" })];
   const [marked, skipped] = [[], new Set()];
   let { checks, waiting } = await get("spot-checks", scope);
-  // Null while a picture loads or a mark is sent, so that no key marks a crop that was not seen.
+  // Null while a picture loads, so that no key marks a crop that was not seen.
   let shown = null;
   let isSending = false;
 
   const pathOf = ({ camera, id }) => `cameras/${camera}/spot-checks/${id}`;
+
+  function setShown(check) {
+    shown = check;
+    for (const each of markButtons) each.ariaDisabled = check === null;
+  }
 
   async function send(check, mark) {
     isSending = true;
@@ -53,7 +58,7 @@ export default async function markingPage({ query, signal }) {
   }
 
   async function showNext() {
-    shown = null;
+    setShown(null);
     if (checks.length === 0) {
       ({ checks, waiting } = await get("spot-checks", scope));
       checks = checks.filter(({ id }) => !skipped.has(id));
@@ -71,7 +76,7 @@ export default async function markingPage({ query, signal }) {
         alt: "The space to mark",
         width: 160,
         height: 160,
-        onload: () => check === checks[0] && (shown = check),
+        onload: () => check === checks[0] && setShown(check),
         onerror: () => fill(node, notice("warning", null, "This crop did not load.", skip(check))),
       }),
       svg("svg", { viewBox: "0 0 1 1", "aria-hidden": true }, outline(check.points)),

@@ -47,7 +47,7 @@ function lastRetraining({ outcome, detail, ended_at: endedAt, ...days }, lot) {
     const progress = `${days.days_gathered} of ${days.days_needed} days of crops are gathered.`;
     return el("p", badge("clock", "Retraining"), ` ${progress}`);
   }
-  const tone = { released: "good", refused: "warning", cancelled: "info" }[outcome];
+  const tone = { released: "good", refused: "warning" }[outcome] ?? "info";
   const ending = ` ${when(endedAt, lot.timezone)}. ${sentence(detail)}`;
   return el("p", badge(tone, `Retraining ${outcome}`), ending);
 }
