@@ -45,6 +45,8 @@ READS = [
     *(f"{OF_LOT}/{table}?start={{a_year_ago}}" for table in ("history", "week", "peaks")),
     *(f"{OF_LOT}/{table}" for table in ("sessions", "sessions?format=csv", "dwell")),
     *(f"{OF_LOT}/{table}?start={{a_month_ago}}" for table in ("sessions", "dwell")),
+    *(f"{owner}/accuracy" for owner in ("/v1", OF_LOT, OF_CAMERA)),
+    *(f"{owner}/spot-checks" for owner in ("/v1", OF_CAMERA)),
     OF_CAMERA,
     *(f"{OF_CAMERA}/{path}" for path in ("assignment", "layout", "model", "releases")),
     *(f"{OF_CAMERA}/{path}" for path in ("frames/latest", "labels/latest", "labels/least-certain")),

@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from sqlalchemy import delete, insert, true
+from sqlalchemy import delete, insert
 
 from benchmarks.timing import print_table
 from parkstill_core.crop_sheets import draw_places
@@ -32,9 +32,9 @@ from parkstill_learning.export import export_student
 from parkstill_learning.weights import read_weights, shipped_path
 from parkstill_server.backend import Backend
 from parkstill_server.base.settings import Settings
+from parkstill_server.sites.cameras import camera_by_pk
 from parkstill_server.sites.life_cycle import add_camera
-from parkstill_server.sites.lots import LotDetails, save_lot
-from parkstill_server.sites.tables import cameras
+from parkstill_server.sites.lots import LotDetails, LotFilter, save_lot
 from parkstill_server.spot_checks.accuracy import accuracy_of
 from parkstill_server.spot_checks.agreement import JudgedDay, find_fall
 from parkstill_server.spot_checks.tables import spot_checks
@@ -125,17 +125,18 @@ def falls(footage, crops, student):
 
 
 def measure(connection, footages, students):
-    scopes = {pk: (cameras.c.pk == pk, [each]) for pk, each in footages.items()}
-    scopes["lot"] = true(), list(footages.values())
+    scopes = {pk: (camera_by_pk(connection, pk), [each]) for pk, each in footages.items()}
+    scopes["lot"] = LotFilter(), list(footages.values())
     real = {(s, key): real_accuracy(own, s) for s in students for key, (_, own) in scopes.items()}
-    held, found, alarms = Counter(), defaultdict(list), Counter()
+    held, found, alarms = Counter(), defaultdict(list), 0
     for seed in range(DRAWS):
         crops = {
             per_day: {pk: draw(each, f"{seed}-{pk}", per_day) for pk, each in footages.items()}
             for per_day in {habit[0] for habit in HABITS.values()}
         }
+        # The paper's student would not pass the gate, and so has no figure to fall from.
+        alarms += sum(falls(footages[pk], crops[12][pk], "Base") for pk in footages)
         for student in students:
-            alarms[student] += sum(falls(footages[pk], crops[12][pk], student) for pk in footages)
             for name, habit in HABITS.items():
                 rows = check_rows(footages, crops[habit[0]], student, habit, Random(seed))
                 connection.execute(delete(spot_checks))
@@ -160,7 +161,7 @@ def measure(connection, footages, students):
     for student in students:
         own = ", ".join(f"{real[student, key]:.2%}" for key in scopes)
         print(f"{student}: real accuracy by camera, and of the lot: {own}")
-        print(f"  agreement fell in {alarms[student]} of {DRAWS * len(footages)} runs")
+    print(f"The base student's agreement fell in {alarms} of {DRAWS * len(footages)} runs")
 
 
 def main(data):

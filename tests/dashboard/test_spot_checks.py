@@ -38,7 +38,7 @@ def test_an_operator_measures_a_camera_and_the_gate_card_follows_a_rollback(admi
 
     admin.get_by_role("link", name="Mark crops").click()
     for key, marked in zip("coufffo", (1, 2, 1, 2, 3, 4, 5), strict=True):
-        expect(admin.get_by_role("button", name="Free")).to_have_attribute("aria-disabled", "false")
+        expect(admin.get_by_role("button", name="Free")).to_be_enabled()
         admin.keyboard.press(key)
         expect(admin.get_by_text(f"{marked} marked, {12 - marked} crops waiting")).to_be_visible()
 

@@ -6,10 +6,15 @@ from itertools import product
 from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, cast, func, select
 
 from parkstill_core.wire.status import Status
+from parkstill_server.base import clock
 from parkstill_server.base.fields import example
+from parkstill_server.occupancy.space_rules import NEVER
+from parkstill_server.occupancy.tenures import TENURES
+from parkstill_server.sites.cameras import Camera
+from parkstill_server.sites.lots import LotFilter
 from parkstill_server.sites.tables import cameras
 from parkstill_server.spot_checks.intervals import Tally, estimate
 from parkstill_server.spot_checks.tables import Mark, spot_checks, uptimes
@@ -80,23 +85,26 @@ class Accuracy(BaseModel):
 
 def accuracy_of(
     connection: Connection,
-    of_cameras: ColumnElement[bool],
+    scope: LotFilter | Camera,
     first_month: str | None = None,
     last_month: str | None = None,
 ) -> Accuracy:
-    """Works out the figures of some cameras together. Deleted ones count for their time."""
+    """Works out the figures of a camera, or of some lots together."""
 
-    def within(table: Table) -> ColumnElement[bool]:
-        chosen = table.c.camera_pk.in_(select(cameras.c.pk).where(of_cameras))
-        return chosen & table.c.month.between(first_month or "0000-00", last_month or "9999-99")
+    def within(table: Table, at: ColumnElement[int]) -> ColumnElement[bool]:
+        in_months = table.c.month.between(first_month or "0000-00", last_month or "9999-99")
+        if isinstance(scope, Camera):
+            return in_months & (table.c.camera_pk == scope.pk)
+        return in_months & _was_in(scope, table.c.camera_pk, at)
 
+    noon = cast(uptimes.c.day, BigInteger) * clock.DAY + clock.DAY // 2
     times = connection.execute(
         select(*uptimes.c["month", "night"])
         .add_columns(*(func.sum(c).label(c.name) for c in uptimes.c["due", "reported", "known"]))
-        .where(within(uptimes), uptimes.c.due > 0)
+        .where(within(uptimes, noon), uptimes.c.due > 0)
         .group_by(*uptimes.c["month", "night"])
     ).all()
-    strata, marks = _read_checks(connection, within(spot_checks))
+    strata, marks = _read_checks(connection, within(spot_checks, _checks.taken_at))
     strata_in, marks_in, times_in = (_split(rows, _periods) for rows in (strata, marks, times))
     months = sorted({row.month for row in (*strata, *times)}, reverse=True)
     rows: list[AccuracyRow] = []
@@ -112,6 +120,9 @@ def accuracy_of(
                 "uptime": _share(reported, due),
             }
         )
+    of_cameras = (
+        cameras.c.pk == scope.pk if isinstance(scope, Camera) else scope.on(cameras.c.lot_id)
+    )
     counted = select(func.count(), func.count(cameras.c.checks_per_day))
     total, checked = connection.execute(
         counted.where(of_cameras, cameras.c.deleted_at.is_(None))
@@ -126,6 +137,21 @@ def scores_by_release(
     found = _read_checks(connection, _checks.camera_pk == camera_pk)
     strata, marks = (_split(rows, lambda row: [row.release]) for rows in found)
     return {number: _scores(strata[number], marks[number]) for number in numbers}
+
+
+def _was_in(
+    lots: LotFilter, camera_pk: ColumnElement[int], at: ColumnElement[int]
+) -> ColumnElement[bool]:
+    """Holds if the camera was then in one of the lots, even if it has moved or gone since."""
+    there = select(TENURES.c.camera_pk).where(
+        lots.on(TENURES.c.lot_id), TENURES.c.lot_id.is_not(None)
+    )
+    # Few cameras ever move, and only those need a look at the time.
+    always = there.where(TENURES.c.since == -NEVER, TENURES.c.until == NEVER)
+    then = there.where(
+        TENURES.c.camera_pk == camera_pk, TENURES.c.since <= at, at < TENURES.c.until
+    )
+    return camera_pk.in_(there) & (camera_pk.in_(always) | then.exists())
 
 
 def _read_checks(connection: Connection, chosen: ColumnElement[bool]) -> tuple[_Rows, _Rows]:

@@ -10,6 +10,7 @@ from parkstill_server.base.database import Database
 from parkstill_server.occupancy.camera_timeline import CameraTimeline, camera_timelines
 from parkstill_server.occupancy.rollups import QUARTER
 from parkstill_server.occupancy.tables import reports, rollups
+from parkstill_server.occupancy.tenures import Tenures, camera_tenures
 from parkstill_server.sites.cameras import Camera, lock_camera
 from parkstill_server.sites.lots import Lot, get_lot
 from parkstill_server.spot_checks.daylight import periods_of
@@ -22,14 +23,19 @@ def sum_uptime(database: Database, camera: Camera) -> bool:
     """Sums the camera's days that are new or have changed. Returns True if some are left."""
     now = clock.now()
     with database.read() as connection:
-        days = _stale_days(connection, camera, now)
+        tenures = camera_tenures(connection, camera.pk)
+        days = _stale_days(connection, camera, tenures, now)
         lot = get_lot(connection, camera.lot_id)
-        own = [each for each in camera_timelines(connection, lot.id) if each.camera_pk == camera.pk]
+        timelines = [
+            timeline
+            for lot_id in tenures.lot_ids
+            for timeline in camera_timelines(connection, lot_id)
+            if timeline.camera_pk == camera.pk
+        ]
         rows = [
             {"camera_pk": camera.pk, "day": day, "summed_at": now, **row}
-            for timeline in own
-            for day in days[:_DAYS_AT_ONCE]
-            for row in _sum_day(connection, lot, timeline, day, now)
+            for day in (days[:_DAYS_AT_ONCE] if timelines else ())
+            for row in _sum_day(connection, lot, timelines, day, now)
         ]
     if not rows:
         return False
@@ -41,7 +47,7 @@ def sum_uptime(database: Database, camera: Camera) -> bool:
     return len(days) > _DAYS_AT_ONCE
 
 
-def _stale_days(connection: Connection, camera: Camera, now: int) -> list[int]:
+def _stale_days(connection: Connection, camera: Camera, tenures: Tenures, now: int) -> list[int]:
     """Finds the UTC days to sum, the longest waiting first.
 
     The days that count are those since spot checks were turned on, and those of replayed footage.
@@ -55,28 +61,29 @@ def _stale_days(connection: Connection, camera: Camera, now: int) -> list[int]:
     own = select(uptimes.c.day, func.min(uptimes.c.summed_at)).group_by(uptimes.c.day)
     summed = dict(connection.execute(own.where(uptimes.c.camera_pk == camera.pk)).all())
     # Whatever changes a day's reports has the lot's day summed again, which shows the change here.
-    of_lot = select(*rollups.c["day", "summed_at", "sealed"]).where(
-        rollups.c.lot_id == camera.lot_id
-    )
-    changed = {}
-    for day, summed_at, is_sealed in connection.execute(of_lot):
-        changed[day] = summed_at or now
-        if is_sealed:
-            days.discard(day)
+    of_lots = select(*rollups.c["lot_id", "day", "summed_at", "sealed"])
+    changed: dict[int, int] = {}
+    for row in connection.execute(of_lots.where(rollups.c.lot_id.in_(tenures.lot_ids))):
+        if row.lot_id in tenures.lots_on(row.day):
+            changed[row.day] = max(changed.get(row.day, 0), row.summed_at or now)
+            if row.sealed:
+                days.discard(row.day)
     stale = (d for d in days if summed.get(d, 0) < max(changed.get(d, 0), (d + 1) * clock.DAY))
     return sorted(stale, key=lambda day: summed.get(day, 0))
 
 
 def _sum_day(
-    connection: Connection, lot: Lot, timeline: CameraTimeline, day: int, now: int
+    connection: Connection, lot: Lot, timelines: list[CameraTimeline], day: int, now: int
 ) -> list[dict[str, object]]:
     edges = day * clock.DAY + np.arange(0, clock.DAY + 1, QUARTER)
-    segments = timeline.segments(connection, edges, reports.c.occupied, reports.c.empty)
-    due = np.array(timeline.capacities)[segments.version]
-    known = np.sum(segments.columns, axis=0)[segments.report]
-    spaces = np.stack([due, due * (segments.report > 0), known])
-    firsts = np.searchsorted(segments.points[:-1], edges[:-1])
-    quarters = np.add.reduceat(spaces * np.diff(segments.points.clip(max=now)), firsts, axis=1)
+    quarters = np.zeros((3, len(edges) - 1), np.int64)
+    for timeline in timelines:
+        segments = timeline.segments(connection, edges, reports.c.occupied, reports.c.empty)
+        due = np.array(timeline.capacities)[segments.version]
+        known = np.sum(segments.columns, axis=0)[segments.report]
+        spaces = np.stack([due, due * (segments.report > 0), known])
+        firsts = np.searchsorted(segments.points[:-1], edges[:-1])
+        quarters += np.add.reduceat(spaces * np.diff(segments.points.clip(max=now)), firsts, axis=1)
     by_period: dict[tuple[str, bool], list[int]] = defaultdict(list)
     for quarter, period in enumerate(periods_of(lot, edges[:-1] + QUARTER // 2)):
         by_period[period].append(quarter)

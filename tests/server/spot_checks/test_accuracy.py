@@ -10,7 +10,7 @@ from parkstill_server.sites.lots import Lot
 from parkstill_server.spot_checks.daylight import periods_of
 from tests.core.scenes import LAYOUT
 from tests.server.auth.people import person
-from tests.server.conftest import on_one_database, report, rows_of
+from tests.server.conftest import ago, on_one_database, refusal, report, rows_of
 from tests.server.spot_checks.conftest import AUTUMN, Camera
 
 
@@ -19,6 +19,7 @@ def figures(api, path, *names, headers=None, **params):
     return {(row["month"], row["light"]): tuple(row[name] for name in names) for row in rows}
 
 
+@pytest.mark.parametrize("backend", ["postgresql"], indirect=True)
 def test_accuracy_is_by_marks_alone_and_by_month_day_and_night(api, camera, work):
     camera.turn_on()
     camera.post()
@@ -94,6 +95,21 @@ def test_uptime_and_unknown_come_from_every_report_and_outlast_them(
         skip_ahead(days=days)
         work()
         assert figures(api, "", "uptime", "unknown")["2026-03", "night"] == (0.125, 1)
+
+
+@on_one_database
+def test_a_moved_cameras_past_stays_with_its_former_lot(api, camera, work):
+    camera.turn_on()
+    camera.post()
+    report(api, "cam", ago(seconds=0), A0="empty")
+    api.call("PUT", "lots/next", json={"name": "next", "timezone": "UTC"})
+    api.call("PUT", "cameras/cam/lot", json={"lot": "next"})
+    camera.post(taken_at=ago(seconds=-1), statuses=["unknown"] * 12)
+    work()
+    for path, checks, agreement in (("lots/lot/", 12, 1), ("lots/next/", 12, 0), ("", 24, 0.5)):
+        found = figures(api, path, "checks", "teacher_agreement")
+        assert found["all", "all"] == (checks, agreement)
+    assert "like 2026-03" in refusal(api.http.get("/v1/accuracy?last_month=March"))[1]
 
 
 def test_night_is_from_sunset_to_sunrise_and_the_month_is_the_lots():

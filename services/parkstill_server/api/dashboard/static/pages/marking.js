@@ -29,7 +29,7 @@ export default async function markingPage({ query, signal }) {
 
   function setShown(check) {
     shown = check;
-    for (const each of markButtons) each.ariaDisabled = check === null;
+    for (const each of markButtons) each.ariaDisabled = check ? null : true;
   }
 
   async function send(check, mark) {

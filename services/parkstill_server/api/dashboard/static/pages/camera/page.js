@@ -25,7 +25,7 @@ export default async function cameraPage({ id, signal }) {
   const polling = { signal, seconds: 3 };
   const status = el("span.badges");
   // Filled in place, so that the pictures between them stay as they are.
-  const [verdicts, controls] = [el("div.stack"), el("div.pair")];
+  const [verdicts, controls] = [el("div.stack"), el("div.stack")];
 
   const paths = [path, `${path}/releases`, `lots/${lot.id}/problems`, `${path}/waiting`];
   const load = () => Promise.all(paths.map((each) => get(each)));

@@ -25,10 +25,11 @@ export function spotChecksCard(id, lot, signal) {
       const start = action("Turn on", () => choose(path, state), { kind: "primary" });
       return facts(["Off. Once live, this camera sends no picture by itself.", start]);
     }
-    const controls = [
+    const controls = el(
+      "div.actions",
       action("Change", () => choose(path, state)),
       action("Turn off", () => turnOff(path)),
-    ];
+    );
     return [
       facts(
         [`${state.per_day} crops a day, since ${when(state.since, lot.timezone)}`, controls],
