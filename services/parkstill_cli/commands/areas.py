@@ -61,7 +61,10 @@ def study(
     """Print a study's main figures, or write the whole as XLSX. By default over 28 days."""
     query = {
         **_area(district, lot, placement, kind),
-        "start": start, "end": end, "during": during, "threshold": threshold,
+        "start": start,
+        "end": end,
+        "during": during,
+        "threshold": threshold,
         "against": "year_before" if year_before else None,
         "against_start": against_start,
         "against_end": against_end,

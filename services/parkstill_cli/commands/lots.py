@@ -72,8 +72,11 @@ def set_lot(
 ) -> None:
     """Change some of a lot's details, and print them all. An empty text clears one."""
     given = {
-        "district": district, "placement": placement, "address": address,
-        "opening_hours": opening_hours, "charging_hours": charging_hours,
+        "district": district,
+        "placement": placement,
+        "address": address,
+        "opening_hours": opening_hours,
+        "charging_hours": charging_hours,
         "time_limit_minutes": time_limit,
     }
     changes: dict[str, object] = {

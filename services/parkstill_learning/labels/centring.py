@@ -22,7 +22,7 @@ def centred(samples: Samples) -> Samples:
     if not samples.counts.all():
         return samples
     odds = samples.log_odds
-    usual = np.median(odds[~samples.occupied]), np.median(odds[samples.occupied])
+    usual = [float(np.median(odds[samples.occupied == taken])) for taken in (False, True)]
     leans = np.zeros(len(samples))
     for space_id in np.unique(samples.space_ids):
         own = samples.space_ids == space_id

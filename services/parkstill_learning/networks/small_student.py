@@ -52,11 +52,12 @@ class SmallStudent(Network):
             features = layer(features)
         assert isinstance(dense, nn.Linear)
         # One product for both dense layers reads the features once.
-        plain, shapes = functional.linear(
+        both = functional.linear(
             features,
             torch.cat([dense.weight, self.of_shapes.weight]),
             torch.cat([dense.bias, self.of_shapes.bias]),
-        ).split([1, _HIDDEN], 1)
+        )
+        plain, shapes = torch.split(both, [1, _HIDDEN], 1)
         hidden = (shapes + self.of_light((colours / white + 0.02).log() + 1)).relu()
         logits: Tensor = plain + self.correction(hidden)
         return logits

@@ -14,7 +14,8 @@ _CROWDED_AS_BOX = 0.1
 
 def is_crowded(crops_nhwc: Tensor, occupied: Tensor, boxed: Tensor) -> Tensor:
     """(crops,): an empty outline that is too busy to be bare ground, so may show a neighbour."""
-    deviations = torch.cat([as_batch(part).std((1, 2, 3)) for part in crops_nhwc.split(256)])
+    parts = torch.split(crops_nhwc, 256)
+    deviations = torch.cat([as_batch(part).std((1, 2, 3)) for part in parts])
     return ~occupied & ~boxed & (deviations.cpu() > _PLAIN)
 
 
