@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-import httpx
+import httpx2
 import numpy as np
 import psutil
 
@@ -73,11 +73,11 @@ def at_once(server, requests):
         method, path, options = request
         try:
             return http.request(method, path, **options).status_code
-        except httpx.TransportError:
+        except httpx2.TransportError:
             return "no answer"
 
     with (
-        httpx.Client(base_url=server.url, timeout=90) as http,
+        httpx2.Client(base_url=server.url, timeout=90) as http,
         ThreadPoolExecutor(len(requests)) as pool,
     ):
         return Counter(pool.map(send, requests))
@@ -202,7 +202,7 @@ def measured(server, token, work):
         at = datetime.now(UTC).isoformat()
         rows = "".join(f"{at},{n + 1},empty\n" for n in range(100))
         sent, answer = time.perf_counter(), None
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             answer = http.post("/v1/cameras/other/statuses", content=HEADER + rows)
         delays.append(time.perf_counter() - sent)
         stored.append(answer is not None and answer.is_success)
@@ -216,7 +216,7 @@ def measured(server, token, work):
 
     headers = bearer(token) | {"Connection": "close"}
     with (
-        httpx.Client(base_url=server.url, headers=headers, timeout=REPORT_TIMEOUT) as http,
+        httpx2.Client(base_url=server.url, headers=headers, timeout=REPORT_TIMEOUT) as http,
         ThreadPoolExecutor(2) as pool,
     ):
         watchers = [pool.submit(watch_memory), pool.submit(keep_reporting)]
@@ -250,7 +250,7 @@ def serving(code, folder, database_url, files, jobs):
     url = f"http://127.0.0.1:{port}"
     with (
         Process(with_file_limit(arguments, files), folder / "log", **variables) as process,
-        httpx.Client(base_url=url, timeout=60) as http,
+        httpx2.Client(base_url=url, timeout=60) as http,
     ):
         server = Server(http, url, process)
         server.wait_until_ready()

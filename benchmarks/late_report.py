@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 
 from benchmarks.timing import print_table
@@ -53,7 +53,7 @@ def measure(folder, url):
     with (
         running_server(folder, "--no-jobs", database_url=url or "") as server,
         closing(Backend(Settings(data_dir=folder, database_url=url))) as backend,
-        httpx.Client(base_url=server.url, timeout=300) as http,
+        httpx2.Client(base_url=server.url, timeout=300) as http,
         ThreadPoolExecutor() as pool,
     ):
         server.add_camera("late", layout_of(*SPACES))

@@ -4,7 +4,7 @@ import warnings
 from contextlib import contextmanager
 from unittest.mock import patch
 
-import httpx
+import httpx2
 from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -23,6 +23,6 @@ def running_provider():
     with (
         patch.multiple(FlaskOAuth2Request, create=True, **moved),
         run_server_in_thread(require_nonce=True) as server,
-        httpx.Client(base_url=f"http://localhost:{server.server_port}") as http,
+        httpx2.Client(base_url=f"http://localhost:{server.server_port}") as http,
     ):
         yield http

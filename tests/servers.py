@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from parkstill_cli.demo.processes import free_port
 
@@ -131,7 +131,7 @@ class Server(Api):
     def wait_until_ready(self):
         def ready():
             assert self.process.handle.poll() is None, self.process.log.read_text()
-            with suppress(httpx.TransportError):
+            with suppress(httpx2.TransportError):
                 return self.http.get("/readyz").is_success
 
         wait_until(ready)
@@ -156,7 +156,7 @@ def running_server(folder, *flags, **settings):
     arguments = [command("parkstill"), "serve", "--port", port, *flags]
     with (
         Process(arguments, folder / "server.log", **variables) as process,
-        httpx.Client(base_url=url, timeout=60) as http,
+        httpx2.Client(base_url=url, timeout=60) as http,
     ):
         server = Server(http, url, process)
         server.wait_until_ready()

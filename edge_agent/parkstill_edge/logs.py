@@ -13,7 +13,7 @@ def configure_logs() -> None:
     logging.basicConfig(
         format="%(asctime)s %(levelname)s %(camera)s%(message)s", handlers=[handler]
     )
-    logging.getLogger("parkstill_edge").setLevel(logging.INFO)  # httpx would log addresses whole.
+    logging.getLogger("parkstill_edge").setLevel(logging.INFO)  # httpx2 would log addresses whole.
 
 
 def _name_camera(record: logging.LogRecord) -> bool:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def connect_to(server: str, data_dir: Path | None) -> ApiClient:
-    from parkstill_cli.client.api import connect  # Here, so that `--help` need not import httpx.
+    from parkstill_cli.client.api import connect  # Here, so that `--help` need not import httpx2.
 
     # Never a flag, which other users of the machine could read.
     token = os.environ.get("PARKSTILL_ADMIN_TOKEN") or os.environ.get("PARKSTILL_KEY")

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -64,7 +64,7 @@ def test_a_lot_is_published_and_unpublished(admin, server, lot):
         confirm(admin, verb)
         admin.locator("main").get_by_role("button", name=undoing, exact=True).wait_for()
         assert admin.get_by_text("Published", exact=True).is_visible() == is_open
-        assert httpx.get(f"{server.url}/v1/lots/{lot}/occupancy").is_success == is_open
+        assert httpx2.get(f"{server.url}/v1/lots/{lot}/occupancy").is_success == is_open
 
 
 def test_spaces_are_given_a_kind(admin, server, lot):

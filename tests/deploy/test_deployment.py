@@ -10,7 +10,7 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 import yaml
 
@@ -166,12 +166,12 @@ def test_the_deployments_commands_label_a_frame(tmp_path, postgres, redis, simul
         trust = ssl.create_default_context(cafile=authority)
         api = Api(
             stack.enter_context(
-                httpx.Client(base_url=f"https://localhost:{tls_port}", verify=trust, timeout=60)
+                httpx2.Client(base_url=f"https://localhost:{tls_port}", verify=trust, timeout=60)
             )
         )
 
         def ready():
-            with suppress(httpx.TransportError):
+            with suppress(httpx2.TransportError):
                 return api.http.get("/readyz").is_success
 
         wait_until(ready)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
-import httpx
+import httpx2
 import numpy as np
 import psycopg
 import pytest
@@ -50,12 +50,12 @@ class Sender:
         self.stop = threading.Event()
 
     def run(self):
-        with httpx.Client(base_url=self._url, timeout=30) as http:
+        with httpx2.Client(base_url=self._url, timeout=30) as http:
             for item in itertools.takewhile(lambda _: not self.stop.is_set(), self._items):
                 wait_until(lambda item=item: self._try(Api(http), item) or self.stop.is_set())
 
     def _try(self, api, item):
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             answer = self._send(api, item)
             if answer.is_success:
                 self.acknowledged.append(item)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.servers import ADMIN_TOKEN, Process, Server, command, settings_as_variables
@@ -34,7 +34,7 @@ class Release:
         variables = self.variables | settings_as_variables(settings)
         with (
             Process(arguments, folder.with_name(f"server-{port}.log"), **variables) as process,
-            httpx.Client(base_url=url, timeout=60) as http,
+            httpx2.Client(base_url=url, timeout=60) as http,
         ):
             server = Server(http, url, process)
             server.wait_until_ready()

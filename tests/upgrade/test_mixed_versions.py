@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
 
-import httpx
+import httpx2
 import pytest
 
 from parkstill_edge.agent import Agent
@@ -34,7 +34,7 @@ def test_a_proxy_before_an_old_server_costs_nothing(old_server, tmp_path):
         if "/frames" in request.path and "proxy" not in faults():
             return 413, date, b'{"detail": "too large"}'
         address, headers = old_server.url + request.path, dict(request.headers)
-        answer = httpx.request(request.command, address, headers=headers, content=request.body)
+        answer = httpx2.request(request.command, address, headers=headers, content=request.body)
         return answer.status_code, date, answer.content
 
     def faults():

@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import closing
 from urllib.request import parse_http_list
 
-import httpx
+import httpx2
 
 from parkstill_core.media.images import MAX_IMAGE_BYTES
 from parkstill_edge.sources.capture import SourceError
@@ -16,10 +16,10 @@ _MAX_REQUESTS = 10  # For one picture: redirects, and the login.
 _NEW_CHALLENGE = re.compile(r"[\w-]+(\s+[^\s=].*)?")  # A scheme, where a parameter has `=` next.
 
 
-class _DigestAuth(httpx.DigestAuth):
-    """Finds its challenge among others in one header, where httpx wants a header to itself."""
+class _DigestAuth(httpx2.DigestAuth):
+    """Finds its challenge among others in one header, where httpx2 wants a header to itself."""
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
+    def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response]:
         flow = super().auth_flow(request)
         response = yield next(flow)
         if response.status_code == 401 and (challenge := _digest_challenge(response)):
@@ -27,7 +27,7 @@ class _DigestAuth(httpx.DigestAuth):
             yield flow.send(response)
 
 
-def _digest_challenge(response: httpx.Response) -> str | None:
+def _digest_challenge(response: httpx2.Response) -> str | None:
     challenges: list[str] = []
     for item in filter(None, parse_http_list(response.headers.get("WWW-Authenticate", ""))):
         if _NEW_CHALLENGE.fullmatch(item) or not challenges:
@@ -40,15 +40,15 @@ def _digest_challenge(response: httpx.Response) -> str | None:
 class SnapshotCamera:
     def __init__(self, address: str, timeout: float, verify: Trust) -> None:
         try:
-            url = httpx.URL(address)
-        except httpx.InvalidURL:
+            url = httpx2.URL(address)
+        except httpx2.InvalidURL:
             raise SourceError("the address is not valid: percent-encode its password") from None
         self._login = url.username, url.password
         # Left in the address, the password would go in clear to a camera that wants Digest.
         self._url = url.copy_with(userinfo=b"")
-        self._auth: httpx.Auth | None = None
+        self._auth: httpx2.Auth | None = None
         self._timeout = timeout
-        self._http = httpx.Client(
+        self._http = httpx2.Client(
             verify=tls_context(verify),
             trust_env=False,  # The camera is on this side of any proxy.
             headers={"Cache-Control": "no-cache"},
@@ -57,7 +57,7 @@ class SnapshotCamera:
     def grab(self) -> bytes:
         try:
             return self._fetch(time.monotonic() + self._timeout)
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             cause = tls_failure(error) or f"no picture from the camera ({type(error).__name__})"
             raise SourceError(cause) from None
         except KeyError, NotImplementedError, ValueError:
@@ -67,7 +67,7 @@ class SnapshotCamera:
         self._http.close()
 
     def _fetch(self, deadline: float) -> bytes:
-        """Follows redirects itself: a Digest login is made for one path, and httpx keeps it."""
+        """Follows redirects itself: a Digest login is made for one path, and httpx2 keeps it."""
         url = self._url
         for _ in range(_MAX_REQUESTS):
             request = self._http.build_request("GET", url, timeout=self._time_left(deadline))
@@ -87,11 +87,11 @@ class SnapshotCamera:
             elif auth or not any(self._login):
                 raise SourceError("the camera answered 401: check the user and password")
             else:
-                scheme = _DigestAuth if _digest_challenge(response) else httpx.BasicAuth
+                scheme = _DigestAuth if _digest_challenge(response) else httpx2.BasicAuth
                 self._auth = scheme(*self._login)
         raise SourceError("the camera redirects without end")
 
-    def _may_log_in(self, url: httpx.URL) -> bool:
+    def _may_log_in(self, url: httpx2.URL) -> bool:
         """Whether the address is the camera's own, or its move from HTTP up to HTTPS."""
         own = self._url
         is_upgrade = (own.scheme, url.scheme) == ("http", "https")
@@ -103,7 +103,7 @@ class SnapshotCamera:
             raise SourceError(f"the camera took over {self._timeout:g} s to send a picture")
         return left
 
-    def _picture(self, response: httpx.Response, deadline: float) -> bytes:
+    def _picture(self, response: httpx2.Response, deadline: float) -> bytes:
         """Reads the body or, of an endless MJPEG stream, its first part."""
         boundary = response.headers.get("Content-Type", "").partition("boundary=")[2]
         separator = b"--" + boundary.split(";")[0].strip('"- ').encode()

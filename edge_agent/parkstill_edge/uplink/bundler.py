@@ -4,7 +4,7 @@ import gzip
 import time
 from collections.abc import Mapping
 
-import httpx
+import httpx2
 from pydantic import ValidationError
 
 from parkstill_core.wire.bundle import BUNDLE_PATH, Bundle, BundleAnswers, Call
@@ -19,7 +19,7 @@ class Bundler:
     So where an older server or a proxy refuses bundles, each call is simply made on its own.
     """
 
-    def __init__(self, http: httpx.Client) -> None:
+    def __init__(self, http: httpx2.Client) -> None:
         self._http = http
         self._refused_until = 0.0
 

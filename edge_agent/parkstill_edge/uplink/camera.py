@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-import httpx
+import httpx2
 
 from parkstill_core.errors import ParkstillError
 from parkstill_core.wire.bundle import Call
@@ -40,7 +40,7 @@ class Uplink:
         store: AgentStore,
         clock: Clock,
         faults: ActiveFaults,
-        http: httpx.Client,
+        http: httpx2.Client,
         wake: threading.Event,
         on_poll: Callable[[], None],
     ) -> None:

@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from parkstill_core.errors import ParkstillError, first_problem
@@ -62,34 +62,34 @@ class _Contact(BaseModel):
     last_contact_at: AwareDatetime
 
 
-def connect(server: str) -> httpx.Client:
+def connect(server: str) -> httpx2.Client:
     """Returns the connection to a server, which any number of cameras' clients can share."""
-    http = httpx.Client(
+    http = httpx2.Client(
         base_url=server,
-        timeout=httpx.Timeout(60, connect=10),
-        limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
+        timeout=httpx2.Timeout(60, connect=10),
+        limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
     )
     http.headers["Accept-Encoding"] = "gzip"
     del http.headers["Accept"], http.headers["Connection"]  # They only say what is the default.
     return http
 
 
-def request(http: httpx.Client, method: str, path: str, **options: Any) -> httpx.Response:
+def request(http: httpx2.Client, method: str, path: str, **options: Any) -> httpx2.Response:
     try:
         return http.request(method, path, **options)
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         reason = str(error) or type(error).__name__
         raise LinkError(f"cannot reach {str(http.base_url).rstrip('/')}: {reason}") from error
 
 
-def passing_failure(response: httpx.Response, call: str) -> LinkError:
+def passing_failure(response: httpx2.Response, call: str) -> LinkError:
     message = f"the server answered {response.status_code} to {call}: {_detail(response)}"
     return LinkError(message, response.status_code, _retry_after(response))
 
 
 class ServerClient:
     def __init__(
-        self, settings: Settings, clock: Clock, http: httpx.Client, *, as_agent: bool = False
+        self, settings: Settings, clock: Clock, http: httpx2.Client, *, as_agent: bool = False
     ) -> None:
         """Only a client that is `as_agent` counts as a twin of another."""
         assert settings.token is not None
@@ -102,7 +102,7 @@ class ServerClient:
         """How many seconds the last poll's `Date` was ahead of the clock's steady time."""
         self._camera = f"/v1/cameras/{quote(settings.camera, safe='')}"
         self._http = http
-        self._answers: dict[str, httpx.Response] = {}
+        self._answers: dict[str, httpx2.Response] = {}
         self._asked_at = clock.now()
 
     def bundled(self, calls: list[Call]) -> CameraCalls:
@@ -113,7 +113,7 @@ class ServerClient:
         """Keeps a bundle's answers, each for the next call of its name."""
         for name, answer in answers.items():
             headers = answer.headers | ({"Date": date} if date else {})
-            self._answers[name] = httpx.Response(answer.status, headers=headers, text=answer.body)
+            self._answers[name] = httpx2.Response(answer.status, headers=headers, text=answer.body)
         if polled := self._answers.get("assignment"):
             self._note_time(polled)  # Now, since other cameras' steps may come first.
 
@@ -139,7 +139,7 @@ class ServerClient:
             self._note_time(response)
         return self._polled[1]
 
-    def _note_time(self, response: httpx.Response) -> None:
+    def _note_time(self, response: httpx2.Response) -> None:
         self.date_ahead = None
         with suppress(KeyError, ValueError):
             date = parsedate_to_datetime(response.headers["Date"])
@@ -221,7 +221,7 @@ class ServerClient:
     def send_health(self, health: AgentHealth) -> None:
         self._call("PUT", "health", {204}, json=health.model_dump())
 
-    def _call(self, method: str, path: str, expected: set[int], **options: Any) -> httpx.Response:
+    def _call(self, method: str, path: str, expected: set[int], **options: Any) -> httpx2.Response:
         response = self._answers.pop(path, None)
         if response is None:
             options["headers"] = {"Authorization": f"Bearer {self._token}"} | options.get(
@@ -243,7 +243,7 @@ class ServerClient:
             )
         raise passing_failure(response, f"{method} {path}")
 
-    def _is_refused_for_good(self, response: httpx.Response) -> bool:
+    def _is_refused_for_good(self, response: httpx2.Response) -> bool:
         if self._polled and self._polled[1].camera_key is None:
             # The first release marks nothing. An agent keeps within its limits of size, so it
             # refuses only with a 422, which proxies do not give.
@@ -256,12 +256,12 @@ def _basis(layout: str | None, since: datetime | None) -> dict[str, str]:
     return {name: value for name, value in headers.items() if value}
 
 
-def _retry_after(response: httpx.Response) -> int:
+def _retry_after(response: httpx2.Response) -> int:
     wait = response.headers.get("Retry-After", "")
     return min(int(wait), _MAX_RETRY_AFTER) if wait.isdecimal() else 0
 
 
-def _parse[Model: BaseModel](model: type[Model], response: httpx.Response) -> Model:
+def _parse[Model: BaseModel](model: type[Model], response: httpx2.Response) -> Model:
     try:
         return model.model_validate_json(response.content)
     except ValidationError as error:
@@ -269,7 +269,7 @@ def _parse[Model: BaseModel](model: type[Model], response: httpx.Response) -> Mo
         raise LinkError(f"the server's {model.__name__} is not valid: {problem}") from error
 
 
-def _detail(response: httpx.Response) -> str:
+def _detail(response: httpx2.Response) -> str:
     try:
         return " ".join(str(response.json()["detail"]).split())[:300]
     except ValueError, KeyError, TypeError:

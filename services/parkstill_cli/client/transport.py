@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from parkstill_core.errors import ParkstillError
 
@@ -14,7 +14,7 @@ class Transport:
     def __init__(self, server: str, token: str | None) -> None:
         self.server = server.rstrip("/")
         self._headers = {b"Authorization": f"Bearer {token}".encode()} if token else {}
-        self._tls = httpx.create_ssl_context()  # Making one takes longer than most calls.
+        self._tls = httpx2.create_ssl_context()  # Making one takes longer than most calls.
 
     def json(self, method: str, *path: str, body: object = None, **params: Any) -> Any:
         """Makes a call, and returns the JSON that it answers. None leaves a parameter out."""
@@ -40,11 +40,11 @@ class Transport:
 
     def _send(
         self, method: str, path: tuple[str, ...], body: object, params: dict[str, Any], kind: str
-    ) -> httpx.Response:
+    ) -> httpx2.Response:
         url = "/".join([self.server, "v1", *(quote(segment, safe="") for segment in path)])
         given = {name: value for name, value in params.items() if value is not None}
         try:
-            response = httpx.request(
+            response = httpx2.request(
                 method,
                 url,
                 content=body if isinstance(body, bytes) else None,
@@ -54,11 +54,11 @@ class Transport:
                 verify=self._tls,
                 timeout=60,
             )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise ParkstillError(
                 f"cannot reach {self.server} ({error}): start `parkstill serve`, or give --server"
             ) from error
-        if response.status_code in (httpx.codes.ACCEPTED, httpx.codes.NO_CONTENT):
+        if response.status_code in (httpx2.codes.ACCEPTED, httpx2.codes.NO_CONTENT):
             return response
         expected = "application/json" if response.is_error else kind
         if response.headers.get("content-type", "").partition(";")[0] != expected:

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 
-import httpx
+import httpx2
 import structlog
 from pydantic_core import to_json
 from sqlalchemy import exists, select, update
@@ -75,7 +75,7 @@ def _post(url: str, settings: Settings, notice: Notice) -> str | None:
         headers["Parkstill-Signature"] = f"sha256={hmac.new(key, body, hashlib.sha256).hexdigest()}"
     try:
         # Streamed, so that the answer's body is never read.
-        with httpx.stream(
+        with httpx2.stream(
             "POST",
             url,
             content=body,
@@ -84,5 +84,5 @@ def _post(url: str, settings: Settings, notice: Notice) -> str | None:
             follow_redirects=False,
         ) as answer:
             return None if answer.is_success else f"it answered {answer.status_code}"
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         return type(error).__name__

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from dataclasses import fields, is_dataclass
 
-import httpx
+import httpx2
 import pytest
 
 from parkstill_cli.client import models
@@ -34,7 +34,7 @@ def server(tmp_path_factory):
 
 
 def test_every_field_of_every_model_is_in_the_servers_schema(server):
-    spec = httpx.get(f"{server.url}/openapi.json", headers=bearer(ADMIN_TOKEN)).json()
+    spec = httpx2.get(f"{server.url}/openapi.json", headers=bearer(ADMIN_TOKEN)).json()
     kinds = list(filter(is_dataclass, vars(models).values()))
     assert models.CameraOverview in kinds
     for kind in kinds:

@@ -4,7 +4,7 @@ import json
 import stat
 import subprocess
 
-import httpx
+import httpx2
 import pytest
 
 from parkstill_cli.demo.processes import free_port
@@ -46,7 +46,7 @@ def test_an_operator_adds_a_camera_and_revokes_its_token(site):
     (folder / "layout.json").write_text(layout_of(*"AB").model_dump_json())
     token = run("camera", "add", "gate", "--lot", "north", "--layout", "layout.json").stdout.strip()
     assert (
-        httpx.get(f"{url}/v1/cameras/gate", headers=bearer(token)).json()["state"] == "onboarding"
+        httpx2.get(f"{url}/v1/cameras/gate", headers=bearer(token)).json()["state"] == "onboarding"
     )
     shown = " ".join(run("camera", "show", "gate").stdout.split())
     assert "0 with labelled frames, 7 needed" in shown
@@ -58,15 +58,15 @@ def test_an_operator_adds_a_camera_and_revokes_its_token(site):
         "2",
     ]
     run("token", "revoke", "--camera", "gate")
-    assert httpx.get(f"{url}/v1/cameras/gate", headers=bearer(token)).status_code == 401
+    assert httpx2.get(f"{url}/v1/cameras/gate", headers=bearer(token)).status_code == 401
 
 
 def test_a_readers_key_reads_until_it_is_revoked(site):
     run, _, url = site
     key = bearer(run("token", "issue", "--reader", "planning").stdout.strip())
-    assert httpx.get(f"{url}/v1/lots/north", headers=key).json()["timezone"] == "Europe/Rome"
+    assert httpx2.get(f"{url}/v1/lots/north", headers=key).json()["timezone"] == "Europe/Rome"
     run("token", "revoke", "--reader", "planning")
-    assert httpx.get(f"{url}/v1/lots/north", headers=key).status_code == 401
+    assert httpx2.get(f"{url}/v1/lots/north", headers=key).status_code == 401
 
 
 def test_a_planner_exports_with_a_readers_key_alone(site, monkeypatch):

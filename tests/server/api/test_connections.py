@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 
-import httpx
+import httpx2
 import pytest
 import uvicorn
 from fastapi import Request, Response
@@ -76,7 +76,7 @@ def test_a_head_cannot_be_trickled_or_endless(impatient):
 
 
 def test_a_peer_is_not_dropped_for_the_servers_own_delay(impatient):
-    assert httpx.get(f"http://127.0.0.1:{impatient[0]}/late", timeout=30).status_code == 200
+    assert httpx2.get(f"http://127.0.0.1:{impatient[0]}/late", timeout=30).status_code == 200
 
 
 def test_reports_are_taken_while_others_ask_for_every_file(tmp_path, monkeypatch):
@@ -96,6 +96,6 @@ def test_reports_are_taken_while_others_ask_for_every_file(tmp_path, monkeypatch
         assert statuses == {b"200": 96, b"429": 164}
         for _ in range(260):
             stack.enter_context(connected(port, GET))
-        api = Api(stack.enter_context(httpx.Client(base_url=server.url, timeout=15)))
+        api = Api(stack.enter_context(httpx2.Client(base_url=server.url, timeout=15)))
         assert api.post_report("cam", ago(seconds=1), {"A": "occupied"}).status_code == 200
         assert '"occupied":1' in api.http.get("/v1/events?seconds=0").text

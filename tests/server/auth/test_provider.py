@@ -1,6 +1,6 @@
 """Signing in through a real OpenID Connect provider on loopback."""
 
-import httpx
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
@@ -44,10 +44,10 @@ def api(backend, provider):
 def come_back(http, provider, subject, forged=(), **claims):
     """Goes to the provider as that person, and gives what the browser comes back with."""
     provider.put(f"/users/{subject}", json=claims).raise_for_status()
-    url = httpx.URL(http.post("/v1/sign-in/provider/start", json=BACK).json()["url"])
+    url = httpx2.URL(http.post("/v1/sign-in/provider/start", json=BACK).json()["url"])
     assert url.params["code_challenge_method"] == "S256"
     answer = provider.post(url.copy_merge_params(dict(forged)), data={"sub": subject})
-    back = httpx.URL(answer.headers["location"]).params
+    back = httpx2.URL(answer.headers["location"]).params
     return BACK | {"code": back["code"], "state": back["state"]}
 
 

@@ -1,6 +1,6 @@
 import json
 
-import httpx
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 from jsonschema import Draft202012Validator
@@ -127,7 +127,7 @@ def test_an_open_stream_ends_with_its_key_or_sign_in(api, backend, ending):
     key = api.call("POST", "readers", json={"id": "planner"})["token"]
     with (
         running_server(backend.settings.data_dir, "--no-jobs") as server,
-        httpx.Client(base_url=f"{server.url}/v1") as reader,
+        httpx2.Client(base_url=f"{server.url}/v1") as reader,
     ):
         if ending == "revoke":
             reader.headers.update(bearer(key))

@@ -4,7 +4,7 @@ import csv
 import stat
 from urllib.parse import unquote, urlsplit
 
-import httpx
+import httpx2
 import pytest
 from typer.testing import CliRunner
 
@@ -31,7 +31,7 @@ def run(api, monkeypatch, tmp_path):
         return result.output + (f"error: {result.exception}" if result.exception else "")
 
     run.sent = []
-    monkeypatch.setattr(httpx, "request", request)
+    monkeypatch.setattr(httpx2, "request", request)
     monkeypatch.chdir(tmp_path)
     return run
 
