@@ -110,9 +110,9 @@ def create_app(backend: Backend, admin_token: str) -> FastAPI:
         responses=REFUSALS,
         lifespan=_lifespan,
         dependencies=[Depends(authorize), Depends(refuse_unknown_input)],
-        # The stock pages load their scripts from another site.
-        docs_url=None,
-        redoc_url=None,
+        # `add_pages` serves the reference. The stock route has no guard, and the stock pages load
+        # their scripts from another site.
+        openapi_url=None,
     )
     app.state.backend = backend
     app.state.authenticator = Authenticator(backend, admin_token)

@@ -56,9 +56,13 @@ def add_pages(app: FastAPI, settings: Settings) -> None:
     async def site_settings(_request: Request) -> Response:
         return JSONResponse(site, headers={"Cache-Control": "no-cache"})
 
+    async def description(_request: Request) -> Response:
+        return JSONResponse(app.openapi())
+
     for path, endpoint in {
         "/": _page("index.html", policy),
         "/docs": _page("docs.html", _SWAGGER_POLICY),
+        "/openapi.json": description,
         "/parking": _page("public/parking.html", public_policy),
         "/widget": _page("public/widget.html", public_policy),
         "/sign": _page("public/sign.html", public_policy),
