@@ -14,7 +14,8 @@ import psycopg
 import pytest
 from redis import Redis
 
-from parkstill_core.media.images import encode_jpeg
+from parkstill_core.media.images import decode_image, encode_jpeg
+from parkstill_core.privacy.stamps import stamp_of
 from parkstill_server.base import clock
 from tests.deploy.conftest import parkstill
 from tests.servers import Api, running_server, wait_until
@@ -39,6 +40,11 @@ def filled(disk):
     assert failure.value.errno == errno.ENOSPC
     yield
     (disk / "filler").unlink()
+
+
+def identity(jpeg):
+    """What masking leaves the same. A file that was cut short does not decode."""
+    return stamp_of(jpeg).original, decode_image(jpeg).shape
 
 
 class Sender:
@@ -183,7 +189,9 @@ def test_nothing_is_lost_and_the_camera_goes_live_once(tmp_path, redis, small_di
             return [clock.instant(moment.replace(tzinfo=UTC)) for moment in moments]
 
         taken = instants(at for at, _, _ in frames)
-        assert files("cam") == [(at, frame[1]) for at, frame in zip(taken, frames, strict=True)]
+        assert [(at, identity(file)) for at, file in files("cam")] == [
+            (at, identity(frame[1])) for at, frame in zip(taken, frames, strict=True)
+        ]
         assert stored("reports", "observed_at", "cam") == [(at,) for at in taken]
         assert files("spare") == [(at, tiny) for at in instants(uploads.acknowledged)]
         assert stored("reports", "observed_at", "meter") == [
