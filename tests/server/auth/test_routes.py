@@ -2,6 +2,7 @@
 
 import re
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 from fastapi import APIRouter
@@ -9,8 +10,8 @@ from fastapi import APIRouter
 from parkstill_server.alerts.log import log_alerts
 from parkstill_server.api.guards import UndeclaredAccessError, access_of
 from parkstill_server.base import clock
-from tests.server.auth.people import call, person, routes_of
-from tests.server.conftest import ago, layout_of, locate, on_one_database, report
+from tests.server.auth.people import browser, call, person, routes_of
+from tests.server.conftest import ago, layout_of, locate, on_one_database, post_counts, report
 from tests.server.spot_checks.conftest import Camera
 from tests.servers import bearer, wait_until
 
@@ -27,13 +28,16 @@ CEILINGS = {
         rf"|(POST|PUT) {CAMERA}/(statuses|health|crops|picture|frames(/|/{{name}}.*)?)"
     ),
     "reader": (
-        rf"GET (?!/v1/(cameras|spot-checks|accounts|readers|audit)).*|GET {CAMERA}/accuracy"
-        r"|\w+ /v1/(sign-in|me/.*)"
+        r"GET (?!/v1/(cameras|spot-checks|imports|accounts|readers|audit|alert-channels)).*"
+        rf"|GET {CAMERA}/accuracy|\w+ /v1/(sign-in|me/.*)"
     ),
     "operator": r"(?!.* /v1/(accounts|readers|audit|alert-channels|.*/published)).*",
     "admin": ".*",
 }
 CEILINGS["planner"] = CEILINGS["reader"]
+# Each takes another way through the routes that know it.
+QUERIES = [{}, {"format": "csv"}, {"district": "D"}, {"kind": "charging"}, {"by_lot": True}]
+OTHER_MEANINGS = [("GET /v1/study", {"format": "csv"}), ("GET /v1/audit", {"kind": "charging"})]
 
 
 def roles_of(api):
@@ -79,6 +83,24 @@ def test_every_route_admits_its_roles_and_no_other(api):
     assert not wrong
 
 
+def test_publishing_a_lot_opens_its_public_routes_and_no_other(api):
+    for lot in ("x", "closed"):
+        api.add_camera(lot, layout_of("A"), lot=lot)
+    api.call("PUT", "lots/x/published", json={"published": True})
+    limited = person(api, "limited", "admin", ["closed"])
+    del api.http.headers["Authorization"]
+    wrong = []
+    for name, roles in roles_of(api).items():
+        tries = [("anyone", {}, "x", "public" in roles)]
+        if "{lot_id}" in name:
+            tries += [("anyone", {}, "closed", False), ("limited", limited, "x", "public" in roles)]
+        for who, headers, lot, is_open in tries:
+            status = call(api, name, headers, lot).status_code
+            if status not in ((200,) if is_open else (401, 403)):
+                wrong.append(f"{name} answers {who} with {status} for lot {lot}")
+    assert not wrong
+
+
 def test_a_route_with_no_guard_admits_nobody_and_says_what_to_add(api):
     router = APIRouter()
     router.add_api_route("/v1/forgotten", lambda: "a secret")
@@ -97,6 +119,8 @@ def test_someone_limited_to_a_lot_is_refused_whatever_names_another(api):
         tries = [{"params": {each: "theirs"}} for each in asked]
         if "{lot_id}" in name or "{camera_id}" in name:
             tries = [asked]
+            if name == f"PUT {CAMERA}/lot":
+                tries.append({"camera": "mine", "json": {"lot": "theirs"}})
             own = call(api, name, limited, "mine", "mine") if "DELETE" not in name else None
             if own and own.status_code in (401, 403):
                 wrong.append(f"{name} is refused for the caller's own lot")
@@ -105,8 +129,10 @@ def test_someone_limited_to_a_lot_is_refused_whatever_names_another(api):
         elif not access_of(routes[name]).minds_lots:
             tries.append({})
             # Naming one's own lot must not open a route that knows nothing of lots.
-            if call(api, name, limited, params={"lot": "mine"}).is_success:
-                wrong.append(f"{name} covers all lots, and takes no VisibleLots")
+            for own in ({"params": {"lot": "mine"}}, {"json": {"lot": "mine"}}):
+                answer = call(api, name, limited, **own)
+                if answer.status_code != 403 and not re.search(r"unknown \w+ 'lot'", answer.text):
+                    wrong.append(f"{name} covers all lots, and takes no VisibleLots")
         wrong += [
             f"{name} answers {options} with {status}"
             for options in tries
@@ -115,20 +141,19 @@ def test_someone_limited_to_a_lot_is_refused_whatever_names_another(api):
     assert not wrong
 
 
-def test_no_list_total_feed_or_stream_tells_a_limited_person_of_another_lot(
+def test_no_list_total_feed_or_stream_tells_of_a_lot_that_is_not_the_callers(
     api, backend, monkeypatch
 ):
     def furnish(lot):
         camera = Camera(api, backend, lot, lot)
-        details = {
-            "name": lot,
-            "timezone": "UTC",
-            "latitude": 43.72 + len(lot) / 1e4,
-            "longitude": 10.42,
-        }
-        api.call("PUT", f"lots/{lot}", json=details | {"district": "D", "time_limit_minutes": 1})
+        for each in (lot, f"{lot}-garage"):
+            details = {"name": each, "timezone": "UTC", "district": "D", "time_limit_minutes": 1}
+            place = {"latitude": 43.72 + len(each) / 1e4, "longitude": 10.42}
+            api.call("PUT", f"lots/{each}", json=details | place)
+        post_counts(api, [(at, len(lot), 9) for at in times], f"{lot}-garage")
         for at, status in zip(times, ["empty", "occupied"] * 3, strict=True):
-            report(api, lot, at, A0=status, A1="empty")
+            report(api, lot, at, A0=status, A1="empty", A2="occupied")
+        api.call("PATCH", f"lots/{lot}/spaces", json={"spaces": [f"{lot}:A1"], "kind": "charging"})
         camera.turn_on()
         assert camera.post().is_success
         check = api.get("spot-checks", camera=lot)["checks"][0]["id"]
@@ -136,39 +161,36 @@ def test_no_list_total_feed_or_stream_tells_a_limited_person_of_another_lot(
         api.call("PUT", f"cameras/{lot}/health", json={"faults": [fault]})
         log_alerts(backend.database, to_webhook=False)
 
-    def answers(headers):
-        return {name: call(api, name, headers).text for name in of_many_lots}
+    def answers(headers, client=api):
+        return {
+            (name, str(query)): call(client, name, headers, params=query).text
+            for name, query in reads
+        }
 
     times, now = [ago(minutes=each) for each in (50, 40, 30, 20, 10, 3)], clock.now()
     fault = {"code": "moved", "detail": "it has moved"}
     monkeypatch.setattr(clock, "now", lambda: now)
-    of_many_lots = [
-        name
+    paths = api.http.app.openapi()["paths"]
+    reads = [
+        (name, query)
         for name, route in routes_of(api.http.app).items()
         if re.fullmatch(r"GET [^{]*", name) and access_of(route).minds_lots
-        if not re.search("/(me|sign-in|feeds/drivers)", name)  # The last has published lots alone.
+        if not re.search("/(me|sign-in)", name)
+        for query in QUERIES
+        if query.keys() <= {each["name"] for each in paths[route.path]["get"].get("parameters", [])}
+        if (name, query) not in OTHER_MEANINGS
     ]
     furnish("mine")
-    limited = person(api, "limited", "admin", ["mine"])
-    before, whole_before = answers(limited), answers(api.http.headers)
+    api.call("PUT", "lots/mine/published", json={"published": True})
+    limited, anyone = person(api, "limited", "admin", ["mine"]), SimpleNamespace(http=browser(api))
+    before, public_before, whole_before = answers(limited), answers({}, anyone), answers({})
     furnish("theirs")
     assert answers(limited) == before
-    whole = answers(api.http.headers)
-    assert not [f"{name} is not tried" for name in whole if whole[name] == whole_before[name]]
-    assert "mine" in before["GET /v1/events"]
-
-
-def test_a_published_lot_shows_a_limited_person_what_it_shows_anyone(api):
-    locate(api, "mine")
-    api.add_camera("cam", layout_of("A"), lot="open")
-    api.call("PUT", "lots/open/published", json={"published": True})
-    limited = person(api, "limited", "operator", ["mine"])
-    paths = ("lots/open/occupancy", "lots/open/sessions", "cameras/cam")
-    assert [api.http.get(f"/v1/{path}", headers=limited).status_code for path in paths] == [
-        200,
-        403,
-        403,
-    ]
+    assert answers({}, anyone) == public_before
+    untried = {read for read, text in answers({}).items() if text == whole_before[read]}
+    assert untried == {("GET /v1/feeds/drivers", "{}")}  # It has published lots alone.
+    assert "mine" in before["GET /v1/events", "{}"]
+    assert "mine" in public_before["GET /v1/events", "{}"]
 
 
 def test_a_stream_ends_when_its_callers_lots_change(api):
