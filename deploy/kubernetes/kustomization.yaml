@@ -5,4 +5,4 @@ resources: [api.yaml, jobs.yaml]
 images:
   - name: parkstill-server
     newName: parkstill-server  # Where you pushed deploy/server.Dockerfile's image.
-    newTag: "0.1.0"
+    newTag: "0.2.0"

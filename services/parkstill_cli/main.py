@@ -1,6 +1,7 @@
 """The `parkstill` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -55,6 +56,22 @@ app.add_typer(layouts.app, name="layout", rich_help_panel="Operate")
 app.add_typer(learning.app)
 app.add_typer(finding.app, name="finder")
 app.add_typer(pads.app, name="pad")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("parkstill"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None: ...
 
 
 def main() -> None:
