@@ -403,6 +403,8 @@ class AuditEntry:
     who: str
     what: str
     call: str
+    lot: str | None
+    camera: str | None
     details: dict[str, object]
 
 

@@ -39,9 +39,11 @@ def audit(
             entry.at,
             entry.who,
             "Failed sign-in" if entry.kind == "failed_sign_in" else entry.what,
+            entry.lot,
+            entry.camera,
             entry.call,
             json.dumps(entry.details, ensure_ascii=False) if entry.details else None,
         ]
         for entry in access.audit(search, limit)
     )
-    print_table(["at", "who", "what", "call", "details"], rows)
+    print_table(["at", "who", "what", "lot", "camera", "call", "details"], rows)

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, delete, select, update
 
 from parkstill_server.api.camera_removal import erase_cameras, retire_camera
+from parkstill_server.auth.audit import Act
 from parkstill_server.auth.tables import accounts, tokens
 from parkstill_server.backend import Backend
 from parkstill_server.base.database import metadata
@@ -15,7 +16,7 @@ from parkstill_server.sites.lots import get_lot
 from parkstill_server.sites.tables import cameras, lots
 
 
-def delete_lot(backend: Backend, lot_id: str, with_cameras: bool) -> None:
+def delete_lot(backend: Backend, act: Act, lot_id: str, with_cameras: bool) -> None:
     with backend.database.write() as connection:
         lock_lot(connection, lot_id)
         connection.execute(select(lots.c.id).where(lots.c.id == lot_id).with_for_update())
@@ -30,6 +31,7 @@ def delete_lot(backend: Backend, lot_id: str, with_cameras: bool) -> None:
             )
         for camera in living:
             retire_camera(connection, camera.pk)
+            act.reaches(lot_id, camera.id)
         _delete_reports(connection, lot_id)
         _withdraw_access(connection, lot_id)
         # A camera's row outlasts its lot: its key is never reused, and its files are yet to go.

@@ -1,7 +1,7 @@
 """The audit record: who changed what, who signed in, and who looked at which picture."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, TypedDict
@@ -41,6 +41,14 @@ class Act:
     lot: str | None = None
     camera: str | None = None
     details: dict[str, object] = field(default_factory=dict)
+    parts: list[Act] = field(default_factory=list)
+
+    def reaches(self, lot: str, camera: str | None = None, **details: object) -> None:
+        """Adds an entry for a lot or camera that the call changes, and its own entry leaves out.
+
+        Without it, a search for that lot or camera would miss the change.
+        """
+        self.parts.append(replace(self, lot=lot, camera=camera, details=details, parts=[]))
 
     def note_picture(self, captured_at: int) -> None:
         """Says when the picture that is shown was taken, since the entry outlasts it."""
@@ -48,20 +56,20 @@ class Act:
 
     def record(self, connection: Connection) -> None:
         key = {"via": self.caller.key} if self.caller.key else {}
-        connection.execute(
-            insert(audit).values(
-                at=clock.now(),
-                kind=self.kind,
-                who=self.caller.name,
-                role=self.caller.role,
-                address=self.address,
-                what=self.what,
-                call=without_secrets(self.call)[:_MAX_CALL],
-                lot=self.lot,
-                camera=self.camera,
-                details=redacted_json(self.details | key),
-            )
+        entry = insert(audit).values(
+            at=clock.now(),
+            kind=self.kind,
+            who=self.caller.name,
+            role=self.caller.role,
+            address=self.address,
+            what=self.what,
+            call=without_secrets(self.call)[:_MAX_CALL],
         )
+        subjects = [
+            {"lot": act.lot, "camera": act.camera, "details": redacted_json(act.details | key)}
+            for act in (*self.parts, self)
+        ]
+        connection.execute(entry, subjects)
 
 
 @example(

@@ -23,10 +23,11 @@ def list_districts(connection: Connection, visible: LotFilter) -> list[District]
     return sorted(found, key=lambda district: district["name"].casefold())
 
 
-def rename_district(connection: Connection, old: str, new: str) -> None:
-    """Renames a district. Given another's name, it becomes part of that one."""
+def rename_district(connection: Connection, old: str, new: str) -> list[str]:
+    """Renames a district, and returns its lots. Given another's name, it joins that one."""
     spelt = {d["name"].casefold(): d["name"] for d in list_districts(connection, LotFilter())}
     if old.casefold() not in spelt:
         raise NotFoundError(f"there is no district {old!r}")
     both = [spelt.get(name.casefold(), name) for name in (old, new)]
-    connection.execute(update(lots).where(lots.c.district.in_(both)).values(district=new))
+    renaming = update(lots).where(lots.c.district.in_(both)).values(district=new)
+    return list(connection.scalars(renaming.returning(lots.c.id)))

@@ -19,6 +19,7 @@ from tests.servers import ADMIN_TOKEN, bearer, running_server
 # The server's schemas have the same names, but for these.
 SCHEMA_NAMES = {
     "CameraSummary": "ListedCamera",
+    "ForecastStep": "Step",
     "ImportPlan": "Plan",
     "Proposal": "ProposalView",
     "IssuedToken": "AddedCamera",

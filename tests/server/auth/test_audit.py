@@ -12,6 +12,7 @@ from parkstill_server.api.routes import alert_channels
 from parkstill_server.finding.tables import searches
 from parkstill_server.jobs import labelling
 from parkstill_server.jobs.upkeep import run_upkeep
+from parkstill_server.sites.tables import cameras, lots
 from tests.core.scenes import LAYOUT, lot_jpeg
 from tests.server.auth.people import PASSWORD, add_person, browser, call, routes_of, signed_in_as
 from tests.server.conftest import ago, layout_of, locate, on_one_database, rows_of
@@ -53,6 +54,14 @@ def commits_of(backend):
     yield commits
     for name, listener in listeners.items():
         event.remove(backend.database.engine, name, listener)
+
+
+def sites_in(backend):
+    """Gives the lot, the camera and the whole row of each lot and camera."""
+    with backend.database.read() as connection:
+        of_lots = {(row.id, None, str(row)) for row in connection.execute(select(lots))}
+        living = connection.execute(select(cameras).where(cameras.c.deleted_at.is_(None)))
+        return of_lots | {(row.lot_id, row.id, str(row)) for row in living}
 
 
 def every_change(api, backend, work, monkeypatch):
@@ -130,10 +139,12 @@ def every_change(api, backend, work, monkeypatch):
     yield f"POST {LOT}/counts/token", {"lot": "y"}
     yield f"DELETE {LOT}/counts/token", {"lot": "y"}
     yield f"PUT {CAMERA}/lot", {"json": {"lot": "y"}}
-    yield f"DELETE {CAMERA}", {}
-    yield f"DELETE {LOT}", {"lot": "y"}
+    yield f"DELETE {CAMERA}", of_live
+    yield f"DELETE {LOT}", {"lot": "y", "params": {"with_cameras": True}}
     yield "POST /v1/imports/preview", {"json": SHEET}
     yield "POST /v1/imports", {"json": SHEET}
+    yield "POST /v1/imports", {"json": SHEET | {"new_tokens": ["pier-gate"]}}
+    assert api.get("audit", camera="pier-gate")[0]["details"]["changes"] == ["a new token"]
 
     monkeypatch.setattr(alert_channels, "address_of", lambda *_: None)
     monkeypatch.setattr(alert_channels, "notify", lambda *_: True)
@@ -162,6 +173,7 @@ def test_every_change_is_recorded_in_its_own_transaction(api, backend, work, mon
         "cookie": "=".join(*signed_in.cookies.items()),
     }
     for name, options in every_change(api, backend, work, monkeypatch):
+        before, last_id = sites_in(backend), api.get("audit", limit=1)[0]["id"]
         with commits_of(backend) as commits:
             answer = call(api, name, headers, **options)
         assert answer.is_success, f"{name}: {answer.text}"
@@ -172,7 +184,11 @@ def test_every_change_is_recorded_in_its_own_transaction(api, backend, work, mon
         entries = [sum("INTO audit" in each for each in commit) for commit in commits]
         assert entries[:1] == [1] == [sum(entries)], f"{name} leaves no entry with its change"
         assert len(commits) == 1 or len(commits[0]) > 1, f"{name} is recorded before its change"
-        entry, path = api.get("audit", limit=1)[0], answer.request.url.path
+        added = [each for each in api.get("audit", limit=9) if each["id"] > last_id]
+        changed = {row[:2] for row in before ^ sites_in(backend) if row[0]}
+        found = {(each["lot"], camera) for each in added for camera in (None, each["camera"])}
+        assert changed <= found, f"{name} is not found by all that it changed: use `act.reaches`"
+        entry, path = added[0], answer.request.url.path
         assert (entry["who"], entry["kind"]) == ("boss", "change"), name
         assert entry["call"] == f"{answer.request.method} {path}"
         assert entry["what"] == routes[name].summary, f"give {name} a summary for the record"

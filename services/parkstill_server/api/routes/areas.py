@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, READER, VisibleLots
 from parkstill_server.api.parameters import Step, Threshold, When
 from parkstill_server.base.fields import Id, Name
@@ -59,10 +60,11 @@ def districts(backend: BackendDep, visible: VisibleLots, reply: Reply) -> Respon
 
 
 @router.patch("/districts", status_code=204, dependencies=[OPERATOR], summary="Rename a district")
-def rename_a_district(backend: BackendDep, renaming: Renaming) -> None:
+def rename_a_district(backend: BackendDep, act: ActDep, renaming: Renaming) -> None:
     """Renames a district. Given another's name, it becomes part of that one."""
     with backend.database.write() as connection:
-        rename_district(connection, renaming.name, renaming.new_name)
+        for lot_id in rename_district(connection, renaming.name, renaming.new_name):
+            act.reaches(lot_id, district=renaming.new_name)
 
 
 @router.get("/area/history", response_model=AreaHistory, responses=ALSO_CSV)

@@ -113,8 +113,12 @@ def change(backend: BackendDep, camera: OwnCamera, change: CameraChange) -> None
 
 
 @router.put("/{camera_id}/lot", dependencies=[OPERATOR], summary="Move a camera")
-def move(backend: BackendDep, camera: OwnCamera, visible: VisibleLots, move: Move) -> Moved:
+def move(
+    backend: BackendDep, act: ActDep, camera: OwnCamera, visible: VisibleLots, move: Move
+) -> Moved:
     """Moves the camera to another lot. It keeps its id, token, spaces and student."""
+    if move.lot != camera.lot_id:
+        act.reaches(move.lot, camera.id, with_history=move.with_history)
     with backend.database.write() as connection:
         since = move_camera(connection, camera.pk, move.lot, move.with_history, visible)
     return Moved(lot=move.lot, since=since)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from parkstill_core.wire.count_csv import Count, read_counts
 from parkstill_server.api.bodies import documented_body, parse_csv_body
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, OPERATOR_OR_BARRIER
 from parkstill_server.api.routes.keys import Issued
 from parkstill_server.auth import tokens
@@ -32,7 +33,9 @@ class Deleted(BaseModel):
     summary="Import counts",
     openapi_extra=documented_body("text/csv"),
 )
-async def post_counts(request: Request, backend: BackendDep, lot_id: Id) -> CountsTaken:
+async def post_counts(
+    request: Request, backend: BackendDep, act: ActDep, lot_id: Id
+) -> CountsTaken:
     """Stores a CSV of `observed_at,occupied,capacity`, whole or not at all.
 
     It is for a lot with no camera. Repeats are harmless, and the answer says what was done with
@@ -45,7 +48,9 @@ async def post_counts(request: Request, backend: BackendDep, lot_id: Id) -> Coun
 
     def store(given: list[Count]) -> CountsTaken:
         with backend.database.write() as connection:
-            return store_counts(connection, lot_id, given)
+            taken = store_counts(connection, lot_id, given)
+            act.details |= {"rows": taken["rows"], "replaced": taken["replaced"]}
+        return taken
 
     zone = (await asyncio.to_thread(find_lot)).zone
     given = await parse_csv_body(request, f"lot {lot_id}", partial(read_counts, zone=zone))

@@ -64,10 +64,12 @@ def import_rows(backend: BackendDep, act: ActDep, sheet: Import) -> Plan:
     with backend.database.write() as connection:
         plan = plan_import(connection, sheet.rows, sheet.timezone)
         carry_out(connection, plan, set(sheet.new_tokens))
-        act.details = {
-            f"{subject}_to_{action}": ids
-            for subject, planned in (("lots", plan.lots), ("cameras", plan.cameras))
-            for action in ("add", "change")
-            if (ids := [each.id for each in planned if each.action == action])
-        } | {"cameras_with_access_renewed": sheet.new_tokens}
+        act.details = {"rows": len(sheet.rows)}
+        for lot in plan.lots:
+            if lot.action != "keep":
+                act.reaches(lot.id, changes=lot.changes or ["added"])
+        for camera in plan.cameras:
+            changes = camera.changes + ["a new token"] * bool(camera.token)
+            if changes := ["added"] if camera.action == "add" else changes:
+                act.reaches(camera.lot, camera.id, changes=changes)
     return plan

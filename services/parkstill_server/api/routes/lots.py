@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from parkstill_core.errors import InputError
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import ADMIN, OPEN_LOT, OPERATOR, READER, OpenLots
 from parkstill_server.api.lot_removal import delete_lot
 from parkstill_server.api.parameters import Paged
@@ -60,9 +61,9 @@ def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
 
 
 @router.delete("/{lot_id}", status_code=204, dependencies=[OPERATOR], summary="Delete a lot")
-def remove_lot(backend: BackendDep, lot_id: Id, with_cameras: bool = False) -> None:
+def remove_lot(backend: BackendDep, act: ActDep, lot_id: Id, with_cameras: bool = False) -> None:
     """Deletes an unpublished lot for good, with its history, closures, counts and alerts."""
-    delete_lot(backend, lot_id, with_cameras)
+    delete_lot(backend, act, lot_id, with_cameras)
 
 
 @router.put("/{lot_id}/published", dependencies=[ADMIN], summary="Publish or withdraw a lot")
