@@ -141,7 +141,8 @@ def test_a_camera_with_dark_nights_goes_live_on_time_and_is_never_wrong_in_the_d
     # What the agent sent, which is each space's changes.
     starts = (found.start() for found in re.finditer(GZIP_START, sent))
     bodies = sent + b"".join(zlib.decompressobj(wbits=31).decompress(sent[at:]) for at in starts)
-    rows = re.findall(r"^(\S+Z),(\w+),(\w+),1$", bodies.decode("latin-1"), re.MULTILINE)
+    text = bodies.decode("latin-1").replace(r"\n", "\n")  # A bundle holds its CSV as a JSON string.
+    rows = re.findall(r"^(\S+Z),(\w+),(\w+),1$", text, re.MULTILINE)
     shown, outcomes = {}, defaultdict(list)
     for at in later:
         stamp = format_time(at.replace(tzinfo=UTC))
