@@ -44,6 +44,14 @@ def corners(layout):
 
 
 FILES = {
+    "names with brackets and separators": (
+        "id,x1,y1,x2,y2\nA(1),100,20,140,80\nB; [EV],200,20,240,80\n",
+        ("A(1)", "B; [EV]"),
+    ),
+    "bracketed corners under a header": (
+        "id,x1,y1,x2,y2\nA,(100,20),(140,80)\nB,[200, 20], [240, 80]\n",
+        NAMED,
+    ),
     "polygons": ([A, B], NUMBERED),
     "closed contours": ([[[point] for point in each + each[:1]] for each in (A, B)], NUMBERED),
     "by name": ({"A": A, "B": B}, NAMED),
@@ -163,6 +171,8 @@ def test_a_picture_is_found_under_the_name_that_roboflow_gave_it(name):
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 PHOTO = cv2.imencode(".png", np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8))[1]
 REFUSALS = {
+    "past the last heading": "id,x1,y1,x2,y2\nA,100,20,140,80\nB,2,200,20,240,80\n",
+    "no comment or code fence": f'```json\n{{"A": {A}}}\n```',
     "at most 250,000 values": BOMB,
     "no whole value": "a: &a [*a]",
     "nested more than 20": "a: " + "[" * 30 + "]" * 30,

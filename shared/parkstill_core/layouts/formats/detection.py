@@ -18,6 +18,7 @@ from parkstill_core.layouts.layout import GivenLayout, Layout
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|BM....\0\0\0\0", re.DOTALL)
 # Protocols 2 to 5 name themselves. The older two start with a list or a dictionary.
 _PICKLE = re.compile(rb"\x80[\x02-\x05]|\([ld]p[01]\r?\n|[\]}]q[\0\x01]|cnumpy[\w.]*\r?\n")
+_BEFORE_JSON = re.compile(r"\s*+(?:(?://|```).*+\s*+)++\{")
 _PICKLE_TO_JSON = (
     'python -c "import json, pickle, sys; print(json.dumps(pickle.load(open(sys.argv[1], '
     "'rb')), default=lambda array: array.tolist()))\" FILE > spaces.json"
@@ -48,6 +49,8 @@ def read_any(data: bytes, image_name: str | None) -> Drawing | Layout:
         raise NotALayoutError(f"XML that starts with <{root.tag[:40]}> is not CVAT's or PKLot's")
     if start in ("{", "["):
         return _read_document(parse_json(text), image_name)
+    if _BEFORE_JSON.match(text):
+        raise LayoutError("JSON takes no comment or code fence: start the file with its {")
     if is_slot_table(data):
         return read_slot_table(data)
     return _read_document(parse_yaml(text), image_name) if is_yaml(text) else read_rows(text)

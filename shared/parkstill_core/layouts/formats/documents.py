@@ -88,7 +88,8 @@ def parse_yaml(text: str) -> Any:
     try:
         documents = list(children(0))
     except yaml.YAMLError as error:
-        raise LayoutError(f"not valid YAML: {' '.join(str(error).split())[:200]}") from error
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise LayoutError(f"not valid YAML: {cause[:200]}") from error
     return documents[0] if len(documents) == 1 else documents
 
 

@@ -44,6 +44,7 @@ def read_rows(text: str) -> Drawing:
     ]
     _refuse_thousands(rows)
     if titles and shape_of(dict.fromkeys(titles[-1].cells, 0)):
+        rows = [_under(lines[titles[-1].line - 1], lines[row.line - 1], row) for row in rows]
         return _by_header(titles[-1].cells, rows)._replace(notes=notes)
     if titles and {"x1", "y1"} <= {cell.lower() for cell in titles[-1].cells}:
         raise LayoutError(f"the header lacks a corner's x or y: {_NAME_THE_COLUMNS}")
@@ -69,7 +70,21 @@ def _cells(line: str, number: int) -> list[str]:
     ]
     if has_brackets and not separator and '"' not in line:
         return line.replace(",", " ").split()
-    separator = separator or ("," if "," in line and len(words) < 2 else " ")
+    return _split(line, separator or ("," if "," in line and len(words) < 2 else " "), number)
+
+
+def _under(header: str, line: str, row: _Row) -> _Row:
+    """Parts a line as its header is parted, so that a name may hold brackets or a separator."""
+    separator = next((each for each in ";\t|," if each in header), None)
+    if not separator or line.count(separator) < header.count(separator):
+        return row
+    cells = _split(line, separator, row.line)
+    bare = (cell.strip("()[] ") for cell in cells)
+    pairs = zip(cells, bare, strict=True)
+    return _Row(row.line, [cell if number_of(core) is None else core for cell, core in pairs])
+
+
+def _split(line: str, separator: str, number: int) -> list[str]:
     try:
         read = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), [])
     except csv.Error as error:
@@ -110,6 +125,11 @@ def _refuse_thousands(rows: list[_Row]) -> None:
 def _by_header(header: list[str], rows: list[_Row]) -> Drawing:
     names, shapes = [], []
     for line, cells in rows:
+        if any(number_of(cell) is not None for cell in cells[len(header) :]):
+            raise LayoutError(
+                f"line {line} has a number past the last heading: "
+                "name its column, or quote any cell that holds the separator"
+            )
         record = dict(zip(header, chain(cells, repeat("")), strict=False))
         if not (shape := shape_of(record)):
             odd = {key: cell[:40] for key, cell in record.items() if number_of(cell) is None}
