@@ -51,9 +51,11 @@ def write_old_server(first_release, footage, folder, **settings):
 
 
 def answer_of(server, path):
-    """JSON as it is, and a picture or a model as its digest."""
+    """JSON as it is, a CSV as its columns by position, and a picture or a model as its digest."""
     answer = server.http.get(f"/v1/{path}")
     assert answer.is_success, (path, answer.text)
+    if path.endswith("format=csv"):
+        return dict(enumerate(answer.text.splitlines()[0].split(",")))
     is_json = answer.headers["content-type"].startswith("application/json")
     return answer.json() if is_json else hashlib.sha256(answer.content).hexdigest()
 
@@ -111,6 +113,12 @@ def _leave_work_waiting(server, footage):
 
 def _paths(server, footage):
     yield from ("lots", "cameras", "readers", "alerts")
+    described = server.http.get("/openapi.json").json()["paths"]
+    for path, calls in described.items():
+        if "format" in [each["name"] for each in calls.get("get", {}).get("parameters", [])]:
+            query = "latitude=43.7&longitude=10.4&" * path.endswith("near")
+            filled = path.removeprefix("/v1/").format(lot_id="north", camera_id="live")
+            yield f"{filled}?{query}format=csv"
     first, last = footage.onboarding[0].at, footage.later[0].at
     span = f"start={first - timedelta(days=21):%F}&end={last:%F}"
     for lot in _LOTS:

@@ -25,8 +25,9 @@ def assert_holds_every_kind_of_thing(answers):
     assert answers["cameras/retraining/labels/least-certain"][0]["correction"] == "empty"
     assert answers["cameras/retraining/releases"][0]["current"]
     assert answers["cameras/onboarding"]["progress"]["frames_waiting"] == 1
+    assert answers["lots?format=csv"][4] == "id"
     for path, answer in answers.items():
-        if "/history" in path:
+        if "/history?step" in path:
             assert any(bucket["coverage"] for bucket in answer["buckets"]), path
         if path.startswith("lots/north/sessions"):
             assert answer

@@ -70,8 +70,8 @@ class LotHealth(LotNow):
     timezone: str
     published: bool
     cameras: Annotated[int, Field(description="Those that have a layout.")]
-    counted: Annotated[bool, Field(description="Its figures are barrier counts.")]
     problems: list[Problem]
+    counted: Annotated[bool, Field(description="Its figures are barrier counts.")]
 
 
 @example(

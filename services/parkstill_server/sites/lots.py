@@ -22,20 +22,11 @@ _STAY_RULES = {"timezone", "opening_hours", "charging_hours", "time_limit_minute
 Placement = Literal["off_street", "on_street"]
 
 
-class LotDetails(BaseModel):
+class _Place(BaseModel):
     name: Name = Field(examples=["Station square"])
     timezone: str = Field(examples=["Europe/Rome"], description="Days are counted in this zone.")
     latitude: Latitude | None = None
     longitude: Longitude | None = None
-    district: Name | None = Field(default=None, examples=["Centre"])
-    placement: Placement = "off_street"
-    address: Name | None = Field(default=None, examples=["Piazza della Stazione 1"])
-    opening_hours: Hours | None = Field(default=None, description="Null if it is always open.")
-    charging_hours: Hours | None = Field(
-        default=None,
-        description="When fees and the time limit apply. Null for whenever it is open.",
-    )
-    time_limit_minutes: int | None = Field(default=None, ge=1, le=MAX_LIMIT_MINUTES, examples=[120])
 
     @field_validator("timezone")
     @classmethod
@@ -51,11 +42,26 @@ class LotDetails(BaseModel):
         return self
 
 
-class Lot(LotDetails):
-    model_config = ConfigDict(frozen=True)
+class LotDetails(_Place):
+    district: Name | None = Field(default=None, examples=["Centre"])
+    placement: Placement = "off_street"
+    address: Name | None = Field(default=None, examples=["Piazza della Stazione 1"])
+    opening_hours: Hours | None = Field(default=None, description="Null if it is always open.")
+    charging_hours: Hours | None = Field(
+        default=None,
+        description="When fees and the time limit apply. Null for whenever it is open.",
+    )
+    time_limit_minutes: int | None = Field(default=None, ge=1, le=MAX_LIMIT_MINUTES, examples=[120])
 
+
+class _Stored(_Place):
     id: str = Field(examples=["station"])
     published: bool = Field(description="Anyone may read it, with no key.")
+
+
+# The bases' order keeps `id` and `published` in the CSV columns that the first release gave them.
+class Lot(LotDetails, _Stored):
+    model_config = ConfigDict(frozen=True)
 
     @property
     def zone(self) -> ZoneInfo:
