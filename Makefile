@@ -36,7 +36,7 @@ demo: install
 	@$(BIN)/parkstill demo $${FRAMES:+--frames "$$FRAMES"} $${LAYOUT:+--layout "$$LAYOUT"}
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --durations 15
 
 # The only target that needs Node.js.
 lint: install node_modules/.package-lock.json

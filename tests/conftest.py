@@ -17,6 +17,7 @@ sys.dont_write_bytecode = False
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 DATA = Path(os.environ.get("PARKSTILL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+LONGEST_FIRST = ("test_loop.py", "upgrade", "deploy", "cli", "pads", "learning", "dashboard")
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +26,16 @@ def data():
     if not DATA.is_dir():
         pytest.skip("needs the public data sets: see docs/development.md")
     return DATA
+
+
+def pytest_collection_modifyitems(items):
+    """Runs the folders with long tests first, so that no worker ends on one while another idles."""
+
+    def rank(item):
+        name = item.nodeid.split("::")[0].split("/")[1]
+        return LONGEST_FIRST.index(name) if name in LONGEST_FIRST else len(LONGEST_FIRST)
+
+    items.sort(key=rank)
 
 
 def pytest_collection_finish():
