@@ -10,6 +10,7 @@ from parkstill_core.media.images import decode_image
 from parkstill_learning.labels.frames import is_confident
 from parkstill_learning.names import TEACHERS
 from parkstill_learning.networks.adapted_vit import BACKBONE
+from parkstill_learning.networks.backbones import _download
 from parkstill_learning.teacher import load_teacher
 from parkstill_learning.weights import shipped_path
 
@@ -58,8 +59,6 @@ def test_with_no_hub_it_says_what_to_do(tmp_path):
 
 
 def test_the_backbone_can_come_from_a_folder(teacher, tmp_path):
-    from huggingface_hub import hf_hub_download
-
     with pytest.raises(ModelError, match="the backbone is not in"):
         load_teacher(backbone_dir=tmp_path, cache_dir=tmp_path)
     file = tmp_path / BACKBONE / "model.safetensors"
@@ -68,7 +67,7 @@ def test_the_backbone_can_come_from_a_folder(teacher, tmp_path):
     with pytest.raises(ModelError, match="does not hold the weights"):
         load_teacher(backbone_dir=tmp_path, cache_dir=tmp_path)
     file.unlink()
-    file.symlink_to(hf_hub_download(f"timm/{BACKBONE}", file.name))
+    file.symlink_to(_download(BACKBONE))
     crops = np.random.default_rng(0).integers(256, size=(2, *[teacher.card.crop.size] * 2, 3))
     local = load_teacher(backbone_dir=tmp_path, cache_dir=tmp_path)
     crops, boxed = crops.astype(np.uint8), np.array([True, False])

@@ -79,11 +79,13 @@ def _find(name: str, folder: Path) -> Path:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     repository, revision = f"timm/{name}", PINS[name].revision
     if isinstance(cached := try_to_load_from_cache(repository, _FILE, revision=revision), str):
         return Path(cached)
+    # Users of a mirror set this to decades, and over 24 days it overflows a socket's timeout.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     try:
         return Path(hf_hub_download(repository, _FILE, revision=revision))
     except Exception as error:  # The hub client passes on its HTTP library's errors.
