@@ -1,10 +1,12 @@
 """Imports a file of barrier counts, for one lot or many."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from functools import cache
+from datetime import date, datetime
+from functools import cache, partial
 from itertools import batched
+from operator import attrgetter
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -29,6 +31,8 @@ class Target(NamedTuple):
 
 class Imported(NamedTuple):
     lot: Target
+    days: tuple[date, date]
+    """The local days of its first count and its last."""
     tally: Counter[str]
     refusal: str | None
 
@@ -37,8 +41,7 @@ def import_counts(
     client: ApiClient, data: bytes, lot: str | None, timezone: str | None
 ) -> Iterator[Imported]:
     """Reads the whole file, and only then sends it lot by lot. A lot's refusal stops no other."""
-    known = client.lots()
-    target_of = cache(lambda name: _target(name, known, timezone))
+    target_of = cache(partial(_target, _by_any_name(client.lots()), timezone and _zone(timezone)))
     if lot:
         by_name = {lot: read_counts(data, ZoneInfo(target_of(lot).timezone))}
     else:
@@ -51,14 +54,28 @@ def import_counts(
         yield _send(client, target_of(name), counts)
 
 
-def _target(name: str, known: Sequence[Lot], timezone: str | None) -> Target:
+def _zone(timezone: str) -> str:
+    for name in available_timezones():
+        if name.lower() == timezone.lower():
+            return name
+    raise InputError(f"unknown time zone {timezone!r}: use a name like Europe/Rome")
+
+
+def _by_any_name(lots: Sequence[Lot]) -> dict[str, list[Lot]]:
+    found = defaultdict(list)
+    for lot in lots:
+        for name in {lot.id.lower(), folded(lot.name)}:
+            found[name].append(lot)
+    return found
+
+
+def _target(known: Mapping[str, list[Lot]], timezone: str | None, name: str) -> Target:
     """Finds the lot that a file means: by its id, by its name, or by the id made of that name."""
-    plain, made = folded(name), id_from(name)
+    made, alike = id_from(name), known.get(folded(name), [])
     found = (
-        [lot for lot in known if lot.id == name]
-        or [lot for lot in known if lot.id.lower() == plain]
-        or [lot for lot in known if folded(lot.name) == plain]
-        or [lot for lot in known if lot.id == made]
+        [lot for lot in alike if lot.id == name]
+        or alike
+        or [lot for lot in known.get(made, []) if lot.id == made]
     )
     if len(found) > 1:
         raise InputError(
@@ -66,27 +83,23 @@ def _target(name: str, known: Sequence[Lot], timezone: str | None) -> Target:
         )
     if found:
         return Target(found[0].id, found[0].name, found[0].timezone, is_new=False)
-    if timezone is None:
+    if not timezone:
         raise InputError(f"there is no lot {name!r}: give --timezone to add the lots that are new")
-    if timezone.lower() not in _zones():
-        raise InputError(f"unknown time zone {timezone!r}: use a name like Europe/Rome")
-    return Target(made, name, _zones()[timezone.lower()], is_new=True)
+    return Target(made, name, timezone, is_new=True)
 
 
 def _send(client: ApiClient, lot: Target, counts: list[Count]) -> Imported:
+    # Newest first, so that a time in the future is refused before anything is stored.
+    counts.sort(key=attrgetter("at"), reverse=True)
+    last, first = (
+        datetime.fromtimestamp(counts[n].at / 1000, ZoneInfo(lot.timezone)).date() for n in (0, -1)
+    )
     tally: Counter[str] = Counter()
     try:
         if lot.is_new:
             client.save_lot(lot.id, lot.name, lot.timezone)
-        # Newest first, so that a time in the future is refused before anything is stored.
-        counts.sort(key=lambda count: -count.at)
         for some in batched(counts, _ROWS_A_REQUEST, strict=False):
             tally.update(asdict(client.city.send_counts(lot.id, write_counts(some))))
     except ParkstillError as error:
-        return Imported(lot, tally, str(error))
-    return Imported(lot, tally, None)
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones()}
+        return Imported(lot, (first, last), tally, str(error))
+    return Imported(lot, (first, last), tally, None)

@@ -36,7 +36,8 @@ def import_file(
 
     done = list(import_counts(connect_to(server, data_dir), file.read_bytes(), lot, timezone))
     taken = [each for each in done if each.tally]
-    print_table(["lot", *_TALLIES], ([t.lot.id, *(t.tally[n] for n in _TALLIES)] for t in taken))
+    rows = ([each.lot.id, *each.days, *(each.tally[n] for n in _TALLIES)] for each in taken)
+    print_table(["lot", "from", "to", *_TALLIES], rows)
     total = sum((each.tally for each in taken), Counter[str]())
     print(f"\nRows: {total['rows']:,}. Counts stored: {total['stored']:,}.", end=" ")
     print(f"Lots: {len(taken)}, of which new: {sum(each.lot.is_new for each in taken)}.")

@@ -8,15 +8,9 @@ from zoneinfo import ZoneInfo
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import (
-    DEFAULT_SERVER,
-    DataDir,
-    Placement,
-    Server,
-    When,
-)
+from parkstill_cli.options import DEFAULT_SERVER, DataDir, Placement, Server, When
 from parkstill_cli.printing import print_fields, print_table
-from parkstill_core.errors import ParkstillError
+from parkstill_core.errors import InputError, ParkstillError
 from parkstill_core.text.console import warn
 
 app = typer.Typer(
@@ -186,7 +180,8 @@ def export(
 
 @app.command()
 def publish(
-    lot: str,
+    lots: Annotated[list[str] | None, typer.Argument(metavar="LOT...")] = None,
+    every_lot: Annotated[bool, typer.Option("--all", help="Every lot that there is now.")] = False,
     allow_unchecked: Annotated[
         bool,
         typer.Option(
@@ -196,10 +191,18 @@ def publish(
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:
-    """Let anyone read a lot's occupancy, history and feeds, with no key."""
-    connect_to(server, data_dir).set_published(lot, True, allow_unchecked)
-    warn(f"Anyone who can reach the server may now read lot {lot}.")
-    addresses(lot, server, data_dir)
+    """Let anyone read some lots' occupancy, history and feeds, with no key."""
+    if bool(lots) == every_lot:
+        raise InputError("name the lots to publish, or give --all")
+    client = connect_to(server, data_dir)
+    lots = lots or [lot.id for lot in client.lots()]
+    for lot in lots:
+        client.set_published(lot, True, allow_unchecked)
+        warn(f"Anyone who can reach the server may now read lot {lot}.")
+    if len(lots) == 1:
+        addresses(lots[0], server, data_dir)
+    elif lots:
+        print(f"The map is at {client.server}/parking")
 
 
 @app.command()
@@ -211,7 +214,9 @@ def addresses(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = Non
 
 
 @app.command()
-def unpublish(lot: str, server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
+def unpublish(lots: list[str], server: Server = DEFAULT_SERVER, data_dir: DataDir = None) -> None:
     """Ask for a key again."""
-    connect_to(server, data_dir).set_published(lot, False)
-    warn(f"Reading lot {lot} needs a key.")
+    client = connect_to(server, data_dir)
+    for lot in lots:
+        client.set_published(lot, False)
+        warn(f"Reading lot {lot} needs a key.")

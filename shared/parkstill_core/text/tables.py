@@ -26,7 +26,7 @@ def read_table(
     under its own name is the first that is of its `other_names`.
     """
     try:
-        lines = io.StringIO(data.decode("utf-8-sig"), newline=None)
+        lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
         header_line, separator, names = _find_header(lines, required, other_names or {})
         wanted = [*required, *optional]
         if repeated := [name for name in wanted if names.count(name) > 1]:
@@ -58,7 +58,7 @@ def as_text(cell: str) -> str:
 
 
 def _find_header(
-    lines: io.StringIO, required: Sequence[str], other_names: Mapping[str, Sequence[str]]
+    lines: io.TextIOWrapper, required: Sequence[str], other_names: Mapping[str, Sequence[str]]
 ) -> tuple[int, str, list[str]]:
     for number in range(1, _MAX_TITLE_LINES + 2):
         line = lines.readline(_MAX_HEADER_CHARACTERS)

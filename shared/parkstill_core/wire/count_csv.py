@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from datetime import UTC, datetime, tzinfo
-from functools import cache
-from itertools import groupby, pairwise
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from datetime import UTC, date, datetime, tzinfo
+from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from parkstill_core.errors import AmbiguousDateError, InputError, TableError
 from parkstill_core.text.tables import read_table, without_decimals
@@ -14,17 +16,17 @@ from parkstill_core.text.times import parse_time, shared_orders
 
 COLUMNS = ("observed_at", "occupied", "capacity")
 MAX_CAPACITY = 100_000
-# What cities' published files call the columns.
+# What cities' published files call the columns. An `id` is as often a row's as a lot's.
 _OTHER_NAMES = {
     "observed_at": ("lastupdated", "last_updated", "timestamp", "datetime", "date_time", "time"),
     "occupied": ("occupancy", "count", "cars"),
     "capacity": ("total", "spaces", "total_spaces"),
-    "lot": ("lot_id", "systemcodenumber", "car_park", "carpark", "garage", "site", "name", "id"),
+    "lot": ("lot_id", "systemcodenumber", "car_park", "carpark", "garage", "site", "name"),
 }
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,.' \u00a0\u202f\u2019][0-9]{3})")
 _WHOLE = re.compile(r"([+-]?[0-9]{1,9})(?:[.,]0+)?")
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "nan", "null", "none", "unknown"})
-_LIVE_SECONDS = 20 * 60
+_LIVE_MS = 20 * 60_000
 _NOTES = {
     "repeated": "Repeated rows, counted once",
     "conflicting": "Rows left out for a higher count of the same time",
@@ -43,35 +45,38 @@ class Count(NamedTuple):
     capacity: int
 
 
-class _Row(NamedTuple):
-    time: datetime
-    occupied: int | None
-    capacity: int
+class _Twice(NamedTuple):
+    """A row whose local time comes twice, as the clocks go back."""
+
+    row: int
+    later: int
+    """Its second reading, in milliseconds since 1970."""
 
 
 def read_counts(data: bytes, zone: tzinfo) -> list[Count]:
     """Parses one lot's counts, in the file's order. `zone` applies to times with no offset."""
-    by_lot = _rows_by_lot(data, has_lots=False)
+    by_lot = _read(data, lambda _: zone, has_lots=False)
     if len(by_lot) > 1:
         raise TableError(
             f"the CSV has {len(by_lot)} lots: send each lot's rows apart, "
-            "or use `parkstill counts import`"
+            "or use `parkstill counts import` with no --lot"
         )
-    return _counts(by_lot.popitem()[1], zone)
+    return by_lot.popitem()[1]
 
 
 def read_many_counts(data: bytes, zone_of: Callable[[str], tzinfo]) -> dict[str, list[Count]]:
     """Parses a file with a `lot` column into each lot's counts, by what the file calls it."""
-    by_lot = _rows_by_lot(data, has_lots=True)
-    return {lot: _counts(rows, zone_of(lot)) for lot, rows in by_lot.items()}
+    return _read(data, zone_of, has_lots=True)
 
 
-def write_counts(counts: Iterable[Count]) -> bytes:
-    lines = [",".join(COLUMNS)]
-    for at, occupied, capacity in counts:
-        time = datetime.fromtimestamp(at / 1000, UTC).isoformat()
-        lines.append(f"{time},{'' if occupied is None else occupied},{capacity}")
-    return "\n".join(lines).encode()
+def write_counts(counts: Sequence[Count]) -> bytes:
+    instants = np.array([count.at for count in counts], "datetime64[ms]")
+    times = np.datetime_as_string(instants, timezone="UTC").tolist()
+    lines = [
+        f"{time},{'' if occupied is None else occupied},{capacity}"
+        for time, (_, occupied, capacity) in zip(times, counts, strict=True)
+    ]
+    return "\n".join([",".join(COLUMNS), *lines]).encode()
 
 
 def odd_row_notes(tally: Mapping[str, int]) -> list[str]:
@@ -79,41 +84,64 @@ def odd_row_notes(tally: Mapping[str, int]) -> list[str]:
     return [f"{words}: {tally[name]:,}" for name, words in _NOTES.items() if tally.get(name)]
 
 
-def _rows_by_lot(data: bytes, has_lots: bool) -> dict[str, list[_Row]]:
+def _read(data: bytes, zone_of: Callable[[str], tzinfo], has_lots: bool) -> dict[str, list[Count]]:
     def table() -> Iterator[tuple[int, list[str]]]:
-        if has_lots:
-            return read_table(data, [*COLUMNS, "lot"], other_names=_OTHER_NAMES)
-        # In one lot's file, an `id` is likelier a row's than the lot's.
-        names = _OTHER_NAMES | {"lot": _OTHER_NAMES["lot"][:-1]}
-        return read_table(data, COLUMNS, ["lot"], other_names=names)
+        return read_table(data, COLUMNS, ["lot"], other_names=_OTHER_NAMES)
 
     @cache
     def date_orders() -> Set[str]:
         return shared_orders({cells[0] for _, cells in table()})
 
     @cache  # Lots share their times.
-    def read_time(cell: str) -> datetime:
+    def read_time(cell: str, zone: tzinfo) -> tuple[int, datetime | None]:
+        """Returns the instant, and the local time too if that comes twice."""
         try:
-            return parse_time(cell)
+            time = parse_time(cell)
         except AmbiguousDateError:
-            return parse_time(cell, date_orders())
+            time = parse_time(cell, date_orders())
+        if time.tzinfo:
+            return _instant(time), None
+        first, later = (time.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+        return _instant(first), later if _instant(later) > _instant(first) else None
 
-    number, lot_name = cache(_whole_number), cache(without_decimals)
-    by_lot: dict[str, list[_Row]] = defaultdict(list)
+    @cache
+    def read_lot(cell: str) -> tuple[str, tzinfo]:
+        if has_lots and not cell:
+            raise InputError("it names no lot: add a column of lots, or give --lot")
+        name = without_decimals(cell)
+        return name, zone_of(name)
+
+    read_cars, read_capacity = cache(partial(_whole_number, column="occupied")), cache(_capacity)
+    by_lot: dict[str, list[Count]] = defaultdict(list)
+    twice: dict[tuple[str, date], list[_Twice]] = defaultdict(list)
     for line, (time, occupied, capacity, lot) in table():
         try:
-            spaces = number(capacity, "capacity")
-            if spaces is None or not 0 <= spaces <= MAX_CAPACITY:
-                raise InputError(f"capacity {capacity[:40]!r} is not from 0 to {MAX_CAPACITY}")
-            if has_lots and not lot:
-                raise InputError("it names no lot")
-            row = _Row(read_time(time), number(occupied, "occupied"), spaces)
+            name, zone = read_lot(lot)
+            at, later = read_time(time, zone)
+            count = Count(at, read_cars(occupied), read_capacity(capacity))
         except InputError as error:
             raise TableError(f"line {line}: {error}") from error
-        by_lot[lot_name(lot)].append(row)
+        if later:
+            twice[name, later.date()].append(_Twice(len(by_lot[name]), _instant(later)))
+        by_lot[name].append(count)
     if not by_lot:
         raise TableError("the CSV has a header but no rows")
+    for (name, _), rows in twice.items():
+        counts = by_lot[name]
+        for row, later_at in _second_pass(rows[::-1] if counts[0].at > counts[-1].at else rows):
+            counts[row] = counts[row]._replace(at=later_at)
     return by_lot
+
+
+def _instant(time: datetime) -> int:
+    return round(time.timestamp() * 1000)
+
+
+def _capacity(cell: str) -> int:
+    spaces = _whole_number(cell, "capacity")
+    if spaces is None or not 0 <= spaces <= MAX_CAPACITY:
+        raise InputError(f"capacity {cell[:40]!r} is not from 0 to {MAX_CAPACITY}")
+    return spaces
 
 
 def _whole_number(cell: str, column: str) -> int | None:
@@ -131,34 +159,14 @@ def _whole_number(cell: str, column: str) -> int | None:
     raise InputError(f"{column} {cell[:40]!r} is not a whole number")
 
 
-def _counts(rows: Sequence[_Row], zone: tzinfo) -> list[Count]:
-    times = [time if time.tzinfo else time.replace(tzinfo=zone) for time, _, _ in rows]
-    seconds = [time.timestamp() for time in times]
-    # When the clocks go back an hour's times come twice, and only the rows' order tells which is
-    # which. Every zone does that around midnight or in the small hours.
-    repeated = [
-        n
-        for n, time in enumerate(times)
-        if not 4 < time.hour < 21 and time.replace(fold=1).timestamp() > seconds[n]
-    ]
-    if seconds[0] > seconds[-1]:
-        repeated.reverse()
-    for _, group in groupby(
-        sorted(repeated, key=lambda n: times[n].date()), lambda n: times[n].date()
-    ):
-        for n in _second_pass(list(group), times):
-            seconds[n] = times[n].replace(fold=1).timestamp()
-    return [
-        Count(round(at * 1000), occupied, capacity)
-        for at, (_, occupied, capacity) in zip(seconds, rows, strict=True)
-    ]
+def _second_pass(rows: list[_Twice]) -> list[_Twice]:
+    """Returns those of one repeated hour's rows that are from after the clocks went back.
 
-
-def _second_pass(rows: list[int], times: Sequence[datetime]) -> list[int]:
-    """Returns those of one repeated hour's rows that are from after the clocks went back."""
-    steps = [(times[b] - times[a]).total_seconds() for a, b in pairwise(rows)]
+    Only their order tells: the second pass begins where the time steps back furthest.
+    """
+    steps = [after.later - before.later for before, after in pairwise(rows)]
     if steps and min(steps) <= 0:
         return rows[steps.index(min(steps)) + 1 :]
     # A barrier that sends as it counts has only the present to go by.
-    now = datetime.now(UTC).timestamp()
-    return [n for n in rows if abs(times[n].replace(fold=1).timestamp() - now) < _LIVE_SECONDS]
+    now = _instant(datetime.now(UTC))
+    return [row for row in rows if abs(row.later - now) < _LIVE_MS]

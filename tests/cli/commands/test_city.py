@@ -37,6 +37,7 @@ def test_from_a_file_of_counts_to_a_study(server, run, tmp_path):
     assert server.get("lots/q1/occupancy")["updated_at"] is None
     said = run("counts import --timezone europe/rome", file)
     assert "Rows: 3. Counts stored: 2. Lots: 2, of which new: 1." in said
+    assert said.splitlines()[1].split()[:3] == ["old-mill", "2025-07-01", "2025-07-01"]
     assert server.get("lots/q1/occupancy")["updated_at"] == "2025-07-01T07:00:00Z"
 
     run("lot set old-mill --district Centre --time-limit 60 --opening-hours", "Mo-Fr 9-10")
@@ -45,12 +46,16 @@ def test_from_a_file_of_counts_to_a_study(server, run, tmp_path):
     run("area rename centre Core")
     assert run("area districts").split()[2:] == ["Core", "1"]
     span = "--start 2025-07-01 --end 2025-07-02"
-    study = run(f"area study --district Core --during opening_hours --year-before {span}")
+    study = run(f"area study --district Core --year-before {span}")
     assert study.splitlines()[2].split()[:5] == ["Core", "10", "90.0%", "100.0%", "1.00"]
     run(f"area study {span} --xlsx", tmp_path / "study.xlsx")
     assert load_workbook(tmp_path / "study.xlsx")["Lots"].max_row == 3
     assert len(run(f"area export history --by-lot {span}").splitlines()) == 1 + 2 * 24
     assert run("area overstays").split()[:2] == ["lot", "space"]
+
+    assert run("lot publish --all").endswith("/parking\n")
+    run("lot unpublish old-mill")
+    assert [lot["published"] for lot in server.get("lots")] == [False, True]
 
     token = bearer(run("counts token q1").strip())
     body = "observed_at,occupied,capacity\n2025-07-01 10:00,3,30"

@@ -35,6 +35,13 @@ def test_a_citys_own_columns_and_numbers_are_read():
     assert all(read_counts(write_counts(counts), LONDON) == counts for counts in found.values())
 
 
+def test_rows_ids_are_not_taken_for_lots():
+    data = f"id,{HEADER}1,2025-01-01 08:00,1,9\n2,2025-01-01 09:00,1,9".encode()
+    assert len(read_counts(data, UTC)) == 2
+    with pytest.raises(TableError, match="names no lot"):
+        read_many_counts(data, lambda _: UTC)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
