@@ -39,6 +39,10 @@ def columns(page):
     return page.get_by_role("region", name="Occupancy").locator(".column")
 
 
+def turnover(page):
+    return figure(page.get_by_role("region", name="How long people stay"), "Turnover")
+
+
 def noon_of(page, weekday):
     return page.locator(f".heat-map td[title^='{weekday} 12:00']")
 
@@ -51,7 +55,7 @@ def test_the_four_kinds_of_day_differ_in_every_chart(admin, lot):
     assert [cell.inner_text() for cell in cells] == ["0", "(100)", "", "×"]
     assert len({cell.evaluate("cell => getComputedStyle(cell).background") for cell in cells}) == 4
     expect(admin.get_by_text("Busiest hour in")).not_to_contain_text("100% occupied")
-    expect(figure(admin, "Turnover")).to_have_text("0.1")  # 9 arrivals, and no whole stay.
+    expect(turnover(admin)).to_have_text("0.1")  # 9 arrivals, and no whole stay.
 
     press(admin, "Year")
     expect(columns(admin)).to_have_count(365)
@@ -72,12 +76,12 @@ def test_a_mistyped_closure_is_corrected_and_deleted(admin, lot):
     expect(admin.get_by_role("dialog")).to_contain_text("It takes 366 d of the past")
     confirm(admin, "Save")
     expect(noon_of(admin, "Fri")).to_have_text("×")
-    expect(figure(admin, "Turnover")).to_have_count(0)
+    expect(turnover(admin)).to_have_count(0)
     assert columns(admin).nth(24 * 3 + 12).evaluate(PARTS) == [0, 0, 0]
     press(admin, "Delete")
     confirm(admin, "Delete")
     expect(noon_of(admin, "Fri")).to_have_text("(100)")
-    expect(figure(admin, "Turnover")).to_have_text("0.1")
+    expect(turnover(admin)).to_have_text("0.1")
 
 
 def test_a_full_corner_is_not_a_full_lot_in_the_counts(admin, server, lot):

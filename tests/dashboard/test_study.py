@@ -21,6 +21,11 @@ def test_a_planner_sets_lots_up_and_studies_a_district(admin, server):
     for minutes in (85, 2):
         report(server, "kerb", ago(minutes=minutes), A="occupied", B="empty")
     post_counts(server, [("2024-07-01T09:00", 2, 10)], "garage")
+    for lot in ("shut", "silent"):
+        locate(server, lot, at=(43.7 + len(lot) / 100, 10.4))
+        server.call("PUT", f"lots/{lot}", json=server.get(f"lots/{lot}") | {"district": DISTRICT})
+        post_counts(server, [("2025-06-01T09:00", 2, 10)], lot)
+    server.call("POST", "lots/shut/closures", json={"start": "2025-06-30"})
 
     visit(page, "/lots/kerb", "Kerb")
     press(page, "Edit")
@@ -35,6 +40,8 @@ def test_a_planner_sets_lots_up_and_studies_a_district(admin, server):
     page.get_by_role("region", name="Barrier counts").locator("input").set_input_files(file)
     expect(page.get_by_role("dialog")).to_contain_text("over capacity, taken as full: 1")
     confirm(page, "Done")
+    press(page, "Go to the last report, 1 Jul 2025")
+    expect(page.get_by_label("Charts up to")).to_have_value("2025-07-01")
 
     visit(page, "/study", "Study")
     page.get_by_label("Area", exact=True).select_option(label=DISTRICT)
@@ -51,7 +58,10 @@ def test_a_planner_sets_lots_up_and_studies_a_district(admin, server):
     expect(figure(page, "Occupancy")).to_have_text("72.9%")
     expect(study).to_contain_text("+52.9 pts, was 20.0%")
     expect(figure(page, "Overstays")).to_have_text("50.0%")
-    expect(study.locator(".pin")).to_have_count(2)
+    pins = study.locator(".pin-text").all_inner_texts()
+    assert sorted(pins) == ["(100%)", "(28%)", "?", "×"]
+    for lot, words in (("shut", "Closed"), ("silent", "Not seen")):
+        expect(study.get_by_role("row", name=lot)).to_contain_text(words)
 
     with page.expect_download() as downloading:
         page.get_by_role("link", name="Download XLSX").click()

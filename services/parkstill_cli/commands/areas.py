@@ -52,7 +52,7 @@ def study(
     during: Annotated[
         Literal["all", "opening_hours", "charging_hours"],
         typer.Option(help="The hours whose occupancy counts."),
-    ] = "all",
+    ] = "opening_hours",
     threshold: Threshold = None,
     xlsx: Annotated[Path | None, typer.Option(help="Write all of it to this workbook.")] = None,
     server: Server = DEFAULT_SERVER,

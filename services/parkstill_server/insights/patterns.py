@@ -34,9 +34,9 @@ PEAK_EXAMPLE = {
     "peak_rate": 0.97,
     "peak_at": "2026-03-02T09:15:00Z",
 }
-_RATE_EXAMPLE = {"occupancy_rate": 0.55, "coverage": 0.94, "closed_share": 0}
-HOUR_EXAMPLE = {"weekday": 1, "hour": 0, **_RATE_EXAMPLE}
-DAY_EXAMPLE = {"date": "2026-03-02", "hours": 24, **PEAK_EXAMPLE, **_RATE_EXAMPLE}
+RATE_EXAMPLE = {"occupancy_rate": 0.55, "coverage": 0.94, "closed_share": 0}
+HOUR_EXAMPLE = {"weekday": 1, "hour": 0, **RATE_EXAMPLE}
+DAY_EXAMPLE = {"date": "2026-03-02", "hours": 24, **PEAK_EXAMPLE, **RATE_EXAMPLE}
 
 
 class LotRange(TypedDict):
@@ -110,7 +110,7 @@ def peaks_of(connection: Connection, lot: Lot, start: int, end: int, threshold: 
 def week_from(quarters: Totals, closed: NDArray[np.int64], local: Instants) -> list[WeekHour]:
     """Sums quarter hours, given with their local times, into the hours of a week."""
     slots = (local // clock.HOUR + _FROM_MONDAY) % _HOURS_A_WEEK
-    rates, coverage, shares = _shares_by_group(quarters, closed, slots, _HOURS_A_WEEK)
+    rates, coverage, shares = shares_by_group(quarters, closed, slots, _HOURS_A_WEEK)
     return [
         WeekHour(
             weekday=n // 24 + 1,
@@ -129,7 +129,7 @@ def peaks_from(
     """Returns the peak of some quarter hours, and of each local day among them."""
     lengths = np.diff(edges)
     dates, day_of = np.unique(local // clock.DAY, return_inverse=True)
-    rates, coverage, shares = _shares_by_group(totals, closed, day_of, len(dates))
+    rates, coverage, shares = shares_by_group(totals, closed, day_of, len(dates))
     quarters_of = np.split(np.argsort(day_of, kind="stable"), np.bincount(day_of).cumsum()[:-1])
     days = [
         DayPeak(
@@ -160,7 +160,7 @@ def peak_of(totals: Totals, starts: Instants, lengths: Instants, threshold: floa
     }
 
 
-def _shares_by_group(
+def shares_by_group(
     quarters: Totals, closed: NDArray[np.int64], groups: NDArray[np.integer], count: int
 ) -> tuple[list[float | None], list[float], list[float]]:
     """Returns each group's occupancy rate, coverage and closed share."""

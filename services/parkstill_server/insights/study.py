@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cache, partial
 from itertools import groupby
 from typing import Annotated, Literal, Self, TypedDict
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +22,13 @@ from parkstill_server.insights.patterns import (
     DAY_EXAMPLE,
     HOUR_EXAMPLE,
     PEAK_EXAMPLE,
+    RATE_EXAMPLE,
     DayPeak,
     Peak,
     WeekHour,
     peak_of,
     peaks_from,
-    sum_groups,
+    shares_by_group,
     week_from,
 )
 from parkstill_server.insights.stay_rollups import stays_of_lots
@@ -34,7 +36,7 @@ from parkstill_server.insights.stay_totals import STAYS_EXAMPLE, DwellBin, StayF
 from parkstill_server.occupancy.areas import AREA_EXAMPLE, Area, AreaName, Closed, totals_of_lots
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.camera_timeline import Instants
-from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate, rates_of
+from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate
 from parkstill_server.occupancy.totals import Totals
 from parkstill_server.sites.hours import WeeklyHours, parse_hours
 from parkstill_server.sites.lots import Lot, Placement
@@ -63,7 +65,7 @@ _PERIOD_EXAMPLE = {
     "start": "2025-12-31T23:00:00Z",
     "end": "2026-03-31T22:00:00Z",
     "whole": _FIGURES_EXAMPLE,
-    "hours": [{"days": "weekdays", "hour": 9, "occupancy_rate": 0.8, "coverage": 0.94}],
+    "hours": [{"days": "weekdays", "hour": 9, **RATE_EXAMPLE}],
     "week": [HOUR_EXAMPLE],
     "days": [DAY_EXAMPLE],
     "bins": BINS_EXAMPLE,
@@ -111,6 +113,7 @@ class DayHour(TypedDict):
     hour: int
     occupancy_rate: Rate
     coverage: Coverage
+    closed_share: ClosedShare
 
 
 class Period(TypedDict):
@@ -223,7 +226,7 @@ def _period(
         "start": clock.moment(start),
         "end": clock.moment(end),
         "whole": figures(whole),
-        "hours": _hours_of_day(whole.totals, local),
+        "hours": _hours_of_day(whole.totals, whole.closed, local),
         "week": week_from(whole.totals, whole.closed, local),
         "days": peaks_from(whole.totals, whole.closed, edges, local, threshold)[1],
         "bins": whole.stays.bins(),
@@ -239,7 +242,7 @@ def _sums_of_lots(
     local_times = cache(lambda zone: local_quarters(start, end, zone)[1])
 
     @cache
-    def studied(hours: WeeklyHours, zone: object) -> NDArray[np.bool_]:
+    def studied(hours: WeeklyHours, zone: ZoneInfo) -> NDArray[np.bool_]:
         return hours.include(local_times(zone))
 
     totals_by_lot = totals_of_lots(connection, area, edges)
@@ -270,12 +273,18 @@ def _place(lot: Lot) -> _Place:
     }
 
 
-def _hours_of_day(totals: Totals, local: Instants) -> list[DayHour]:
+def _hours_of_day(totals: Totals, closed: Closed, local: Instants) -> list[DayHour]:
     weekday = (local // clock.DAY + 3) % 7  # 1970 began on a Thursday.
     slots = (weekday - 4).clip(0) * 24 + local // clock.HOUR % 24
-    rates, coverage = (each.tolist() for each in rates_of(sum_groups(totals, slots, 3 * 24)))
+    rates, coverage, shares = shares_by_group(totals, closed, slots, 3 * 24)
     return [
-        DayHour(days=_DAYS[n // 24], hour=n % 24, occupancy_rate=rates[n], coverage=coverage[n])
+        DayHour(
+            days=_DAYS[n // 24],
+            hour=n % 24,
+            occupancy_rate=rates[n],
+            coverage=coverage[n],
+            closed_share=shares[n],
+        )
         for n in range(3 * 24)
     ]
 
@@ -291,14 +300,16 @@ def _notes(
         f"Hours above {threshold * 100:g}% are counted by the quarter hour, and only while at "
         "least half of the spaces were seen. An area is above it only when its lots together are."
     )
-    if during != "all":
+    if any(_hours_studied(lot, during) for lot in area.lots):
         yield (
             f"Occupancy is for each lot's {during.replace('_', ' ')}, and the rest counts as "
             "closed. Stays are counted at any hour."
         )
     seen = [lot for lot in period["lots"] if lot["coverage"]]
-    if unseen := len(period["lots"]) - len(seen):
-        yield f"Lots of which nothing was seen in this period: {unseen} of {len(period['lots'])}."
+    if closed := sum(lot["closed_share"] == 1 for lot in period["lots"]):
+        yield f"Lots that were closed throughout this period: {closed} of {len(area.lots)}."
+    if unseen := len(area.lots) - len(seen) - closed:
+        yield f"Lots of which nothing was seen in this period: {unseen} of {len(area.lots)}."
     if counted := sum(lot["arrivals"] is None for lot in seen):
         yield (
             f"Lots with barrier counts and no camera: {counted} of {len(seen)}. They are in the "

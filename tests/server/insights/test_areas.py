@@ -124,6 +124,11 @@ def test_a_study_equals_brute_force_as_reports_are_summed_changed_and_deleted(ap
     keep_up(backend)
     check(expected)
 
+    by_hour = brute.grouped(city, START, END, lambda n: (max(LOCAL[n].weekday(), 4), LOCAL[n].hour))
+    for n, hour in enumerate(api.get("study", **SPAN)["period"]["hours"]):
+        sums = by_hour[4 + n // 24, n % 24]
+        assert_matches(hour, brute.rates(sums) | {"closed_share": sums["closed"] / sums.total()})
+
     odd = {"start": "2025-10-24T13:00", "end": "2025-10-27T09:15"}
     assert_matches(
         api.get("study", **odd)["period"]["whole"], figures(city, *map(minute_of, odd.values()))

@@ -34,7 +34,9 @@ def study(
     ] = None,
     against_start: When = None,
     against_end: When = None,
-    during: Annotated[During, Query(description="The hours whose occupancy counts.")] = "all",
+    during: Annotated[
+        During, Query(description="The hours whose occupancy counts.")
+    ] = "opening_hours",
     threshold: Threshold = 0.85,
     format: Literal["json", "xlsx"] = "json",
 ) -> Response:

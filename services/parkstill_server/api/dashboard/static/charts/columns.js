@@ -6,7 +6,7 @@ import { STATES, stacked, stackedLegend, stateOf } from "./coverage.js";
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
 /**
- * Each column is { height, text, tick?, unseen?, closed? }, whose numbers run from 0 to 1.
+ * Each column is { height, text, tick?, label?, unseen?, closed? }, whose numbers run from 0 to 1.
  * With `unseen`, it is a chart of occupancy, with a legend: `height` is the rate of what was seen,
  * and each column stands for all the spaces, split into occupied, free, not seen and closed.
  * `scale` labels the grid lines from the top, and `mark` is a dashed { height, label }.
@@ -14,10 +14,11 @@ const STEPS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 export function columnChart({ name, columns, scale, mark, kind = "" }) {
   const readout = el("p.readout", { "aria-live": "polite" });
   const readings = columns.some((column) => "unseen" in column) ? columns.map(readingOf) : null;
-  const bars = columns.map(({ height }, at) => {
+  const bars = columns.map(({ height, label }, at) => {
     const attributes = readings ? stacked(readings[at]) : { "--height": height };
     const look = readings ? "stacked" : "plain";
-    return el(`span.column.${look}`, { ...attributes, onpointerenter: () => point(at) });
+    const onpointerenter = () => point(at);
+    return el(`span.column.${look}`, { ...attributes, onpointerenter }, label && el("b", label));
   });
   let pointed = null;
 

@@ -27,6 +27,11 @@ export function readingOf({ occupied, empty, capacity, closed = 0 }) {
   };
 }
 
+/** From a row of the API's rates: an hour of the week, a day, a lot or a district. */
+export function readingOfRates({ occupancy_rate: rate, coverage, closed_share: closed = 0 }) {
+  return { rate, coverage, closed };
+}
+
 export function described(reading) {
   const { rate, coverage, closed } = reading;
   if (closed === 1) return "closed";

@@ -1,6 +1,6 @@
 import { el } from "../dom.js";
 import { legend } from "../parts/space_shapes.js";
-import { STATES, described, stacked, stateOf } from "./coverage.js";
+import { STATES, described, readingOfRates, stacked, stateOf } from "./coverage.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 // The lowest rate of each shade after the first. The last is where a lot feels full.
@@ -22,11 +22,14 @@ export function heatMap(hours) {
     el("tr", el("th", { scope: "row" }, name), ofDay(at + 1).map(cell)),
   );
   const head = el("thead", el("tr", el("td"), headings));
-  return el("div.stack", el("table.heat-map", head, el("tbody", rows)), legend(KEY));
+  const table = el("table.heat-map", head, el("tbody", rows));
+  const isUsed = ([look]) => table.querySelector(look === "bracketed" ? ".partial" : `.${look}`);
+  return el("div.stack", table, legend(Object.fromEntries(Object.entries(KEY).filter(isUsed))));
 }
 
-function cell({ weekday, hour, occupancy_rate: rate, coverage, closed_share: closed = 0 }) {
-  const reading = { rate, coverage, closed };
+function cell({ weekday, hour, ...rates }) {
+  const reading = readingOfRates(rates);
+  const { rate, closed } = reading;
   const [state, parts] = [stateOf(reading), stacked(reading)];
   const title = `${WEEKDAYS[weekday - 1]} ${twoDigits(hour)}:00: ${described(reading)}`;
   const figure = Math.round(rate * 100);

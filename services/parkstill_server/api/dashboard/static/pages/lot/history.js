@@ -3,7 +3,7 @@ import { columnChart } from "../../charts/columns.js";
 import { described, readingOf, stateOf } from "../../charts/coverage.js";
 import { el } from "../../dom.js";
 import { percent, when } from "../../format.js";
-import { choices, csvLink } from "../../parts/buttons.js";
+import { button, choices, csvLink } from "../../parts/buttons.js";
 import { card } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
 import { panel } from "../../parts/panel.js";
@@ -19,7 +19,7 @@ const MOST_TICKS = 7;
 // Further along, a label would be cut off.
 const LAST_TICK = 0.93;
 
-export function historyCard(lot, lastDay, signal) {
+export function historyCard(lot, lastDay, lastReport, signal) {
   const path = `lots/${lot.id}/history`;
   const download = csvLink("the history", path);
   let chosen = remembered("range", Object.keys(RANGES)) ?? "Week";
@@ -32,7 +32,14 @@ export function historyCard(lot, lastDay, signal) {
     download.setQuery(query);
     return { range, endsNow: !query.end, buckets: (await get(path, query)).buckets };
   }
-  const chart = panel(load, (loaded) => draw(loaded, lot.timezone), { signal, seconds: 30 });
+  function nothing() {
+    const advice = "Try a longer range, or end the charts on an earlier day.";
+    const label = `Go to the last report, ${when(lastReport, lot.timezone, "date")}`;
+    const toLast = lastReport && button(label, () => lastDay.choose(lastReport));
+    return emptyState("trend", "No reports in this range", advice, toLast);
+  }
+  const polling = { signal, seconds: 30 };
+  const chart = panel(load, (loaded) => draw(loaded, lot.timezone) ?? nothing(), polling);
   lastDay.onChange(chart.refresh);
   const labels = Object.fromEntries(Object.keys(RANGES).map((name) => [name, name]));
   const picker = choices("Range", labels, chosen, (name) => {
@@ -42,12 +49,10 @@ export function historyCard(lot, lastDay, signal) {
   return card({ title: "Occupancy", actions: [picker, download] }, chart);
 }
 
+/** Null if nothing was seen or closed. */
 function draw({ range, endsNow, buckets }, zone) {
   const readings = buckets.map(readingOf);
-  if (readings.every(({ rate, closed }) => rate === null && closed === 0)) {
-    const advice = "Try a longer range, or end the charts on an earlier day.";
-    return emptyState("trend", "No reports in this range", advice);
-  }
+  if (readings.every(({ rate, closed }) => rate === null && closed === 0)) return null;
   const ticks = thinned(buckets.map(({ start }) => when(start, zone, range.ticks)));
   const columns = readings.map(({ rate, coverage, closed }, at) => {
     const text = `${when(buckets[at].start, zone, range.moments)}: ${described(readings[at])}`;

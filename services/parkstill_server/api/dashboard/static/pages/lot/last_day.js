@@ -38,12 +38,22 @@ export class LastDay {
     return node;
   }
 
+  /** Ends the charts with the day of this moment. */
+  choose(time) {
+    this.#input.value = this.#dayOf(time);
+    this.#input.dispatchEvent(new Event("change"));
+  }
+
   onChange(listener) {
     this.#input.addEventListener("change", listener);
   }
 
+  #dayOf(time) {
+    return new Date(time).toLocaleDateString("sv", { timeZone: this.timeZone });
+  }
+
   get #today() {
-    return new Date().toLocaleDateString("sv", { timeZone: this.timeZone });
+    return this.#dayOf(Date.now());
   }
 
   /** A year that is half typed is not valid, and today has not ended. */

@@ -34,6 +34,7 @@ export default async function lotPage({ id, signal }) {
   const closures = closuresCard(lot, signal, onEdit);
   const lastDay = new LastDay(lot.timezone);
   const present = presentParts(lot, signal, onEdit);
+  const history = historyCard(lot, lastDay, now.updated_at, signal);
   const forecast = forecastCard(lot, signal);
   const rules = rulesCard(lot, lastDay, slowly);
   const content = [
@@ -45,7 +46,7 @@ export default async function lotPage({ id, signal }) {
       actions: [lastDay.node, isOperator() && actions(lot)],
     }),
     present.summary,
-    el("div.pair", isCounted ? barrier : present.plan, historyCard(lot, lastDay, signal)),
+    el("div.pair", isCounted ? barrier : present.plan, history),
     weekCard(lot, lastDay, slowly),
     el("div.pair", !isCounted && dwellCard(lot, lastDay, slowly), isCounted && rules, closures),
     !barrier && lot.time_limit_minutes !== null && overstaysCard({ lot: id }, signal),

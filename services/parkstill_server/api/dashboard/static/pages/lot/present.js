@@ -10,6 +10,8 @@ import { panel } from "../../parts/panel.js";
 import { problemNotice } from "../../parts/problems.js";
 import { planPanel } from "./plan.js";
 
+const DAY_MS = 86_400_000;
+
 export function presentParts(lot, signal, onEdit) {
   const path = `lots/${lot.id}`;
   const load = () =>
@@ -26,9 +28,10 @@ export function presentParts(lot, signal, onEdit) {
 function drawSummary(lot, now, kinds, problems) {
   const open = ({ camera }) => isOperator() && linkButton("Open camera", `#/cameras/${camera}`);
   const special = kinds.filter(({ kind }) => kind !== "standard");
+  const isOld = Date.now() - Date.parse(now.updated_at) > DAY_MS;
   const updated = [
     "Last report",
-    when(now.updated_at, lot.timezone, "time"),
+    when(now.updated_at, lot.timezone, isOld ? "date" : "time"),
     now.updated_at ? ago(now.updated_at) : "none yet",
   ];
   const ofKind = (counts) => [`${words(counts.kind)} free`, freeSpaces(counts), freeNote(counts)];

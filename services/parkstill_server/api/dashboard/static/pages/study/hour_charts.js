@@ -1,6 +1,6 @@
 // Occupancy through the day, for weekdays, Saturday and Sunday, with the other period dashed.
 
-import { LEAST_COVERAGE } from "../../charts/coverage.js";
+import { STATES, readingOfRates, stateOf } from "../../charts/coverage.js";
 import { el, svg } from "../../dom.js";
 import { percent } from "../../format.js";
 import { legend } from "../../parts/space_shapes.js";
@@ -8,6 +8,7 @@ import { legend } from "../../parts/space_shapes.js";
 const DAYS = { weekdays: "Monday to Friday", saturday: "Saturday", sunday: "Sunday" };
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 190, 36, 286, 8, 168];
 const x = (hour) => LEFT + ((RIGHT - LEFT) * hour) / 24;
+const stateOfHour = (hour) => stateOf(readingOfRates(hour));
 const y = (rate) => BOTTOM - (BOTTOM - TOP) * rate;
 
 export function hourCharts(period, against, names, threshold) {
@@ -20,9 +21,10 @@ export function hourCharts(period, against, names, threshold) {
     ...(against && { "line-then": names[1] }),
     "line-full": `${percent(threshold)}: hard to find a space`,
   };
-  const gaps = el("p.muted", "A line breaks where the lots were closed, or under half was seen.");
-  const hasGaps = period.hours.some((hour) => hour.coverage < LEAST_COVERAGE);
-  return [el("div.hour-charts", charts), legend(key), hasGaps && gaps];
+  for (const state of period.hours.map(stateOfHour)) {
+    if (state in STATES) key[state] = STATES[state];
+  }
+  return [el("div.hour-charts", charts), legend(key)];
 }
 
 function chart(title, now, then, threshold) {
@@ -32,7 +34,7 @@ function chart(title, now, then, threshold) {
     svg("text.end", { x: LEFT - 6, y: y(rate) + 4 }, percent(rate)),
   ]);
   const ticks = [0, 6, 12, 18, 24].map((hour) =>
-    svg("text", { x: x(hour), y: HEIGHT - 6 }, `${String(hour).padStart(2, "0")}:00`),
+    svg("text", { x: x(hour), y: HEIGHT - 3 }, `${String(hour).padStart(2, "0")}:00`),
   );
   const runs = runsOf(now);
   const said = runs.flat().map(({ hour, occupancy_rate: rate }) => `${hour}:00 ${percent(rate)}`);
@@ -47,17 +49,27 @@ function chart(title, now, then, threshold) {
     runs.map((run) => svg("path.area", { d: area(run) })),
     grid,
     ticks,
+    now.map(gapMark),
     across("full", threshold),
     then && runsOf(then).map((run) => svg("path.then", { d: line(run) })),
     runs.map((run) => svg("path.now", { d: line(run) })),
   );
 }
 
+/** A strip under the axis says why an hour has no line. */
+function gapMark(hour) {
+  const [state, from, to] = [stateOfHour(hour), x(hour.hour), x(hour.hour + 1)];
+  if (state === "unseen") return svg("path.unseen", { d: `M${from} ${BOTTOM + 3.5}H${to}` });
+  // A little wider than its hour, or seams would show between neighbours.
+  const strip = { x: from, y: BOTTOM + 1, width: to - from + 0.4, height: 5 };
+  return state !== "seen" && svg(`rect.${state}`, strip);
+}
+
 /** The unbroken runs of hours that were seen well enough. */
 function runsOf(hours) {
   const runs = [[]];
   for (const hour of hours) {
-    if (hour.coverage >= LEAST_COVERAGE) runs.at(-1).push(hour);
+    if (stateOfHour(hour) === "seen") runs.at(-1).push(hour);
     else runs.push([]);
   }
   return runs.filter((run) => run.length > 0);

@@ -35,6 +35,9 @@ export default async function studyPage({ query, signal }) {
 
 function nothing(study) {
   if (study instanceof Error) return failure(study);
+  if (study.period.whole.closed_share === 1) {
+    return emptyState("lot", "Closed throughout this period", "Choose another period or hours.");
+  }
   const advice = "No camera and no barrier reported here then. Choose another period or area.";
   return emptyState("trend", "Nothing was seen in this period", advice);
 }

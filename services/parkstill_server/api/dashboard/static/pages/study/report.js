@@ -94,11 +94,12 @@ function dayChart(days) {
 
 function stays({ whole, bins }) {
   const shares = bins.map((bin) => bin.sessions / whole.complete);
-  const top = Math.ceil(Math.max(...shares) * 10) / 10;
+  const top = Math.min(1, Math.ceil(Math.max(...shares) * 10 + 0.3) / 10);
   const columns = bins.map(({ from_minutes: from, to_minutes: to, sessions }, at) => {
     const [low, high] = [from, to].map((minutes) => minutes / (to > 60 ? 60 : 1));
     const tick = to ? `${low}–${high} ${to > 60 ? "h" : "min"}` : `over ${duration(from)}`;
-    return { height: shares[at] / top, tick, text: `${tick}: ${plural(sessions, "stay")}` };
+    const text = `${tick}: ${plural(sessions, "stay")}`;
+    return { height: shares[at] / top, tick, text, label: percent(shares[at]) };
   });
   const scale = [top, top / 2, 0].map((share) => percent(share));
   return [

@@ -1,10 +1,12 @@
 // The study's tables of districts and of lots. With a second period, each figure has its change.
 
+import { STATES, readingOfRates, stateOf } from "../../charts/coverage.js";
 import { el, fill } from "../../dom.js";
 import { number, plural } from "../../format.js";
 import { button } from "../../parts/buttons.js";
 
 const LOTS_AT_FIRST = 100;
+const stateOfRow = (figures) => stateOf(readingOfRates(figures));
 
 export function districtTable({ period, against }, measures) {
   const rows = period.districts.map((now, at) => ({
@@ -23,7 +25,9 @@ export function lotTable({ period, against }, measures) {
     now,
     then: against?.lots[at],
   }));
-  rows.sort((one, other) => (other.now.occupancy_rate ?? -1) - (one.now.occupancy_rate ?? -1));
+  // A lot of which little was seen comes after the others, however full that part was.
+  const rank = ({ now }) => (now.occupancy_rate ?? -1) + (stateOfRow(now) === "seen" ? 2 : 0);
+  rows.sort((one, other) => rank(other) - rank(one));
   const node = el("div.stack", table("Lot", rows.slice(0, LOTS_AT_FIRST), measures));
   if (rows.length > LOTS_AT_FIRST) {
     const all = button("Show all", () => fill(node, table("Lot", rows, measures)));
@@ -43,8 +47,11 @@ function table(subject, rows, measures) {
   const headings = [subject, "Spaces", ...measures.map(({ label }) => label)];
   function cell({ key, show, change }, now, then) {
     const gap = then && now[key] !== null && change(now, then);
-    const bar = key === "occupancy_rate" && el("span.bar", { "--share": now[key] ?? 0 });
-    return el("td", el("span.amount", bar, show(now)), gap && el("small", gap));
+    if (key !== "occupancy_rate") return el("td", show(now), gap && el("small", gap));
+    if (now[key] === null) return el("td", STATES[stateOfRow(now)]);
+    const bar = el("span.bar", { "--share": now[key] });
+    const amount = el("span.amount", bar, bracketed(show(now), now));
+    return el("td", amount, gap && el("small", bracketed(gap, now, then)));
   }
   const body = rows.map(({ name, detail, now, then }) =>
     el(
@@ -63,5 +70,12 @@ function table(subject, rows, measures) {
     role: "group",
     "aria-label": `Figures by ${subject.toLowerCase()}`,
   };
-  return el("div.wide", scrolling, el("table.study-table", el("thead", head), el("tbody", body)));
+  const isPartial = ({ now, then }) => hasPartial(now, then ?? now);
+  return [
+    el("div.wide", scrolling, el("table.study-table", el("thead", head), el("tbody", body))),
+    rows.some(isPartial) && el("p.muted", "A rate is in brackets where under half was seen."),
+  ];
 }
+
+const hasPartial = (...rows) => rows.some((figures) => stateOfRow(figures) === "partial");
+const bracketed = (text, ...rows) => (hasPartial(...rows) ? `(${text})` : text);
