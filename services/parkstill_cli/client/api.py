@@ -211,6 +211,9 @@ class ApiClient:
         saved = self._http.json("POST", "cameras", camera, "proposal", "accept", body=body)
         return decode(LayoutVersion, saved)
 
+    def restart_finding(self, camera: str) -> None:
+        self._http.json("POST", "cameras", camera, "proposal", "restart")
+
     def set_ignored_areas(self, camera: str, areas: list[list[tuple[float, float]]]) -> None:
         body = {"areas": areas}
         self._http.json("PUT", "cameras", camera, "proposal", "ignored-areas", body=body)

@@ -64,6 +64,21 @@ def ignore(
     warn(f"Areas that camera {camera} now ignores: {len(areas)}.")
 
 
+@app.command("find-again")
+def find_again(
+    camera: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    server: Server = DEFAULT_SERVER,
+    data_dir: DataDir = None,
+) -> None:
+    """Start finding spaces again, for a camera that was aimed elsewhere before it had any."""
+    if not yes:
+        question = f"Erase the frames of camera {camera} so far, and the spaces found in them?"
+        typer.confirm(question, abort=True, err=True)
+    connect_to(server, data_dir).restart_finding(camera)
+    warn(f"The spaces of camera {camera} are found again, from its next frame.")
+
+
 def _layout(camera: str, found: Proposal, also: list[str]) -> Layout:
     from parkstill_core.layouts.layout import Layout, Space
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from parkstill_core.layouts.layout import Area, Layout, Space
 from parkstill_core.layouts.matching import match_spaces, with_ids
@@ -18,7 +18,7 @@ from parkstill_server.finding.proposals import (
 from parkstill_server.learning.camera_overview import overview_of
 from parkstill_server.learning.layout_views import save_layout
 from parkstill_server.sites.cameras import Camera, Origin, camera_by_pk, lock_camera
-from parkstill_server.sites.tables import layouts
+from parkstill_server.sites.layouts import ids_ever_used
 
 # An outline that overlaps its old self by this much is not worth a new version of the layout.
 _SAME_OUTLINE = 0.7
@@ -82,12 +82,6 @@ def under_known_ids(
     return proposal.model_copy(update=changes)
 
 
-def used_ids(connection: Connection, camera_pk: int) -> set[str]:
-    """Every id that has a history with this camera, and so may not go to another place."""
-    versions = select(layouts.c.space_ids).where(layouts.c.camera_pk == camera_pk)
-    return {space_id for ids in connection.scalars(versions) for space_id in ids}
-
-
 def has_moved(connection: Connection, camera: Camera) -> bool:
     return any(fault.code == "moved" for fault in overview_of(connection, camera).faults)
 
@@ -107,4 +101,4 @@ def _carried(backend: Backend, connection: Connection, camera: Camera, layout: L
         if free := set(old.space_ids) - set(ids.values()):
             pairs = match_spaces(old, layout).items()
             ids = {new_id: old_id for new_id, old_id in pairs if old_id in free} | ids
-    return with_ids(layout, ids, used_ids(connection, camera.pk))
+    return with_ids(layout, ids, ids_ever_used(connection, camera.pk))

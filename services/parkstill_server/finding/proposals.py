@@ -14,13 +14,21 @@ from parkstill_learning.finding.schedule import MAX_FRAMES
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
 from parkstill_server.finding.tables import looks, proposals
-from parkstill_server.learning.stored_frames import Frame
+from parkstill_server.learning.stored_frames import Frame, FrameRow
 from parkstill_server.learning.tables import IS_STORED, frames
 from parkstill_server.sites.cameras import Camera
 from parkstill_server.sites.tables import cameras
 
 # The picture on show is one of this many newest looks.
 _RECENT_LOOKS = 16
+LOOKED_AT = (
+    select(*frames.c["id", "key", "captured_at"], looks.c.cars)
+    .join_from(
+        looks, frames, (frames.c.id == looks.c.frame_id) & (frames.c.camera_pk == looks.c.camera_pk)
+    )
+    .where(looks.c.detections.is_not(None), IS_STORED)
+)
+"""The frames that the finder has looked at, and that are still stored."""
 
 
 class ProposalView(BaseModel):
@@ -80,21 +88,18 @@ def without(proposal: Proposal, areas: Sequence[Sequence[Point]]) -> Proposal:
 
 
 def frame_to_show(connection: Connection, camera: Camera) -> Frame | None:
-    """A recent frame from near noon. The one with most cars may be a dark frame's grain."""
-    is_same = (frames.c.id == looks.c.frame_id) & (frames.c.camera_pk == looks.c.camera_pk)
-    recent = connection.execute(
-        select(*frames.c["id", "captured_at"])
-        .join_from(looks, frames, is_same)
-        .where(looks.c.camera_pk == camera.pk, looks.c.detections.is_not(None), IS_STORED)
-        .order_by(looks.c.captured_at.desc())
-        .limit(_RECENT_LOOKS)
-    )
-    found = (Frame(id=row.id, captured_at=row.captured_at) for row in recent)
-    return min(
-        found,
-        key=lambda each: abs(each.captured_at.astimezone(camera.zone).hour - 12),
-        default=None,
-    )
+    """A recent frame from near noon, with cars in it if possible, since a covered lens shows none.
+
+    The one with most cars may be a dark frame's grain.
+    """
+    own = LOOKED_AT.where(looks.c.camera_pk == camera.pk)
+    recent = connection.execute(own.order_by(looks.c.captured_at.desc()).limit(_RECENT_LOOKS))
+
+    def rank(row: FrameRow) -> tuple[bool, int]:
+        return not row.cars, abs(clock.moment(row.captured_at).astimezone(camera.zone).hour - 12)
+
+    best = min(recent, key=rank, default=None)
+    return Frame(id=best.id, captured_at=best.captured_at) if best else None
 
 
 def read_field(connection: Connection, camera_pk: int, name: str) -> Any:

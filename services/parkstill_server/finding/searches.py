@@ -18,7 +18,7 @@ from parkstill_server.base.database import replacing
 from parkstill_server.base.errors import ConflictError, NotFoundError
 from parkstill_server.base.leases import failures_of, reset_failures
 from parkstill_server.base.storage import camera_folder
-from parkstill_server.finding.adoption import has_moved, used_ids
+from parkstill_server.finding.adoption import has_moved
 from parkstill_server.finding.proposals import ignored_areas, without
 from parkstill_server.finding.schedule import Candidate
 from parkstill_server.finding.tables import searches
@@ -26,6 +26,7 @@ from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.layout_views import view_of
 from parkstill_server.learning.tables import IS_STORED, Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera
+from parkstill_server.sites.layouts import ids_ever_used
 
 SEARCH_JOB = "search"
 # A found space is drawn already if this much of it lies in drawn ones.
@@ -117,7 +118,7 @@ def merge(
     ):
         found = without(found, ignored_areas(connection, camera.pk))
     kept = drawn.spaces if drawn else ()
-    used = used_ids(connection, camera.pk) | {space.id for space in kept}
+    used = ids_ever_used(connection, camera.pk) | {space.id for space in kept}
     renamed = with_ids(found.layout(), {}, used)
     added = _missing(drawn, renamed) if drawn else renamed.spaces
     size = drawn.image_size if drawn else found.image_size

@@ -1,6 +1,7 @@
 """The job that finds the spaces of a camera whose layout nobody has drawn or accepted."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,9 +16,11 @@ from parkstill_learning.finding.propose import propose
 from parkstill_learning.finding.schedule import MAX_FRAMES
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.leases import Lease
 from parkstill_server.finding.adoption import adopt_unchecked, has_moved, under_known_ids
-from parkstill_server.finding.proposals import read_field, write_fields
+from parkstill_server.finding.proposals import LOOKED_AT, current_proposal, read_field, write_fields
+from parkstill_server.finding.reaiming import forget_view, start_of_new_view
 from parkstill_server.finding.schedule import (
     DAYS_TO_ADOPT,
     Candidate,
@@ -28,7 +31,7 @@ from parkstill_server.finding.schedule import (
 from parkstill_server.finding.tables import looks
 from parkstill_server.learning.frame_files import pixels_if_stored
 from parkstill_server.learning.progress import end_of_day, progress_of
-from parkstill_server.learning.tables import Masking, Stage, frames
+from parkstill_server.learning.tables import IS_STORED, Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera, schedule_finding
 from parkstill_server.sites.phases import NEEDS_LAYOUT, ONBOARDING
 from parkstill_server.sites.privacy import end_finding
@@ -48,7 +51,7 @@ def find_spaces(backend: Backend, lease: Lease) -> None:
         if camera.phase in (NEEDS_LAYOUT, ONBOARDING) and (frame := _frame_due(backend, camera)):
             _look(backend, lease, camera, frame)
             return
-        next_at = _adopt_if_due(backend, camera)
+        next_at = _adopt_if_due(backend, lease, camera)
     with backend.database.write() as connection:
         lock_camera(connection, camera.pk)
         lease.confirm(connection)
@@ -122,23 +125,15 @@ def _texture(frame: Pixels | None) -> cv2.typing.MatLike | None:
 def _look(backend: Backend, lease: Lease, camera: Camera, frame: Candidate) -> None:
     pixels = pixels_if_stored(backend, camera, frame.key)
     found = None if pixels is None else detect(backend, pixels)
-    proposal = None
+    document = None
     if found:
-        with backend.database.read() as connection:
-            rows = connection.execute(
-                select(*looks.c["captured_at", "detections"]).where(
-                    looks.c.camera_pk == camera.pk, looks.c.detections.is_not(None)
-                )
-            )
-            seen = [(at, Detections.from_bytes(data)) for at, data in rows]
-        seen.append((frame.captured_at, found))
-        proposal = propose([(clock.moment(at), detections) for at, detections in seen])
-        with backend.database.read() as connection:
-            proposal = under_known_ids(backend, connection, camera, proposal)
+        document = _proposed(backend, camera, [*_seen(backend, camera), (frame.captured_at, found)])
 
     with backend.database.write() as connection:
         lock_camera(connection, camera.pk)
         lease.confirm(connection)
+        if not connection.scalar(select(frames.c.id).where(frames.c.id == frame.id, IS_STORED)):
+            return  # An operator started again meanwhile.
         connection.execute(
             insert(looks).values(
                 camera_pk=camera.pk,
@@ -149,11 +144,53 @@ def _look(backend: Backend, lease: Lease, camera: Camera, frame: Candidate) -> N
                 cars=found.cars if found else 0,
             )
         )
-        if proposal:
-            write_fields(connection, camera.pk, document=proposal.model_dump_json())
+        if document:
+            write_fields(connection, camera.pk, document=document)
 
 
-def _adopt_if_due(backend: Backend, camera: Camera) -> int | None:
+def _seen(backend: Backend, camera: Camera) -> list[tuple[int, Detections]]:
+    with backend.database.read() as connection:
+        rows = connection.execute(
+            select(*looks.c["captured_at", "detections"]).where(
+                looks.c.camera_pk == camera.pk, looks.c.detections.is_not(None)
+            )
+        )
+        return [(at, Detections.from_bytes(data)) for at, data in rows]
+
+
+def _proposed(backend: Backend, camera: Camera, seen: Sequence[tuple[int, Detections]]) -> str:
+    proposal = propose([(clock.moment(at), detections) for at, detections in seen])
+    with backend.database.read() as connection:
+        return under_known_ids(backend, connection, camera, proposal).model_dump_json()
+
+
+def _follow_reaiming(backend: Backend, lease: Lease, camera: Camera) -> bool:
+    """Keeps only what was seen since the camera was aimed elsewhere. False if it never was."""
+    with backend.database.read() as connection:
+        proposal = current_proposal(connection, camera.pk)
+        looked_at = connection.execute(
+            LOOKED_AT.where(looks.c.camera_pk == camera.pk).order_by(looks.c.captured_at)
+        ).all()
+    if not (proposal and proposal.spaces):
+        return False
+    shots = (
+        (row.captured_at, pixels)
+        for row in looked_at
+        if (pixels := pixels_if_stored(backend, camera, row.key)) is not None
+    )
+    if (since := start_of_new_view(proposal.layout(), shots)) is None:
+        return False
+    kept = [(at, found) for at, found in _seen(backend, camera) if at >= since]
+    document = _proposed(backend, camera, kept) if kept else None
+    # A conflict means that an operator saved spaces just now.
+    with suppress(ConflictError), backend.database.write() as connection:
+        forget_view(connection, camera.pk, since)
+        lease.confirm(connection)
+        write_fields(connection, camera.pk, document=document)
+    return True
+
+
+def _adopt_if_due(backend: Backend, lease: Lease, camera: Camera) -> int | None:
     """Adopts the proposal, or returns when to do so if no more frames come."""
     with backend.database.read() as connection:
         if camera.layout_version:
@@ -164,6 +201,8 @@ def _adopt_if_due(backend: Backend, camera: Camera) -> int | None:
             due_at = end_of_day(connection, camera, DAYS_TO_ADOPT, backend.settings)
             if due_at is None or due_at > clock.now():
                 return due_at
+    if not camera.layout_version and _follow_reaiming(backend, lease, camera):
+        return clock.now()
     adopt_unchecked(backend, camera.pk)
     return None
 

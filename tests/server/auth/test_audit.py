@@ -78,6 +78,7 @@ def every_change(api, backend, work, monkeypatch):
     yield "PATCH /v1/districts", {"json": {"name": "Old", "new_name": "New"}}
     yield "POST /v1/cameras", {"json": {"id": "x", "lot": "x"}}
     yield f"PATCH {CAMERA}", {"json": {"days": 9}}
+    yield f"POST {CAMERA}/proposal/restart", {}
     yield f"POST {CAMERA}/frames", {"content": jpeg, "params": {"captured_at": "2025-03-03T12:00"}}
     work("training")
     yield f"PUT {CAMERA}/proposal/ignored-areas", {"json": {"areas": []}}

@@ -216,3 +216,40 @@ def test_a_lost_frame_costs_one_look_and_jams_nothing(api, backend, finder, post
     post(TWO_DAYS[1])
     assert (len(proposal(api)["spaces"]), api.camera("cam")["failing_jobs"]) == (4, [])
     api.call("DELETE", "cameras/cam")
+
+
+@pytest.mark.parametrize("columns", [40, 300])
+def test_a_camera_that_was_aimed_elsewhere_is_adopted_from_its_new_view(
+    api, finder, post, work, simulated, columns
+):
+    elsewhere = encode_jpeg(np.roll(decode_image(simulated[1][2][1]), columns, axis=1))
+    api.add_camera("cam")
+    post(*TWO_DAYS[:2])
+    post(TWO_DAYS[2], THIRD_DAY, jpeg=elsewhere)
+    assert (standing(api), proposal(api)["frames_seen"]) == (("needs_layout", None), 2)
+    post("2025-03-06T09:00", jpeg=elsewhere)
+    work()
+    progress = api.camera("cam")["progress"]
+    assert (progress["frames_labelled"], progress["frames_unusable"]) == (3, 0)
+
+
+@on_one_database
+def test_a_covered_lens_is_neither_a_new_view_nor_the_picture_on_show(api, finder, post):
+    api.add_camera("cam")
+    post(*TWO_DAYS)
+    finder.cars = 0
+    post("2025-03-04T12:00", THIRD_DAY, jpeg=encode_jpeg(np.full((540, 960, 3), 90, np.uint8)))
+    assert (standing(api), proposal(api)["frames_seen"]) == (("onboarding", "found"), 5)
+    assert not proposal(api)["frame"]["captured_at"].endswith("T12:00:00Z")
+
+
+def test_an_operator_starts_finding_again_until_there_are_spaces(api, finder, post, bays):
+    api.add_camera("cam")
+    post(*TWO_DAYS[:2])
+    rub_out(api, LEFT_OF_A3)
+    api.call("POST", "cameras/cam/proposal/restart")
+    assert (proposal(api)["spaces"], api.camera("cam")["progress"]["frames_waiting"]) == ([], 0)
+    post(TWO_DAYS[2])
+    assert (len(proposal(api)["spaces"]), proposal(api)["frames_seen"]) == (4, 1)
+    api.call("POST", "cameras/cam/proposal/accept")
+    assert refusal(api.http.post("/v1/cameras/cam/proposal/restart"))[0] == 409

@@ -13,7 +13,8 @@ from parkstill_server.api.guards import NOT_RECORDED, OPERATOR, OwnCamera
 from parkstill_server.api.routes.cameras import LayoutVersion
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.finding.adoption import accept, set_ignored_areas
-from parkstill_server.finding.proposals import ProposalView, view_proposal
+from parkstill_server.finding.proposals import ProposalView, view_proposal, write_fields
+from parkstill_server.finding.reaiming import forget_view
 from parkstill_server.finding.searches import Merged, Search, get_search, merge, request_search
 
 router = APIRouter(
@@ -56,6 +57,17 @@ def accept_proposal(
     """Makes the proposal the camera's layout, unless an operator has saved one already."""
     version, layout = accept(backend, camera, acceptance.layout if acceptance else None)
     return LayoutVersion(version=version, spaces=len(layout.spaces))
+
+
+@router.post("/proposal/restart", status_code=204, summary="Start finding spaces again")
+def restart(backend: BackendDep, camera: OwnCamera) -> None:
+    """Erases the frames so far of a camera with no layout, and the spaces found in them.
+
+    This is for one that has been aimed elsewhere. Its ignored areas go too.
+    """
+    with backend.database.write() as connection:
+        forget_view(connection, camera.pk)
+        write_fields(connection, camera.pk, ignored_areas=[])
 
 
 @router.put("/proposal/ignored-areas", status_code=204, summary="Set ignored areas")

@@ -5,6 +5,7 @@ import { el } from "../dom.js";
 import { number, plural } from "../format.js";
 import { button, linkButton } from "./buttons.js";
 import { emptyState, notice, sentence, toast } from "./feedback.js";
+import { ask } from "./forms.js";
 import { panel, redraw } from "./panel.js";
 import { ProposalPicture } from "./proposal_picture.js";
 import { legend } from "./space_shapes.js";
@@ -21,7 +22,7 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
         toast(sentence(message), "warning"),
       ),
   });
-  let proposal;
+  let [proposal, hasLayout] = [null, false];
 
   async function ignore(areas) {
     picture.isRubbing = false;
@@ -39,6 +40,18 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
     await call("POST", `${path}/proposal/accept`, { layout });
     toast(`Accepted ${plural(spaces.length, "space")}.`);
     await onAccept();
+  }
+
+  async function startAgain() {
+    const effect = el(
+      "p",
+      "Do this if the camera has been aimed elsewhere. Its pictures so far are erased, with the " +
+        "spaces found in them and the rubbed-out areas. Finding starts again at its next frame.",
+    );
+    const send = () => call("POST", `${path}/proposal/restart`);
+    if (await ask("Start finding again?", effect, "Start again", send, "danger")) {
+      await node.refresh();
+    }
   }
 
   function drawControls() {
@@ -59,6 +72,7 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
             ]
           : linkButton("Draw them yourself", editor, { symbol: "pencil" }),
         areas.length > 0 && button("Undo rubbing out", () => ignore(areas.slice(0, -1))),
+        !hasLayout && button("Start again", startAgain, { kind: "quiet" }),
       ),
       el(
         "p.muted",
@@ -68,7 +82,7 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
   }
 
   function draw([camera, found, lot]) {
-    proposal = found;
+    [proposal, hasLayout] = [found, camera.layout_version !== null];
     if (!found.image_size) return [above(camera), nothingYet(camera, editor)];
     picture.show(found);
     drawControls();
