@@ -1,8 +1,8 @@
 """When a camera counts towards its lot's capacity, before it was given its first layout.
 
-Replayed footage dates from then, and so does a report from a clock that was never set. Each such
-report makes its camera count for a day. A replay's longer gaps count too, as outages, while the
-time between a stray report and the present stays as it was.
+Replayed footage dates from then, and so does a report from a clock that was never set. A day of
+footage makes its camera count until a day after its last report, and longer gaps count too, as
+outages. A report that is alone in its day counts only for as long as a status can hold.
 """
 
 from collections import defaultdict
@@ -13,6 +13,7 @@ from sqlalchemy import Connection, case, select
 
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
+from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.tables import replays
 from parkstill_server.sites.tables import layouts
 
@@ -61,8 +62,12 @@ def replayed_spans(connection: Connection, camera_pks: Sequence[int]) -> dict[in
     for camera_pk, group in groupby(connection.execute(query), lambda row: row.camera_pk):
         own, rows = spans[camera_pk], list(group)
         for row, following in zip_longest(rows, rows[1:]):
-            start = own.pop()[0] if own and row.first_at <= own[-1][1] else row.first_at
+            joins = own and row.first_at <= own[-1][1]
+            start, previous_end = own.pop() if joins else (row.first_at, row.first_at)
             resumes = following.first_at if following else row.created_at
-            is_outage = row.first_at < row.last_at and resumes - row.last_at <= _LONGEST_OUTAGE
-            own.append((start, max(row.last_at + clock.DAY, resumes if is_outage else 0)))
+            end = row.last_at + LONGEST_LIFE
+            if row.first_at < row.last_at:
+                is_outage = resumes - row.last_at <= _LONGEST_OUTAGE
+                end = max(row.last_at + clock.DAY, resumes if is_outage else 0)
+            own.append((start, max(end, previous_end)))
     return spans

@@ -87,7 +87,7 @@ def test_a_stray_date_has_no_say_in_how_long_a_status_holds(api, backend):
 
 
 @pytest.mark.parametrize("shared", [False, True])
-def test_a_stray_report_adds_its_camera_to_a_day_of_the_past_and_no_more(api, work, shared):
+def test_a_stray_report_adds_its_camera_only_while_its_status_holds(api, work, shared):
     send(api, changes_only(MAY, 4 * 24, minutes=60))
     work()
     api.add_camera("new", layout_of(*"ABCDE"))
@@ -95,11 +95,11 @@ def test_a_stray_report_adds_its_camera_to_a_day_of_the_past_and_no_more(api, wo
         api.call("POST", "lots/lot/shared", json={"spaces": ["cam:A", "new:A"]})
     report(api, "new", "1970-01-01T00:00Z", A="empty")
     report(api, "new", "2025-05-02T12:00Z", B="empty")
-    half = 2 if shared else 2.5
+    added = (4 if shared else 5) * 1.5 / 24
     for _source in ("reports", "rollups"):
-        assert days(api, "capacity") == [(3,), (3 + half,), (3 + half,), (3,)]
+        assert days(api, "capacity") == [(3,), (3 + added,), (3,), (3,)]
         assert days(api, "capacity", start=datetime(1970, 1, 1, tzinfo=UTC), count=2) == [
-            (5,),
+            (5 * 1.5 / 24,),
             (0,),
         ]
         work()
