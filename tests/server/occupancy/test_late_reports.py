@@ -118,7 +118,8 @@ def test_the_nights_of_a_replay_are_unseen_time(api, backend):
 def test_a_gap_of_days_in_a_replay_is_an_outage_even_if_they_were_summed(api, work):
     api.add_camera("other", layout_of("A"))
     for day in range(5):
-        report(api, "other", f"2025-05-0{day + 1}T00:00Z", A="empty")
+        for hour in ("00", "12"):
+            report(api, "other", f"2025-05-0{day + 1}T{hour}:00Z", A="empty")
     for day in (0, 4):
         send(api, changes_only(MAY + timedelta(days=day), 2, minutes=60))
         work()
