@@ -56,7 +56,7 @@ def set_layout(
     camera: str,
     layout: Path,
     new_view: Annotated[
-        bool, typer.Option("--new-view", help="Clear a moved alert though the layout is the same.")
+        bool, typer.Option("--new-view", help="The spaces fit a moved camera as they are.")
     ] = False,
     keep_ids: Annotated[
         bool, typer.Option("--keep-ids", help="Use the file's ids, and do not match by place.")
@@ -150,14 +150,14 @@ def reopen(
     data_dir: DataDir = None,
 ) -> None:
     """Collect new days for a new student, and set the teacher's labels so far aside."""
-    warn(
-        "This sets the teacher's labels so far aside. Your corrections still count, and "
-        "`parkstill camera rollback` brings a release's labels back while they are stored."
-    )
     if sys.stdin.isatty() and not yes:
-        typer.confirm(f"Have camera {camera} learn afresh?", abort=True, err=True)
+        question = f"Have camera {camera} send pictures again, and learn from new days alone?"
+        typer.confirm(question, abort=True, err=True)
     connect_to(server, data_dir).reopen_onboarding(camera)
-    warn(f"Camera {camera} sends frames again from its next poll.")
+    warn(
+        f"Camera {camera} sends frames again from its next poll. Your corrections still count. "
+        "`parkstill camera rollback` goes back to a release and its labels."
+    )
 
 
 @app.command()

@@ -10,12 +10,13 @@ from sqlalchemy import Connection, Row, select, update
 
 from parkstill_core.layouts.changes import is_redrawn
 from parkstill_core.layouts.layout import Layout
+from parkstill_core.layouts.matching import match_spaces
 from parkstill_core.pipeline import view_state
 from parkstill_core.view.monitor import ViewMonitor
 from parkstill_core.wire.protocol import LayoutView
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
-from parkstill_server.base.errors import NotFoundError
+from parkstill_server.base.errors import ConflictError, NotFoundError
 from parkstill_server.learning.camera_overview import overview_of
 from parkstill_server.learning.stored_frames import (
     fresh_picture,
@@ -27,6 +28,8 @@ from parkstill_server.learning.stored_frames import (
 from parkstill_server.sites.cameras import Camera, Origin, lock_camera
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.tables import layouts
+
+_SAME_PLACE = 0.5  # Intersection over union.
 
 
 def save_layout(
@@ -40,8 +43,12 @@ def save_layout(
     """Stores a layout that was drawn on the frame `frame_id`, if any, and returns its version."""
     with backend.database.read() as connection:
         shown = _shown(backend, connection, camera, layout, frame_id)
-        faults = overview_of(connection, camera).faults
-    can_see = shown.has_reference if shown else all(fault.code != "blind" for fault in faults)
+        faults = {fault.code for fault in overview_of(connection, camera).faults}
+        is_seen = new_view or frame_id or fresh_picture(connection, camera)
+        if "moved" in faults and origin is Origin.DRAWN and camera.layout_version and not is_seen:
+            old = backend.layouts.layout(connection, camera.pk, camera.layout_version)
+            _refuse_if_of_old_view(camera, old, layout)
+    can_see = shown.has_reference if shown else "blind" not in faults
     with backend.database.write() as connection:
         before = lock_camera(connection, camera.pk).layout_version
         version = set_layout(connection, camera.pk, layout, new_view, origin)
@@ -81,6 +88,16 @@ def saved_pipeline(
         return bytes(last.memory)
     view = view_of(connection, camera_pk, version)
     return view_state(last.memory) if last and last.layout_version >= view.since else view.reference
+
+
+def _refuse_if_of_old_view(camera: Camera, old: Layout, layout: Layout) -> None:
+    """Spaces that were traced again on an old picture would make a turned view pass for right."""
+    in_place = len(match_spaces(old, layout, _SAME_PLACE))
+    if is_redrawn(old, layout) and 2 * in_place > min(len(old.spaces), len(layout.spaces)):
+        raise ConflictError(
+            f"camera {camera.id} has moved, and these spaces lie where its old ones did: draw "
+            "them on a fresh picture, or say that they fit (They fit, --new-view or new_view=true)"
+        )
 
 
 def _shown(

@@ -79,3 +79,13 @@ def test_a_late_frame_says_nothing_of_the_present(api, show, work):
     api.post_frame("cam", encode_jpeg(COVERED), ago(hours=5))
     work()
     assert api.camera("cam")["faults"] == []
+
+
+@on_one_database
+def test_spaces_traced_again_on_the_old_view_do_not_vouch_for_a_moved_one(api, show):
+    assert show(MOVED) == ["moved"]
+    traced = shifted(LAYOUT, (2, 2)).model_dump()
+    assert api.http.put("/v1/cameras/cam/layout", json=traced).status_code == 409
+    assert show(MOVED) == ["moved"]
+    save(api, REDRAWN)
+    assert show(MOVED) == []

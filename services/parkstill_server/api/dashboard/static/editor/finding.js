@@ -26,13 +26,13 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
   const path = `cameras/${camera.id}/searches`;
   const report = el("div.report", { role: "status" });
   const carried = new Set();
+  // Undo may take the spaces back to the old view.
+  const isCarried = () => drawing.spaces.some(carried.has, carried);
 
   async function findSpaces() {
     drawing.finish();
     const picture = ownPicture();
-    // Undo may have taken the spaces back to the old view.
-    const moved =
-      hasMoved && drawing.spaces.length > 0 && !drawing.spaces.some(carried.has, carried);
+    const moved = hasMoved && drawing.spaces.length > 0 && !isCarried();
     if (picture && !(await maySend())) return;
     fill(report, notice("clock", "Looking for spaces.", "This may take a minute."));
     try {
@@ -55,7 +55,7 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
     fill(report, moved ? carriedNotice(result) : addedNotice(result));
   }
 
-  return { button: button("Find spaces", findSpaces), report };
+  return { button: button("Find spaces", findSpaces), report, isCarried };
 }
 
 function maySend() {

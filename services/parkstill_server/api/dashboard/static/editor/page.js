@@ -69,11 +69,12 @@ export default async function editorPage({ id, query, signal }) {
       ownPicture: () => ownPicture,
       signal,
     });
+    const viewToSave = () => ({ ...view, new_view: view.new_view || finder.isCarried() });
     const actions = [
       finder.button,
       fresh.button,
       pictureButton(usePicture),
-      fileActions(camera, canvas, view, signal),
+      fileActions(camera, canvas, viewToSave, signal),
     ];
     fill(
       page.content,
@@ -122,7 +123,7 @@ function nothingToDrawOn(id, open) {
   );
 }
 
-function fileActions(camera, canvas, view, signal) {
+function fileActions(camera, canvas, viewToSave, signal) {
   const { drawing } = canvas;
   function replace(layout) {
     drawing.replace(layout);
@@ -135,7 +136,7 @@ function fileActions(camera, canvas, view, signal) {
   return [
     importButton(camera.id, drawing.size, replace),
     button("Export", exportAll, { symbol: "download" }),
-    button("Save", () => save(camera, canvas, view, signal), { kind: "primary" }),
+    button("Save", () => save(camera, canvas, viewToSave(), signal), { kind: "primary" }),
   ];
 }
 

@@ -7,7 +7,6 @@ import { isChecked, stateBadge, uncheckedBadge } from "../../parts/camera_state.
 import { card, heading } from "../../parts/cards.js";
 import { panel, redraw, refreshPage } from "../../parts/panel.js";
 import { proposalPanel } from "../../parts/proposal.js";
-import { doubtsCard } from "./doubts.js";
 import { gateCard } from "./gate.js";
 import { healthCard, healthNotices } from "./health.js";
 import { progressSummary } from "./progress.js";
@@ -16,6 +15,7 @@ import { releasesCard } from "./releases.js";
 import { settingsCard } from "./settings.js";
 import { spotChecksCard } from "./spot_checks.js";
 import { teacherView } from "./teacher_view.js";
+import { uncertainLabelsCard } from "./uncertain_labels.js";
 import { waitingNotice } from "./waiting.js";
 
 export default async function cameraPage({ id, signal }) {
@@ -30,7 +30,7 @@ export default async function cameraPage({ id, signal }) {
   const paths = [path, `${path}/releases`, `lots/${lot.id}/problems`, `${path}/waiting`];
   const load = () => Promise.all(paths.map((each) => get(each)));
   let latest = first;
-  const doubts = doubtsCard(id, lot, polling, () => latest.progress.frames_labelled);
+  const labels = uncertainLabelsCard(id, lot, polling, () => latest.progress.frames_labelled);
   function draw([camera, releases, problemsOfLot, waiting]) {
     latest = camera;
     const problems = problemsOfLot.filter((problem) => problem.camera === id);
@@ -76,6 +76,6 @@ export default async function cameraPage({ id, signal }) {
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
   const proof = [accuracyCard({ camera: id }), spotChecksCard(id, lot, signal)];
-  const content = [top, summary, proposal, pictured, proof, doubts, controls];
+  const content = [top, summary, proposal, pictured, proof, labels, controls];
   return { title: first.name, content };
 }

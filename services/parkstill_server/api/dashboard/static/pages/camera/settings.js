@@ -20,7 +20,7 @@ export function settingsCard(camera, refresh) {
       [`Its id is ${camera.id}`, button("Rename", () => rename(camera))],
       ["It belongs to another lot", button("Move", () => move(camera))],
       [`It learns from ${camera.days} days`, action("Change", changeDays)],
-      ["The season or the view has changed", action("Learn afresh", reopen, { disabled })],
+      ["The season or the lighting has changed", action("Learn afresh", reopen, { disabled })],
       ["The agent's command was lost or leaked", button("New token", () => newCommand(camera.id))],
       ["The camera is gone", button("Delete", () => remove(camera), { kind: "danger" })],
     ),
@@ -38,6 +38,7 @@ function reopen(path, camera) {
     `The camera sends pictures for ${camera.days} more days, for a new student.`,
     " The teacher's labels so far are set aside, and your corrections still count.",
     camera.release && " Going back to a release brings its labels back, while they are stored.",
+    !camera.release && " With no release to go back to, those labels are not used again.",
     camera.state === "training" && " This cancels the training that is under way.",
   );
   return ask("Learn afresh?", effect, "Start again", () => call("POST", `${path}/reopen`));

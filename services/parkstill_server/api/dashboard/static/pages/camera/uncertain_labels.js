@@ -13,19 +13,19 @@ const NAMES = { empty: "Free", occupied: "Occupied" };
 const [BATCH, MOST] = [12, 120];
 
 /** `labelled` gives how many frames have labels. The card follows it. */
-export function doubtsCard(id, lot, { signal, seconds }, labelled) {
+export function uncertainLabelsCard(id, lot, { signal, seconds }, labelled) {
   let [limit, shownFor] = [BATCH, labelled()];
   function showMore() {
     limit = Math.min(limit + BATCH, MOST);
     return grid.refresh();
   }
-  function draw(doubts) {
-    if (doubts.length === 0) {
+  function draw(labels) {
+    if (labels.length === 0) {
       const advice = "The teacher labels frames while the camera learns, once it has spaces.";
       return emptyState("clock", "No labels are stored", advice);
     }
-    const tiles = doubts.map((doubt) => tile(id, lot, doubt));
-    const hasMore = doubts.length === limit && limit < MOST;
+    const tiles = labels.map((label) => tile(id, lot, label));
+    const hasMore = labels.length === limit && limit < MOST;
     return [el("ul.crops", tiles), hasMore && el("div.actions", button("Show more", showMore))];
   }
   const grid = panel(() => get(`cameras/${id}/labels/least-certain`, { limit }), draw);
