@@ -22,7 +22,6 @@ const UNLINTED = [
   "format.js",
   "pages/add_camera.js",
   "pages/alerts.js",
-  "pages/camera/doubts.js",
   "pages/camera/gate.js",
   "pages/camera/health.js",
   "pages/camera/page.js",

@@ -84,7 +84,10 @@ def import_spreadsheet(
         else:
             warn(f"{written}: copy it to the site, for `parkstill-edge run --config site.toml`.")
     if reached_at.hostname in ("localhost", "127.0.0.1", "::1"):
-        warn(f"The files name {address}, which works on this computer only: see --address.")
+        warn(
+            f"The files name the server {address}, which works on this computer only. "
+            "For another computer, change that line of its file."
+        )
 
 
 def _show(plan: ImportPlan, sheet: Sheet) -> None:

@@ -43,7 +43,8 @@ def test_the_rate_is_occupied_time_over_known_time(api):
 
 
 def test_history_keeps_the_capacity_of_its_time(api, skip_ahead):
-    api.post_report("cam", ago(hours=5), {"A": "occupied"})
+    for seconds in (1, 0):
+        api.post_report("cam", ago(hours=5, seconds=seconds), {"A": "occupied"})
     api.set_layout("cam", layout_of(*"AB"))
     skip_ahead(hours=3)
     api.call("DELETE", "cameras/cam")

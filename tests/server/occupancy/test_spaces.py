@@ -58,9 +58,15 @@ def test_a_shared_space_counts_once_and_one_camera_covers_for_the_other(api, ski
     assert [session["space"] for session in api.get("lots/lot/sessions")] == ["one:B"]
 
 
+def replay(api, camera, **statuses):
+    """Reports at 10:00, and again that night, since a lone report would be taken for a stray."""
+    for hour in (10, 23):
+        report(api, camera, f"2025-05-01T{hour}:00Z", **statuses)
+
+
 def test_sharing_and_closing_mend_days_that_were_summed(api, work, skip_ahead):
-    report(api, "one", "2025-05-01T10:00Z", A="empty", B="occupied")
-    report(api, "two", "2025-05-01T10:00Z", B="occupied", C="occupied")
+    replay(api, "one", A="empty", B="occupied")
+    replay(api, "two", B="occupied", C="occupied")
 
     def check(*expected):
         for _source in ("reports", "rollups"):
@@ -82,8 +88,8 @@ def test_sharing_and_closing_mend_days_that_were_summed(api, work, skip_ahead):
 
 
 def test_history_tells_closed_spaces_from_unseen_ones(api, work, skip_ahead):
-    report(api, "one", "2025-05-01T10:00Z", A="empty", B="occupied")
-    report(api, "two", "2025-05-01T10:00Z", B="occupied", C="occupied")
+    replay(api, "one", A="empty", B="occupied")
+    replay(api, "two", B="occupied", C="occupied")
     share(api, "one:B", "two:B")
     close(api, spaces=["two:B"], start="2025-05-01T10:30", end="2025-05-01T12:30")
     close(api, start="2025-05-01T12:00", end="2025-05-01T13:00")
@@ -102,7 +108,7 @@ def test_a_closure_with_a_mistyped_year_is_corrected(api, work, skip_ahead):
     def correct(**closure):
         return api.http.put(f"/v1/lots/lot/closures/{closed['id']}", json=closure)
 
-    report(api, "one", "2025-05-01T10:00Z", A="empty", B="occupied")
+    replay(api, "one", A="empty", B="occupied")
     closed = close(api, start="2015-05-01T11:00", end="2025-05-01T12:00").json()
     work()
     assert hours(api, "occupied", "closed") == [(0, 2), (0, 2), (0, 0)]
