@@ -30,12 +30,15 @@ class JudgedDay(NamedTuple):
 def disagreement_of(connection: Connection, camera_pk: int, release: int) -> str | None:
     """Says how the release's agreement has fallen, or returns None if it has not."""
     checks, is_unknown = spot_checks.c, spot_checks.c.status == Status.UNKNOWN
+    own = checks.camera_pk == camera_pk
+    # A release that is back in service is not blamed for the look that it was once replaced in.
+    others = select(func.max(checks.taken_at)).where(own, checks.release != release)
     rows = connection.execute(
         select(checks.local_day, func.count())
         .add_columns(func.count().filter(~is_unknown, checks.status != checks.teacher))
         .add_columns(func.count().filter(is_unknown))
-        .where(checks.camera_pk == camera_pk, checks.release == release)
-        .where(checks.teacher.is_not(None))
+        .where(own, checks.release == release, checks.teacher.is_not(None))
+        .where(checks.taken_at > (connection.scalar(others) or 0))
         .group_by(checks.local_day)
         .order_by(checks.local_day.desc())
         .limit(WINDOWS_DAYS[-1])

@@ -169,4 +169,6 @@ def test_older_checks_keep_the_old_look_in_training_and_it_goes_back_when_that_r
         work()
         assert api.camera("cam")["release"] == release
     assert "release 1 is back in place of release 2" in problems(api)["retrained"]
-    assert camera.request["for_training"] is False
+    camera.post(20)  # After the pause, when autumn's checks must not start another retraining.
+    work()
+    assert ("agreement_fell" in problems(api), camera.request["for_training"]) == (False, False)
