@@ -91,7 +91,7 @@ def labelled(folder: Path) -> tuple[Layout, list[bytes], np.ndarray]:
     return frames[0].layout, [f.read() for f in frames], np.array([f.occupied for f in frames])
 
 
-def real_camera(folder: Path) -> tuple[str, str]:
+def real_camera(folder: Path) -> str:
     layout, files, truth = labelled(folder)
     model, teacher = BASE_STUDENT.read_bytes(), load_teacher("default")
     judge = IntactJudge(Student(model).judge)
@@ -113,8 +113,8 @@ def real_camera(folder: Path) -> tuple[str, str]:
     saved = 1 - sizes["sent"] / sizes["whole"]
     return (
         f"| {folder.name} | {len(files)} | {student} | {whole.alarms} → {masked.alarms} "
-        f"| {sizes['whole'] / len(files) / 1000:.0f} | {saved:.0%} |",
-        f"| {folder.name} | {compared(*labels, truth[taught])} |",
+        f"| {sizes['whole'] / len(files) / 1000:.0f} | {saved:.0%} "
+        f"| {compared(*labels, truth[taught])} |"
     )
 
 
@@ -183,11 +183,10 @@ def main(data: Path) -> None:
     cv2.setNumThreads(1)
     untouched_files(data)
     simulated_faults(data)
-    rows = [real_camera(data / name) for name in WHOLE_VIEWS]
-    print("| Camera | Frames | Student wrong % | Student unknown % | Alarms | KB | Saved |")
-    print(*(student for student, _ in rows), sep="\n")
-    print("| Camera | Teacher wrong % | Teacher unknown % |")
-    print(*(teacher for _, teacher in rows), sep="\n")
+    print("| Camera | Frames | Student wrong % | Unknown % | Alarms | KB | Saved ", end="")
+    print("| Teacher wrong % | Unknown % |")
+    for name in WHOLE_VIEWS:
+        print(real_camera(data / name))
 
 
 if __name__ == "__main__":
