@@ -73,7 +73,7 @@ class Observer:
         }
 
     def _apply(self, config: ActiveConfig) -> None:
-        if config.layout is not self._config.layout:
+        if is_new := config.layout is not self._config.layout:
             state = self._state(self._pipeline) if self._pipeline else None
             self._pipeline, self.view_fault, self.last_view = None, None, None
             if config.layout:
@@ -81,6 +81,8 @@ class Observer:
                 if saved is None or state:
                     saved = self._view_for(config.layout, config.view, state)
                 self._pipeline = Pipeline(config.layout, None, smooth=True, saved=saved)
+        if self._pipeline and (is_new or config.privacy is not self._config.privacy):
+            self._pipeline.forget(config.privacy)
         if config.model is not self._config.model:
             self._reusing = Student(config.model).for_camera() if config.model else None
             self._judge = IntactJudge(self._reusing) if self._reusing else None

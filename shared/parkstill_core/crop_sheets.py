@@ -12,7 +12,7 @@ import numpy as np
 from parkstill_core.inference.close_ups import close_ups, outline_in_close_up
 from parkstill_core.layouts.layout import Area, Layout, Space
 from parkstill_core.media.images import Pixels, encode_jpeg
-from parkstill_core.privacy.masking import mask_pixels
+from parkstill_core.privacy.masking import mask_in_place
 from parkstill_core.privacy.regions import readable_spaces
 from parkstill_core.view.monitor import ViewCheck
 from parkstill_core.wire.crops import (
@@ -45,7 +45,8 @@ def draw_sheets(
     drawn = {each: draw_places(request, each, previous_at, at, len(statuses)) for each in Purpose}
     if not any(drawn.values()):
         return
-    masked, intact = mask_pixels(frame, view.layout, blackout)
+    masked = frame.copy()
+    intact = mask_in_place(masked, view.layout, blackout)
     is_shown = readable_spaces(view.layout, intact) & ~view.hidden
     for purpose, chosen in drawn.items():
         if places := [place for place in chosen if is_shown[place]]:

@@ -14,7 +14,9 @@ from parkstill_core.inference.judge import Judge
 from parkstill_core.inference.smoothing import Smoother
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import Pixels
+from parkstill_core.privacy.regions import shown_in_thumbnail
 from parkstill_core.view.monitor import ViewCheck, ViewMonitor
+from parkstill_core.wire.privacy import Privacy
 from parkstill_core.wire.status import Probabilities, Status, statuses_of
 
 # Format 1 is a view monitor's state alone. Format 2 puts the smoother's, and its length, before it.
@@ -70,6 +72,11 @@ class Pipeline:
         view = self._monitor.inspect_alone(frame)
         occupied = self._judged(frame, view)
         return Observation(view, occupied, occupied)
+
+    def forget(self, privacy: Privacy) -> None:
+        """Takes blackout areas and erased periods out of what it remembers of the view."""
+        if privacy.blackout or privacy.erased:
+            self._monitor.forget(shown_in_thumbnail(privacy.blackout), privacy.erased)
 
     def save(self) -> bytes:
         """What has been learnt of the view and of each space, for a later pipeline to take up."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from parkstill_core.errors import ModelError
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.wire.bundle import Call
+from parkstill_core.wire.privacy import Privacy
 from parkstill_core.wire.protocol import (
     Assignment,
     CameraState,
@@ -73,7 +74,8 @@ class Updater:
             self._failures = self._polls_to_skip = 0
         layout = self._layout(assignment, in_doubt=is_new or after_trouble)
         model = self._model(assignment.model_sha256)
-        config = assigned_config(assignment, layout, model, self._closures(), self._view(layout))
+        view = self._view(layout, assignment.privacy)
+        config = assigned_config(assignment, layout, model, self._closures(), view)
         if config != self.active_config:
             self._activate(config)
         try:
@@ -101,8 +103,9 @@ class Updater:
         layout = self._client.layout()
         return config.layout if layout == config.layout else layout
 
-    def _view(self, layout: Layout | None) -> LayoutView | None:
-        if layout is self.active_config.layout:
+    def _view(self, layout: Layout | None, privacy: Privacy) -> LayoutView | None:
+        # A blackout area or an erased period changes the server's copy of it.
+        if layout is self.active_config.layout and privacy == self.active_config.privacy:
             return self.active_config.view
         if isinstance(layout, VersionedLayout):
             return self._client.layout_view(layout.version)

@@ -70,6 +70,7 @@ class Labeller:
             saved = saved_pipeline(connection, camera.pk, version, last)
         finding: dict[str, Any] = {"seen_at": last and last.seen_at, "fault": last and last.fault}
         pipeline = Pipeline(layout, judge, smooth=live, saved=saved)
+        pipeline.forget(camera.privacy)
         deadline = time.monotonic() + _TURN_SECONDS
         seen: Observation | None = None
         results: dict[FrameRow, dict[str, Any]] = {}
@@ -95,7 +96,7 @@ class Labeller:
 
         # The labels, their reports and the pipeline's memory are stored together or not at all.
         with self._backend.database.write() as connection:
-            if lock_camera(connection, camera.pk).blackout != camera.blackout:
+            if lock_camera(connection, camera.pk).privacy != camera.privacy:
                 return
             lease.confirm(connection)
             for row, values in results.items():

@@ -1,4 +1,4 @@
-"""Large pictures are decoded one at a time, since each takes up to 510 MB to mask."""
+"""Large pictures are decoded one at a time, since each takes up to 300 MB."""
 
 import io
 import os

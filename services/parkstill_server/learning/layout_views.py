@@ -25,6 +25,7 @@ from parkstill_server.learning.stored_frames import (
     mask_frames_left_whole,
     pixels_of,
 )
+from parkstill_server.learning.stored_views import forget_views
 from parkstill_server.sites.cameras import Camera, Origin, lock_camera
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.tables import layouts
@@ -67,6 +68,7 @@ def save_layout(
                 return version
         if shown and can_see:
             connection.execute(row.values(view=shown.save()))
+            forget_views(connection, camera.pk)
     return version
 
 

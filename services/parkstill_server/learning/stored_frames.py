@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select, update
 from parkstill_core.errors import ImageError
 from parkstill_core.layouts.layout import Layout, Point, shifted
 from parkstill_core.media.images import Pixels
-from parkstill_core.privacy.masking import mask_pixels
+from parkstill_core.privacy.regions import fill_areas
 from parkstill_core.wire.status import Probabilities, Status, statuses_of
 from parkstill_learning.labels.frames import is_confident
 from parkstill_server.backend import Backend
@@ -88,7 +88,9 @@ def pixels_of(backend: Backend, camera: Camera, frame: FrameRow) -> Pixels:
         pixels, _ = decode_frame(backend, camera.pk, frame.key)
     except ImageError as error:
         raise NotFoundError(str(error)) from error
-    return mask_pixels(pixels, None, camera.blackout_areas)[0] if frame.blackout_due else pixels
+    if frame.blackout_due:
+        fill_areas(pixels, camera.blackout_areas, 0)
+    return pixels
 
 
 def layout_of(connection: Connection, layouts: LayoutCache, frame: FrameRow) -> Layout:

@@ -20,6 +20,7 @@ from parkstill_server.learning.frame_files import read_frame
 from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.placing import Placer
 from parkstill_server.learning.stored_frames import FrameRow, label_columns, unpack_labels
+from parkstill_server.learning.stored_views import forget_views
 from parkstill_server.learning.tables import IS_STORED, Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
 from parkstill_server.sites.privacy import MASKS_ALL, write_blackout
@@ -49,6 +50,7 @@ def set_blackout(connection: Connection, camera_pk: int, areas: Sequence[Area]) 
     if has_new := any(area not in before for area in areas):
         own = update(frames).where(frames.c.camera_pk == camera_pk)
         connection.execute(own.values(blackout_due=True))
+        forget_views(connection, camera_pk)
     return has_new
 
 
@@ -88,7 +90,7 @@ def _masked(backend: Backend, camera: Camera, row: FrameRow, placer: Placer | No
                 with backend.database.read() as connection:
                     layout = _as_labelled(backend, connection, row)
                 layout = layout or placer.spaces_in(frame, row.captured_at)
-            return mask_frame(data, frame, layout, camera.blackout_areas)
+            return mask_frame(data, frame, layout, camera.blackout_areas, overwrite=True)
     except ImageError:
         return None
 

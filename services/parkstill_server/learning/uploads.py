@@ -16,7 +16,7 @@ from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.placing import Placer
 from parkstill_server.learning.tables import Masking, Stage, frames
 from parkstill_server.sites.cameras import Camera, lock_camera, record_contact, schedule_finding
-from parkstill_server.sites.privacy import write_picture_request
+from parkstill_server.sites.privacy import is_erased, refuse_erased, write_picture_request
 
 
 def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes) -> bool:
@@ -40,6 +40,7 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
 
     with backend.database.write() as connection:
         now = lock_camera(connection, camera.pk)
+        refuse_erased(now, captured_at)
         record_contact(connection, [camera.pk])
         stored = connection.execute(select(frames).where(this).with_for_update()).first()
         if stored and stored.stage == Stage.ERASING:
@@ -62,9 +63,10 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
 
     backend.store.put(key, data)
     with backend.database.write() as connection:
-        if not lock_camera(connection, camera.pk).has_checked_layout:
+        now = lock_camera(connection, camera.pk)
+        if not now.has_checked_layout:
             schedule_finding(connection, camera.pk, clock.now())
-        _finish(connection, this, Stage.WAITING)
+        _finish(connection, this, Stage.ERASING if is_erased(now, captured_at) else Stage.WAITING)
     return True
 
 
@@ -109,7 +111,7 @@ def _masked(
             return data
         frame = decode_image(data)
         layout = placer.spaces_in(frame, captured_at) if placer else None
-        return mask_frame(data, frame, layout, camera.blackout_areas)
+        return mask_frame(data, frame, layout, camera.blackout_areas, overwrite=True)
 
 
 def _is_sample(connection: Connection, camera: Camera, captured_at: int, stamp: Stamp) -> bool:

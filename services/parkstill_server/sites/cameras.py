@@ -1,5 +1,6 @@
 """Finding and locking cameras, and the changes that are no step of their life cycle."""
 
+import json
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, Any, NamedTuple, Self
@@ -10,6 +11,7 @@ from sqlalchemy import Connection, Update, bindparam, func, select, update
 
 from parkstill_core.layouts.layout import Area
 from parkstill_core.wire.crops import CropRequest
+from parkstill_core.wire.privacy import Privacy
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.sites.phases import Phase, Serving
@@ -52,6 +54,7 @@ class Camera(NamedTuple):
     agent: str | None
     layout_origin: str | None
     blackout: str | None
+    erased_periods: str | None
     picture_asked_at: int | None
     finding_ended: bool
     phase: Phase
@@ -109,6 +112,15 @@ class Camera(NamedTuple):
         return at if at and clock.now() - at < PICTURE_AWAITED else None
 
     @property
+    def privacy(self) -> Privacy:
+        return Privacy(
+            blackout=self.blackout_areas,
+            erased=json.loads(self.erased_periods or "[]"),
+            wants_samples=self.wants_samples,
+            picture_request=self.picture_request,
+        )
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
@@ -120,7 +132,7 @@ CAMERAS = (
         lots.c.timezone,
         releases.c.sha256,
         *cameras.c["added_at", "agent", "layout_origin"],
-        *cameras.c["blackout", "picture_asked_at", "finding_ended"],
+        *cameras.c["blackout", "erased_periods", "picture_asked_at", "finding_ended"],
         *cameras.c["state", "retraining_from"],
     )
     .join_from(cameras, lots)

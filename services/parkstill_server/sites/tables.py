@@ -60,6 +60,8 @@ cameras = Table(
     Column("agent_notes", JSON(none_as_null=True)),
     # The blackout areas as JSON. Text, so that reading a camera for each report parses nothing.
     Column("blackout", Text),
+    # The periods that an operator erased, likewise.
+    Column("erased_periods", Text),
     Column("picture_asked_at", Instant),
     # As many frames have been looked at for spaces as ever will be.
     Column("finding_ended", Boolean, nullable=False, server_default=false()),

@@ -20,6 +20,7 @@ from parkstill_server.learning.tables import Stage
 from parkstill_server.learning.training_records import training_of
 from parkstill_server.sites.cameras import Camera, lock_camera, schedule_checking
 from parkstill_server.sites.lots import get_lot
+from parkstill_server.sites.privacy import refuse_erased
 from parkstill_server.sites.tables import releases
 from parkstill_server.spot_checks.daylight import periods_of
 from parkstill_server.spot_checks.sheet_files import is_kept
@@ -46,6 +47,7 @@ def store_sheet(backend: Backend, camera: Camera, sheet: CropSheet) -> bool:
 
     with backend.database.write() as connection:
         camera = lock_camera(connection, camera.pk)
+        refuse_erased(camera, taken_at)
         per_day = _allowance(camera, sheet)
         release = _release_of(connection, camera, sheet.model_sha256)
         if sheet.purpose is Purpose.CHECK and not _may_measure(

@@ -14,7 +14,7 @@ from PIL import Image, JpegImagePlugin
 from parkstill_core.errors import ImageError
 from parkstill_core.layouts.layout import Area, Layout
 from parkstill_core.media.images import Pixels, size_of
-from parkstill_core.privacy.regions import Bitmap, inside_areas, near_spaces, on_grid
+from parkstill_core.privacy.regions import Bitmap, fill_areas, inside_areas, near_spaces, on_grid
 from parkstill_core.privacy.stamps import Stamp, stamp_of
 from parkstill_core.view.alignment import thumbnail
 from parkstill_core.view.monitor import ViewCheck
@@ -23,38 +23,46 @@ SAMPLE_EVERY = timedelta(hours=3)
 """While found spaces are still being improved, one frame in this time is left whole for that."""
 
 _QUALITY = 85  # At 75 the student is in doubt a little more often.
+_STRIP_ROWS = 256
+_MOST_OPTIMISED_PIXELS = 10_000_000
 
 type _Tables = list[list[int]]
 
 
-def mask_frame(data: bytes, frame: Pixels, layout: Layout | None, areas: Sequence[Area]) -> bytes:
+def mask_frame(
+    data: bytes,
+    frame: Pixels,
+    layout: Layout | None,
+    areas: Sequence[Area],
+    *,
+    overwrite: bool = False,
+) -> bytes:
     """Masks the file `data`, which decodes to `frame`, and gives a JPEG with none of its metadata.
 
     `layout` is where the spaces lie in this frame. With None, only `areas` are blacked out, and
     with none of those either the file is returned as it is. A frame may be masked again.
+    A caller that has no more use for `frame` saves a copy of it with `overwrite`.
     """
     if layout is None and not areas:
         return data
-    before = stamp_of(data)
-    masked, intact = mask_pixels(frame, layout, areas)
+    before, masked = stamp_of(data), frame if overwrite else frame.copy()
+    intact = mask_in_place(masked, layout, areas)
     stamp = Stamp(before.is_whole and layout is None, before.original, before.intact & intact)
     return stamp.added_to(_encoded(masked, _tables_for(data)))
 
 
-def mask_pixels(
-    frame: Pixels, layout: Layout | None, areas: Sequence[Area]
-) -> tuple[Pixels, Bitmap]:
-    """A masked copy of the frame, and which parts of it are intact."""
-    black = inside_areas(areas, size_of(frame))
-    masked, intact = frame.copy(), ~black
-    masked[black] = 0  # First, so that nothing of it seeps into the backdrop.
-    if layout is not None:
-        intact &= near_spaces(layout, size_of(frame))
-        backdrop = _backdrop(masked)
-        backdrop[black] = 0
-        cv2.cvtColor(backdrop, cv2.COLOR_GRAY2RGB, masked)
-        cv2.copyTo(frame, intact.view(np.uint8), masked)
-    return masked, on_grid(intact)
+def mask_in_place(frame: Pixels, layout: Layout | None, areas: Sequence[Area]) -> Bitmap:
+    """Masks a frame's pixels, and returns which parts of it are intact."""
+    fill_areas(frame, areas, 0)  # First, so that nothing of them seeps into the backdrop.
+    if layout is None:
+        return on_grid(~inside_areas(areas, size_of(frame)))
+    backdrop, destroyed = _backdrop(frame), (~near_spaces(layout, size_of(frame))).view(np.uint8)
+    fill_areas(backdrop, areas, 0)
+    fill_areas(destroyed, areas, 1)
+    for top in range(0, len(frame), _STRIP_ROWS):
+        rows = slice(top, top + _STRIP_ROWS)
+        cv2.copyTo(cv2.cvtColor(backdrop[rows], cv2.COLOR_GRAY2RGB), destroyed[rows], frame[rows])
+    return ~on_grid(destroyed.view(np.bool_))
 
 
 def spaces_to_keep(view: ViewCheck) -> Layout:
@@ -120,5 +128,8 @@ def _encoded(frame: Pixels, tables: _Tables) -> bytes:
     if max(size_of(frame)) > 65_500:
         raise ImageError("the image is too long for a JPEG: a side is over 65,500 pixels")
     file = io.BytesIO()
-    Image.fromarray(frame).save(file, "JPEG", qtables=tables, subsampling="4:2:0", optimize=True)
+    # Optimising gives the same pixels in fewer bytes, but holds one more copy of them in memory.
+    is_small = frame[..., 0].size <= _MOST_OPTIMISED_PIXELS
+    image = Image.fromarray(frame)
+    image.save(file, "JPEG", qtables=tables, subsampling="4:2:0", optimize=is_small)
     return file.getvalue()

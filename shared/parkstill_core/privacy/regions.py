@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from parkstill_core.inference.crop_rule import CropRule
 from parkstill_core.layouts.layout import Area, Layout
-from parkstill_core.view.alignment import THUMB_WH
+from parkstill_core.media.images import Pixels, size_of
+from parkstill_core.view.alignment import THUMB_WH, Floats
 
 type Bitmap = NDArray[np.bool_]
 
@@ -49,14 +50,25 @@ def near_spaces(layout: Layout, size_wh: tuple[int, int]) -> Bitmap:
 
 def inside_areas(areas: Sequence[Area], size_wh: tuple[int, int]) -> Bitmap:
     inside = np.zeros(size_wh[::-1], np.uint8)
-    for area in areas:  # One at a time, or where two overlap would count as outside.
-        cv2.fillPoly(inside, [np.floor(np.multiply(area, size_wh)).astype(np.int32)], (1,))
+    fill_areas(inside, areas, 1)
     return inside.view(np.bool_)
+
+
+def fill_areas(image: Pixels, areas: Sequence[Area], level: int) -> None:
+    for area in areas:  # One at a time, or where two overlap would count as outside.
+        corners = np.floor(np.multiply(area, size_of(image))).astype(np.int32)
+        cv2.fillPoly(image, [corners], (level,) * 3)
 
 
 def outside_areas(areas: Sequence[Area]) -> Bitmap:
     """What is intact in a frame of which only `areas` are destroyed."""
     return ~inside_areas(areas, GRID_WH)
+
+
+def shown_in_thumbnail(areas: Sequence[Area]) -> Floats:
+    """1 for the view check's pixels that are clear of `areas` and of their borders, or else 0."""
+    near = cv2.dilate(inside_areas(areas, THUMB_WH).view(np.uint8), np.ones((5, 5), np.uint8))
+    return np.asarray(near == 0, np.float32)
 
 
 def on_grid(pixels: Bitmap) -> Bitmap:

@@ -1,5 +1,6 @@
 """Whether a frame can be trusted: the camera sees its spaces, and they are where they were."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -59,6 +60,7 @@ class ViewMonitor:
         self._layout = layout
         self._boxes = np.array([[p.min(axis=0), p.max(axis=0)] for p in layout.polygons(THUMB_WH)])
         self._reference = Reference.load(saved or b"")
+        self._shown: Floats | None = None
         self._last_found: Floats | None = None
         self._last_clear: tuple[Sketch, ViewCheck] | None = None
         self._checked_at = self._seen_at = -np.inf
@@ -98,6 +100,12 @@ class ViewMonitor:
         clarity = clarity_of(thumbnail(frame))
         return self._view(clarity, clarity.obscured)
 
+    def forget(self, shown: Floats, erased: Sequence[tuple[int, int]]) -> None:
+        """As `Reference.forget`. From now on it also learns nothing that is not `shown`."""
+        self._reference.forget(shown, erased)
+        self._shown, self._last_found, self._last_clear = shown[..., None], None, None
+        self._take_up_reference()
+
     def save(self) -> bytes:
         """The reference view. It holds for any layout that is drawn on the same view."""
         return self._reference.save()
@@ -110,9 +118,13 @@ class ViewMonitor:
         field = edge_field(thumb)
         if view.hidden.any():
             field *= (~clarity.obscured).repeat(CELL, axis=0).repeat(CELL, axis=1)[..., None]
+        if self._shown is not None:
+            field *= self._shown
         if not self.has_reference:
+            if self.is_lost:  # With its view erased, nothing can show that the camera is back.
+                return self._moved(Move.ANOTHER_VIEW)
             if not view.warning:
-                self._learn(field, clarity, at)
+                self._learn(moved_back(field, self._reference.offset_xy), clarity, at)
             return view
         if self._is_as_last_found(field, at):
             return self._with_known_edges(view, clarity)
@@ -128,7 +140,7 @@ class ViewMonitor:
             move = None if is_back else Move.TURNED
         self._reference.is_lost = move is not None
         if move:
-            return self._failed(Fault(code="moved", detail=f"{move.value}: set the layout again"))
+            return self._moved(move)
         if step > _DEAD_BAND:
             at_rest = abs(match.offset_xy).max() <= _DEAD_BAND / 2
             self._set_offset(np.zeros(2, np.float32) if at_rest else match.offset_xy)
@@ -212,6 +224,9 @@ class ViewMonitor:
             look = TOO_DARK if level < DARK_LEVEL else "covered or misted over"
             warning = Fault(code="obscured", detail=f"some of the spaces are {look}")
         return ViewCheck(None, self._shift, self._moved_layout, self._outside | hidden, warning)
+
+    def _moved(self, move: Move) -> ViewCheck:
+        return self._failed(Fault(code="moved", detail=f"{move.value}: set the layout again"))
 
     def _failed(self, fault: Fault) -> ViewCheck:
         return ViewCheck(fault, self._shift, self._moved_layout, np.ones_like(self._outside))

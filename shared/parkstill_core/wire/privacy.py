@@ -19,6 +19,9 @@ BlackoutAreas = Annotated[
 
 class Privacy(BaseModel):
     blackout: BlackoutAreas = []
+    erased: list[tuple[int, int]] = Field(
+        default=[], description="The periods that an operator erased, in Unix milliseconds."
+    )
     wants_samples: bool = Field(
         default=False,
         description="Found spaces are still being improved, from one whole frame in three hours.",

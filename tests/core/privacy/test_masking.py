@@ -10,7 +10,7 @@ from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.layout import Layout, Space
 from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_core.privacy.judging import IntactJudge
-from parkstill_core.privacy.masking import mask_frame, mask_pixels, spaces_to_keep
+from parkstill_core.privacy.masking import mask_frame, mask_in_place, spaces_to_keep
 from parkstill_core.privacy.regions import readable_spaces
 from parkstill_core.privacy.stamps import stamp_of
 from parkstill_core.view.alignment import thumbnail
@@ -55,7 +55,9 @@ def test_every_models_crops_are_untouched_however_the_spaces_lie():
         ]
         corners = (900, 500) + np.array([(0, 0), (1, 0), (0.8, 1), (0.1, 1)]) @ edges
         layout = Layout(image_size=(1920, 1080), spaces=[Space(id="A", points=corners.tolist())])
-        after, intact = mask_pixels(frame, layout, [])
+        after = frame.copy()
+        intact = mask_in_place(after, layout, [])
+        assert not np.array_equal(after, frame)
         assert readable_spaces(layout, intact).all() and intact.mean() < 0.1
         for cropper in (Cropper(layout, rule) for rule in rules):
             assert np.array_equal(cropper.crop(after), cropper.crop(frame)), cropper.rule
@@ -67,7 +69,9 @@ def test_nothing_of_a_blackout_area_is_left_even_where_two_overlap(layout):
     other = frame.copy()
     other[PAVEMENT] = 255
     areas = [PAVEMENT_AREA, PAVEMENT_AREA]
-    assert np.array_equal(*(mask_pixels(each, layout, areas)[0] for each in (frame, other)))
+    for each in (frame, other):
+        mask_in_place(each, layout, areas)
+    assert np.array_equal(frame, other)
     after = masked(WHOLE, layout, areas)
     assert (is_black(after), NOTE in after) == (True, False)
     assert stamp_of(after).is_whole == (layout is None)

@@ -3,17 +3,20 @@
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from sqlalchemy import select, update
 
 from parkstill_core.inference.student import Student
 from parkstill_core.layouts.layout import shifted
 from parkstill_core.media.images import decode_image
+from parkstill_core.pipeline import view_state
 from parkstill_core.privacy.masking import mask_frame
 from parkstill_core.privacy.stamps import stamp_of
+from parkstill_core.view.reference import Reference
 from parkstill_server.base.errors import StorageError
 from parkstill_server.jobs import finding, labelling
-from parkstill_server.learning.tables import Masking, frames
+from parkstill_server.learning.tables import Masking, frames, view_monitors
 from parkstill_server.sites.cameras import Origin
 from parkstill_server.sites.layouts import set_layout
 from parkstill_server.sites.tables import layouts
@@ -207,6 +210,38 @@ def test_a_period_is_erased_even_if_the_store_is_away(api, backend, work, stored
     work()
     assert (len(stored()), api.camera("cam")["progress"]["frames_labelled"]) == (1, 1)
     assert "Erase frames" in [entry["what"] for entry in api.get("audit")]
+    late = api.post_frame("cam", WHOLE, "2025-03-03T11:30")  # As from an outbox.
+    assert refusal(late) == (422, "an operator has erased camera cam's pictures of that time")
+
+
+def test_a_blackout_and_erasing_reach_the_stored_views(api, backend, work):
+    def edges(part):
+        with backend.database.read() as connection:
+            saved = map(connection.scalar, (select(layouts.c.view), select(view_monitors.c.memory)))
+            return [Reference.load(view_state(each)).edge_field[part].any() for each in saved]
+
+    def erase(start, end):
+        api.call("DELETE", "cameras/cam/frames", params={"start": start, "end": end})
+
+    pavement, everywhere = np.s_[126:, 77:110], np.s_[:]
+    api.add_camera("cam")
+    post(api, 9)
+    api.set_layout("cam", LAYOUT)
+    post(api, 10, jpeg=with_passer_by({0, 1}, shift=40))
+    work()
+    assert edges(pavement) == [True, True]
+    black_out(api, PAVEMENT_AREA)
+    erase("2025-03-03T08:00", "2025-03-03T09:00")
+    assert (edges(pavement), edges(everywhere)) == ([False, False], [True, True])
+    erase("2025-03-03T09:00", "2025-03-03T09:01")
+    assert edges(everywhere) == [False, False]
+
+    post(api, 11, 12, jpeg=with_passer_by({0, 1}, shift=40))
+    work()
+    assert edges(everywhere) == [False, True]
+    assert api.get("cameras/cam/labels/latest")["labels"][0]["points"][0][0] == pytest.approx(
+        LAYOUT.spaces[0].points[0][0] + 40, abs=2
+    )
 
 
 def test_a_fresh_picture_is_on_record_and_is_the_view_of_a_redrawn_layout(

@@ -7,7 +7,6 @@ import re
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from parkstill_core.wire.privacy import Privacy
 from parkstill_core.wire.protocol import (
     AGENT_HEADER,
     TIME_HEADER,
@@ -44,11 +43,7 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
             timezone=camera.timezone,
             layout_version=version,
             model_sha256=camera.model_sha256,
-            privacy=Privacy(
-                blackout=camera.blackout_areas,
-                wants_samples=camera.wants_samples,
-                picture_request=camera.picture_request,
-            ),
+            privacy=camera.privacy,
             crops=camera.crop_request,
             camera_key=f"{camera.pk}-{camera.added_at}",
             layout_digest=await state.layout_digests.of(camera.pk, version) if version else None,

@@ -11,6 +11,7 @@ from parkstill_core.privacy.regions import outside_areas, readable_spaces
 from parkstill_core.wire.privacy import BlackoutAreas
 from parkstill_server.api.bodies import documented_body
 from parkstill_server.api.dependencies import BackendDep
+from parkstill_server.api.erasure import Erased, erase_period
 from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera
 from parkstill_server.api.turns import LanesDep
@@ -18,7 +19,6 @@ from parkstill_server.backend import Backend
 from parkstill_server.base import clock
 from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.fields import Moment
-from parkstill_server.learning.erasure import erase_frames
 from parkstill_server.learning.stored_frames import Frame, fresh_picture, mask_frames_left_whole
 from parkstill_server.learning.stored_masks import set_blackout
 from parkstill_server.learning.tables import IS_STORED, Masking, frames
@@ -26,7 +26,7 @@ from parkstill_server.learning.uploads import store_picture, withdraw_picture
 from parkstill_server.occupancy.buckets import instant_of
 from parkstill_server.sites.cameras import Camera, camera_by_pk, lock_camera
 from parkstill_server.sites.privacy import write_picture_request
-from parkstill_server.spot_checks.sheet_files import erase_sheets, expire_sheets
+from parkstill_server.spot_checks.sheet_files import expire_sheets
 
 router = APIRouter(prefix="/v1/cameras/{camera_id}", tags=["Privacy"])
 
@@ -48,12 +48,6 @@ class CameraPrivacy(BaseModel):
     picture: Frame | None = Field(description="The fresh picture, until a layout is saved.")
 
 
-class Erased(BaseModel):
-    frames: int
-    crop_sheets: int = Field(description="Of spot checks. Each holds crops of one frame.")
-    files_left: int = Field(description="Nothing reads them any more, and a job deletes them.")
-
-
 @router.get("/privacy", dependencies=[OPERATOR])
 def privacy(backend: BackendDep, camera: OwnCamera) -> CameraPrivacy:
     """Tells what is blacked out, how many stored frames are whole, and of any fresh picture."""
@@ -73,10 +67,9 @@ def put_blackout(backend: BackendDep, camera: OwnCamera, blackout: Blackout) -> 
 @router.delete("/frames", dependencies=[OPERATOR], summary="Erase frames")
 def erase(backend: BackendDep, camera: OwnCamera, start: Bound, end: Bound) -> Erased:
     """Erases the frames and crops from `start` until before `end`. History and students stay."""
-    period = instant_of(start, camera.zone), instant_of(end, camera.zone)
-    sheets, sheets_left = erase_sheets(backend, camera.pk, *period)
-    count, left = erase_frames(backend, camera.pk, *period)
-    return Erased(frames=count, crop_sheets=sheets, files_left=left + sheets_left)
+    return erase_period(
+        backend, camera.pk, instant_of(start, camera.zone), instant_of(end, camera.zone)
+    )
 
 
 @router.post("/frames/mask", status_code=202, dependencies=[OPERATOR], summary="Mask stored frames")

@@ -9,6 +9,7 @@ down_revision = "8"
 
 def upgrade() -> None:
     op.add_column("cameras", sa.Column("blackout", sa.Text(), nullable=True))
+    op.add_column("cameras", sa.Column("erased_periods", sa.Text(), nullable=True))
     op.add_column("cameras", sa.Column("picture_asked_at", sa.BigInteger(), nullable=True))
     op.add_column("cameras", _flag("finding_ended"))
     op.add_column(
