@@ -53,7 +53,8 @@ def compose(_tmp_path):
     return commands, [check[1:] for check in checks if check]
 
 
-def kubernetes(_tmp_path):
+def test_kubernetes_runs_only_what_compose_runs():
+    """So starting Compose's commands, below, starts these too."""
     folder = DEPLOY / "kubernetes"
     files = [
         folder / name
@@ -65,7 +66,11 @@ def kubernetes(_tmp_path):
     containers = [c for pod in pods for c in pod.get("initContainers", []) + pod["containers"]]
     probes = [c.get("readinessProbe", {}).get("exec") for c in containers]
     commands = [json.loads(instruction(c["image"], "ENTRYPOINT")) + c["args"] for c in containers]
-    return commands, [probe["command"] for probe in probes if probe]
+    started, checks = compose(None)
+    # Kubernetes has replicas in place of processes.
+    started = [[word for word in each if not word.startswith("--processes=")] for each in started]
+    assert sorted(commands) == sorted(each for each in started if each[0] == "parkstill")
+    assert [probe["command"] in checks for probe in probes if probe] == [True] * 3
 
 
 def systemd(tmp_path):
@@ -122,7 +127,7 @@ def test_compose_passes_on_each_setting_and_a_secret_only_where_it_is_used(tmp_p
     }
 
 
-@pytest.mark.parametrize("deployment", [compose, kubernetes, systemd])
+@pytest.mark.parametrize("deployment", [compose, systemd])
 def test_the_deployments_commands_label_a_frame(tmp_path, postgres, redis, simulated, deployment):
     commands, checks = deployment(tmp_path)
     layout, frames = simulated

@@ -9,9 +9,8 @@ from parkstill_core.media.footage import folder_shots
 from parkstill_core.media.images import decode_image, encode_jpeg
 from parkstill_learning.datasets import LabelledCamera, read_datasets
 from parkstill_learning.distill import distill
-from parkstill_learning.evaluation.evaluate import evaluate, judged
+from parkstill_learning.evaluation.evaluate import evaluate
 from parkstill_learning.names import STUDENTS
-from parkstill_learning.teacher import load_teacher
 from tests.learning.lots import LAYOUT, SPACES, busy, draw, row_of, week, write_camera
 from tests.learning.scoring import shares
 
@@ -109,12 +108,11 @@ def test_a_student_is_known_to_have_seen_its_camera(tmp_path):
 
 
 def test_a_real_camera_takes_an_untrained_student_through_the_gate(data):
-    """`test_loop.py` does the same from the base student."""
+    """`test_loop.py` does the same from the base student, and on the teacher's labels."""
     folder = data / "cnr-ext" / "camera3"
     (camera,) = read_datasets([folder])
     first = [frame for frame in camera.frames if frame.day in camera.days[:7]]
-    labels = judged(first, load_teacher(threads=1).for_camera(), "")
-    result = distill([replace(frame, occupied=taken) for frame, taken in labels], untrained=True)
+    result = distill(first, untrained=True)
     assert result.gate.passed, result.gate.reason
     later = [s for s in folder_shots(folder / "frames") if s.captured_at.date() > camera.days[6]]
     wrong, unknown = shares(result.model, folder, first[0].layout, later)
