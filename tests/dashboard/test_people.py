@@ -44,5 +44,8 @@ def test_an_operator_of_one_lot_and_the_record_of_what_they_saw(admin, server, s
     press(page, "Pictures")
     press(page, "warden")
     expect(page.get_by_label("Stop keeping to warden")).to_be_visible()
+    link = page.get_by_role("link", name="Open").first.get_attribute("href")
+    assert "captured_at=" in link
+    assert server.http.get(link).headers["content-type"] == "image/jpeg"
     seen = {(row["who"], row["kind"], row["camera"]) for row in csv_rows(page, "the record")}
     assert seen == {("warden", "picture", "quay-cam")}

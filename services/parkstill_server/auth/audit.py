@@ -15,6 +15,7 @@ from parkstill_server.auth.redaction import redacted_json, without_secrets
 from parkstill_server.auth.tables import audit
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database
+from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Page, example
 from parkstill_server.sites.lots import LotFilter
 
@@ -51,8 +52,13 @@ class Act:
         self.parts.append(replace(self, lot=lot, camera=camera, details=details, parts=[]))
 
     def note_picture(self, captured_at: int) -> None:
-        """Says when the picture that is shown was taken, since the entry outlasts it."""
-        self.details["captured_at"] = format_time(clock.moment(captured_at))
+        """Says when the picture was taken, and raises if the caller asked for another time.
+
+        The entry outlasts the picture, whose id SQLite may then give to a later one.
+        """
+        taken = format_time(clock.moment(captured_at))
+        if self.details.setdefault("captured_at", taken) != taken:
+            raise NotFoundError("the picture of that time is no longer stored")
 
     def record(self, connection: Connection) -> None:
         key = {"via": self.caller.key} if self.caller.key else {}

@@ -235,7 +235,9 @@ def test_every_look_at_a_picture_is_recorded_with_which_it_was(api, backend, wor
             assert "planner" not in access_of(route).roles, name
             params = {"space_id": "A0"} if "close-up" in name else {}
             camera = "live" if "spot-checks" in name else "x"
-            answer = call(api, name, api.http.headers, camera=camera, params=params)
+            earlier = params | {"captured_at": "2026-03-01T12:00:00Z"}  # One that had its id.
+            assert call(api, name, {}, camera=camera, params=earlier).status_code == 404
+            answer = call(api, name, {}, camera=camera, params=params)
             assert answer.headers["cache-control"] == "no-store", answer.text
             shown.insert(0, (f"GET {answer.request.url.raw_path.decode()}", camera))
     assert api.http.get("/v1/cameras/x/frames/99/image").status_code == 404

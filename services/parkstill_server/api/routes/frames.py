@@ -7,9 +7,8 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 
 from parkstill_core.layouts.layout import SpaceId
 from parkstill_server.api.dependencies import BackendDep
-from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera
-from parkstill_server.api.pictures import JPEG, picture_response
+from parkstill_server.api.pictures import JPEG, LookDep, picture_response
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.learning.corrections import Correction, correct
 from parkstill_server.learning.stored_frames import (
@@ -54,7 +53,7 @@ def latest(backend: BackendDep, camera: OwnCamera) -> NewestFrame:
     responses=JPEG,
     summary="Look at a frame",
 )
-def image(backend: BackendDep, act: ActDep, camera: OwnCamera, frame_id: FrameId) -> Response:
+def image(backend: BackendDep, act: LookDep, camera: OwnCamera, frame_id: FrameId) -> Response:
     """Returns the frame as the models see it: upright, and without the file's metadata."""
     with backend.database.read() as connection:
         frame = get_frame(connection, camera, frame_id)
@@ -70,7 +69,7 @@ def image(backend: BackendDep, act: ActDep, camera: OwnCamera, frame_id: FrameId
     summary="Look at a space in a frame",
 )
 def space_close_up(
-    backend: BackendDep, act: ActDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
+    backend: BackendDep, act: LookDep, camera: OwnCamera, frame_id: FrameId, space_id: SpaceId
 ) -> Response:
     """Returns one space of a labelled frame, with some of its surroundings."""
     with backend.database.read() as connection:

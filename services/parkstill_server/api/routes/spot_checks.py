@@ -10,7 +10,7 @@ from parkstill_core.wire.crops import CropSheet
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.gate import ActDep
 from parkstill_server.api.guards import OPERATOR, OwnCamera, VisibleLots
-from parkstill_server.api.pictures import JPEG, picture_response
+from parkstill_server.api.pictures import JPEG, LookDep, picture_response
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.base.fields import Id
 from parkstill_server.sites.cameras import camera_by_pk, get_camera
@@ -113,7 +113,7 @@ def unmarked_spot_checks(
     summary="Look at a spot check",
 )
 def spot_check_image(
-    backend: BackendDep, act: ActDep, camera: OwnCamera, check_id: CheckId
+    backend: BackendDep, act: LookDep, camera: OwnCamera, check_id: CheckId
 ) -> Response:
     with backend.database.read() as connection:
         check = find_check(connection, camera, check_id)

@@ -109,9 +109,10 @@ function what(entry) {
   if (entry.kind === "failed_sign_in") return badge("warning", "Failed sign-in");
   const text = el("span", { title: entry.call }, entry.what);
   if (entry.kind !== "picture") return text;
-  const href = entry.call.slice(entry.call.indexOf("v1/"));
+  const picture = new URL(entry.call.slice(entry.call.indexOf("v1/")), document.baseURI);
+  picture.searchParams.set("captured_at", entry.details.captured_at);
   const title = "If it is still stored. Your own look is recorded too.";
-  return el("span", text, " ", el("a", { href, target: "_blank", title }, "Open"));
+  return el("span", text, " ", el("a", { href: picture.href, target: "_blank", title }, "Open"));
 }
 
 function details(entry) {
