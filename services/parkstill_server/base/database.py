@@ -106,7 +106,7 @@ class Database:
             with closing(sqlite3.connect(self.engine.url.database or "", timeout=0)) as connection:
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def migrate(self, revision: str = "head") -> None:
+    def migrate(self) -> None:
         """Brings the schema up to date. Processes that start together take turns."""
         from alembic import command, config, util
 
@@ -118,7 +118,7 @@ class Database:
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             scripts.attributes["connection"] = connection
             try:
-                command.upgrade(scripts, revision)
+                command.upgrade(scripts, "head")
             except util.CommandError as error:
                 raise InputError(f"the database is from a newer Parkstill: {error}") from error
 
