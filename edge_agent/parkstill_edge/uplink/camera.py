@@ -53,13 +53,13 @@ class Uplink:
         self._clock = clock
         self._faults = faults
         self._wake = wake
-        self._client = ServerClient(settings, clock, http, as_agent=True)
+        self.client = ServerClient(settings, clock, http, as_agent=True)
         self._timekeeper = Timekeeper(clock, store, faults)
         self.outbox = Outbox(store, round(settings.outbox_mb * 2**20), wake)
-        self.updater = Updater(settings, self._client, store, self.outbox, faults)
-        self._sender = Sender(self._client, self.outbox, store)
-        self.crops = CropSender(self._client, clock, wake)
-        self.pictures = PictureSender(self._client, wake)
+        self.updater = Updater(settings, self.client, store, self.outbox, faults)
+        self._sender = Sender(self.client, self.outbox, store)
+        self.crops = CropSender(self.client, clock, wake)
+        self.pictures = PictureSender(self.client, wake)
         self._health_sent: AgentHealth | None = None
         self._had_trouble = False
         self._next_poll = self._retry_at = self._round_at = 0.0
@@ -80,10 +80,6 @@ class Uplink:
     def close(self) -> None:
         self._finished.set()
         self._correct_times_if_able()
-
-    @property
-    def client(self) -> ServerClient:
-        return self._client
 
     @property
     def polls_at(self) -> float:
@@ -135,10 +131,13 @@ class Uplink:
             self.fail(error)
             return
         finally:
-            self._client.forget_answers()
-        if self._failures:
-            log.info("the server answers again")
-        self._failures, self._last_problem = 0, ""
+            self.client.forget_answers()
+        if not self._sender.holds_frames_back:  # Or they would be tried again without a pause.
+            self._faults.set("proxy", None)
+            if self._failures:
+                log.info("the server answers again")
+            self._failures, self._last_problem = 0, ""
+        busy = busy or self._health() != self._health_sent
         if finishing and not busy:
             self._finished.set()
 
@@ -147,7 +146,7 @@ class Uplink:
         self._sender.forget_plan()
         self.polled_once.set()
         if isinstance(error, BlockedError):
-            self._faults.set("proxy", f"nothing is sent, because {error}")
+            self._faults.set("proxy", f"{error}. What it refuses waits in the outbox")
         elif str(error) != self._last_problem and not self._finished.is_set():
             log.warning("%s", error, exc_info=None if isinstance(error, ParkstillError) else error)
         self._failures, self._last_problem = self._failures + 1, str(error)
@@ -161,9 +160,7 @@ class Uplink:
         self._correct_times()
         self._send_health()
         self.pictures.send(self.updater.active_config.privacy)
-        busy = busy or self._send_next()
-        self._faults.set("proxy", None)
-        return busy or self._health() != self._health_sent
+        return busy or self._send_next()
 
     def _send_next(self) -> bool:
         losses = self.outbox.losses
@@ -190,9 +187,9 @@ class Uplink:
             self._health_sent = None  # The server may have been restored, and have lost it.
         self._had_trouble = False
         self.polled_once.set()
-        if self._client.time_is_in_doubt:
-            self._client.ask_time(self._health())
-        self._timekeeper.note_date(self._client.date_ahead)
+        if self.client.time_is_in_doubt:
+            self.client.ask_time(self._health())
+        self._timekeeper.note_date(self.client.date_ahead)
         self._next_poll = self._round_at + self._settings.poll  # The same for the whole round.
 
     def _correct_times_if_able(self) -> None:
@@ -211,7 +208,7 @@ class Uplink:
         if (health := self._health()) == self._health_sent:
             return
         try:
-            self._client.send_health(health)
+            self.client.send_health(health)
         except (RefusedError, BlockedError) as error:  # Reports must not wait behind it.
             log.warning("%s", error)
             self._had_trouble = True

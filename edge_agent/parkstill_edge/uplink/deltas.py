@@ -16,7 +16,7 @@ class DeltaEncoder:
     """Encodes a report against those that the server is sure to hold. A new one assumes none."""
 
     last: Report | None = None
-    # Gaps from before are taken as zero, which can only encode a report's life.
+    # Gaps from before are taken as zero, which can only shorten a report's life.
     gaps: tuple[timedelta, ...] = (timedelta(0),) * GAPS_KEPT
     partial_reports: int = 0
 

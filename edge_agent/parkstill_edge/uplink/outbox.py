@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 
 from pydantic import BaseModel
 
@@ -27,10 +28,6 @@ _SET_ASIDE_KEPT = 100
 _GAP_SHOWN_SECONDS = 7 * 86400
 # A report that can wait leaves with the next poll, or after this long if polls are rarer.
 _LONGEST_HOLD_SECONDS = 70
-_ITEMS = """
-SELECT id, kind, at + coalesce(seconds, 0), body, run IS NOT NULL, layout
-FROM outbox LEFT JOIN clock_offsets USING (run) ORDER BY id
-"""
 
 
 @dataclass(frozen=True)
@@ -112,7 +109,7 @@ class Outbox:
         """
         with self._store.transaction() as db:
             size, losses = self._bytes + len(body) + _ROW_BYTES, self.losses
-            while size > self._limit and (row := db.execute(_ITEMS + "LIMIT 1").fetchone()):
+            while size > self._limit and (row := db.execute(_items_where("1"), [1]).fetchone()):
                 oldest = _item(row)
                 size -= _delete(db, oldest)
                 going_on = self._overflowing or losses is not self.losses
@@ -131,18 +128,21 @@ class Outbox:
             self.due_at = min(self.due_at, time.monotonic() + can_wait * _LONGEST_HOLD_SECONDS)
         self._added.set()
 
-    def oldest(self, limit: int) -> list[OutboxItem]:
-        """Returns the next frame alone, or up to `limit` of the reports that come next."""
-        items: list[OutboxItem] = []
+    def oldest(self, limit: int, too_large: float = math.inf) -> list[OutboxItem]:
+        """Returns the next frame alone, or up to `limit` of the reports that come next.
+
+        Frames of `too_large` bytes or more come after everything else.
+        """
+        query = _items_where("kind != ? OR length(body) < ?")
         with self._store.transaction() as db:
-            for row in db.execute(_ITEMS + "LIMIT ?", [limit]):
-                item = _item(row)
-                if item.kind == FRAME:
-                    return items or [item]
-                items.append(item)
-            if not items:
-                self.due_at = math.inf
-        return items
+            for size in (too_large, math.inf):
+                rows = map(_item, db.execute(query, [FRAME, size, limit]))
+                if (first := next(rows, None)) and first.kind == FRAME:
+                    return [first]
+                if first:
+                    return [first, *takewhile(lambda item: item.kind != FRAME, rows)]
+            self.due_at = math.inf
+        return []
 
     def remove(self, items: list[OutboxItem]) -> None:
         with self._store.transaction() as db:
@@ -155,9 +155,8 @@ class Outbox:
 
     def frame_after(self, number: int) -> OutboxItem | None:
         """Returns the oldest frame whose id is above `number`."""
-        query = _ITEMS.replace("ORDER", "WHERE id > ? AND kind = ? ORDER") + "LIMIT 1"
         with self._store.transaction() as db:
-            row = db.execute(query, [number, FRAME]).fetchone()
+            row = db.execute(_items_where("id > ? AND kind = ?"), [number, FRAME, 1]).fetchone()
         return _item(row) if row else None
 
     def replace_frame(self, item: OutboxItem, masked: bytes, mask_digest: str | None) -> None:
@@ -194,7 +193,7 @@ class Outbox:
         return f"a frame or report was set aside: {reason}" if reason and is_recent else None
 
     def reports_for_other_layouts(self, digest: str | None, limit: int) -> list[OutboxItem]:
-        query = _ITEMS.replace("ORDER", "WHERE kind = ? AND layout IS NOT ? ORDER") + "LIMIT ?"
+        query = _items_where("kind = ? AND layout IS NOT ?")
         with self._store.transaction() as db:
             return [_item(row) for row in db.execute(query, [REPORT, digest, limit])]
 
@@ -232,6 +231,14 @@ def _unpack(body: bytes) -> tuple[int | None, dict[str, str]]:
     except zlib.error as error:
         raise InputError("it was damaged on disk") from error
     return version, statuses
+
+
+def _items_where(condition: str) -> str:
+    """The query for the oldest such items. Its last parameter is how many."""
+    return (
+        "SELECT id, kind, at + coalesce(seconds, 0), body, run IS NOT NULL, layout "
+        f"FROM outbox LEFT JOIN clock_offsets USING (run) WHERE {condition} ORDER BY id LIMIT ?"
+    )
 
 
 def _item(row: tuple[int, str, float, bytes, int, str | None]) -> OutboxItem:

@@ -50,6 +50,12 @@ class Sender:
         self._backlog_observer: Observer | None = None
         self.masker = BacklogMasker(outbox, store)
         self._planned: _Batch | None = None
+        self._too_large = math.inf  # The smallest frame that a proxy has refused for its size.
+
+    @property
+    def holds_frames_back(self) -> bool:
+        """Whether frames that are too large for a proxy wait, while smaller ones go on."""
+        return self._too_large < math.inf
 
     @property
     def has_plan(self) -> bool:
@@ -76,7 +82,9 @@ class Sender:
             self._planned = None
             self._send_reports(batch)
             return True
-        items = self._outbox.oldest(self._batch)
+        if config.live:  # Its frames leave as reports.
+            self._too_large = math.inf
+        items = self._outbox.oldest(self._batch, self._too_large)
         if not items:
             return False
         # Whatever goes wrong from here on, nothing is assumed of what the server holds.
@@ -97,8 +105,14 @@ class Sender:
             self._client.send_frame(self.masker.masked(item, config), item.at)
         except (RefusedError, InputError) as error:
             self._set_aside([item], error)
+        except BlockedError as error:
+            if error.status == 413:
+                self._too_large = min(self._too_large, len(item.body))
+            raise
         else:
             self._remove([item])
+        if len(item.body) >= self._too_large or self._outbox.due_at == math.inf:
+            self._too_large = math.inf
 
     def _replace_with_report(self, item: OutboxItem, config: ActiveConfig) -> None:
         """Judges a frame that was still waiting when the camera went live.

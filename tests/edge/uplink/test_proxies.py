@@ -8,11 +8,12 @@ from email.utils import formatdate
 
 import pytest
 
+from parkstill_core.media.images import encode_jpeg
 from parkstill_core.wire.protocol import layout_digest
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.store import AgentStore
 from parkstill_edge.uplink.outbox import REPORT, Outbox, pack_report
-from tests.core.scenes import LAYOUT, statuses_with
+from tests.core.scenes import LAYOUT, draw_lot, statuses_with
 from tests.servers import wait_until
 
 PAGE = {"Content-Type": "text/html"}, b"<h1>Refused</h1>"
@@ -29,6 +30,22 @@ def test_a_refusal_is_a_fault_and_no_loss(server, running, drop, state, answer):
         assert f"a proxy answered {answer[0]}" in wait_until(lambda: server.faults.get("proxy"))
         server.interfere = lambda *_: None
         wait_until(lambda: len(server.frames + server.reports) == 2 and not server.faults)
+    assert server.health["set_aside"] == 0
+
+
+def test_a_frame_over_the_limit_holds_up_no_smaller_one(server, running, drop):
+    def limit(name, request):
+        return name == "frames" and len(request.body) > 100_000 and (413, *PAGE)
+
+    server.state, server.interfere = "onboarding", limit
+    drop(0, image=encode_jpeg(draw_lot(noise=40), 100)), drop(1), drop(2)
+    with running():
+        wait_until(lambda: len(server.frames) == 2)
+        drop(3)
+        wait_until(lambda: len(server.frames) == 3)
+        assert "a proxy answered 413" in server.faults["proxy"]
+        server.interfere = lambda *_: None
+        wait_until(lambda: len(server.frames) == 4 and not server.faults)
     assert server.health["set_aside"] == 0
 
 
