@@ -104,7 +104,10 @@ class Settings(CameraSettings):
             )
         if self.server is None:
             if self.layout is None:
-                raise ValueError("give --server and --camera, or --layout to run with no server")
+                raise ValueError(
+                    "give --server (in a site's file, server at the top), or --layout to run "
+                    "with no server"
+                )
         elif self.server.username or self.server.password:
             raise ValueError("--server takes no user or password: set PARKSTILL_TOKEN")
         elif self.layout or self.model:

@@ -15,6 +15,7 @@ type Trust = bool | Path
 """True trusts the public authorities, a path the certificates in that file, and False anyone."""
 
 _RTSPS_PORT = 322
+_SETTING = "verify_source (or PARKSTILL_VERIFY_SOURCE)"
 
 
 def tls_context(trust: Trust) -> ssl.SSLContext:
@@ -27,7 +28,7 @@ def _new_context(trust: Trust, authorities: str) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=authorities)
     except OSError:
-        raise SourceError(f"PARKSTILL_VERIFY_SOURCE: {trust} holds no PEM certificate") from None
+        raise SourceError(f"{_SETTING}: {trust} holds no PEM certificate") from None
     if trust is not True:
         # A camera's own certificate seldom names its address, or keeps to the letter of X.509.
         context.check_hostname = False
@@ -74,9 +75,9 @@ def tls_failure(error: BaseException | None) -> str | None:
     if isinstance(error, ssl.SSLCertVerificationError):
         is_unusable = any(word in error.verify_message for word in ("expired", "not yet", "weak"))
         fix = (
-            "give the camera a new one, or set PARKSTILL_VERIFY_SOURCE=false to check nothing"
+            f"give the camera a new one, or set {_SETTING} to false to check nothing"
             if is_unusable
-            else "save it as a PEM file, and set PARKSTILL_VERIFY_SOURCE to that file's path"
+            else f"save it as a PEM file, and set {_SETTING} to that file's path"
         )
         cause = error.verify_message.rstrip(".")
         return f"the camera's certificate is not trusted ({cause}): {fix}"
