@@ -15,7 +15,8 @@ _EXIF = re.compile(rb"\xff\xe1(..)Exif\0\0", re.DOTALL)
 _EXIF_WITHIN = 2**17
 # What libjpeg says of the pixels themselves. Its other complaints are about what surrounds them.
 _DAMAGE = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST", re.IGNORECASE)
-_LEFT_OVER = re.compile(r"(\d+) extraneous bytes")
+_LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
+_FIRST_RESTART = b"\xff\xd0"
 _MANY_BYTES = 1024  # Under a network packet, which is what gets repeated.
 _MAX_HEADER_BYTES = 2**20
 _BLOCK = 8
@@ -58,8 +59,10 @@ def decode_jpeg(data: bytes) -> Pixels:
     try:
         frame = simplejpeg.decode_jpeg(data, fastdct=True, fastupsample=True)
     except ValueError as complaint:
-        if _DAMAGE.search(str(complaint)) or _has_much_left_over(data, str(complaint)):
+        if _DAMAGE.search(str(complaint)):
             raise
+        if _has_much_left_over(data, str(complaint)):
+            raise ValueError("it has more data than its pixels take") from complaint
         frame = _decode_leniently(data)
         if _runs_out(data, frame):
             raise ValueError("its data ends before its last pixel") from complaint
@@ -87,10 +90,22 @@ def _runs_out(data: bytes, frame: Pixels) -> bool:
 
 
 def _has_much_left_over(data: bytes, complaint: str) -> bool:
-    """Whether many bytes follow the last pixel, and are not plain fill."""
+    """Whether many bytes were left after some pixels, with nothing to show that they are padding.
+
+    A packet that is repeated or spliced in leaves just that, and `_is_torn` misses half of those.
+    """
     found = _LEFT_OVER.search(complaint)
-    count, end = int(found[1]) if found else 0, data.rfind(_END_OF_IMAGE)
-    return count >= _MANY_BYTES and len(set(data[end - count : end])) > 1
+    if not found or (count := int(found[1])) < _MANY_BYTES:
+        return False
+    try:
+        simplejpeg.decode_jpeg_header(data)
+    except ValueError:  # They lie in the header.
+        return False
+    if found[2] != "d9":
+        return True
+    start, end = data.rfind(_START_OF_SCAN), data.rfind(_END_OF_IMAGE)
+    # A decoder that had lost its place would have complained at the next restart marker.
+    return _FIRST_RESTART not in data[start : end - count] and len(set(data[end - count : end])) > 1
 
 
 def _is_torn(frame: Pixels) -> bool:

@@ -62,7 +62,11 @@ def test_exif_turns_the_picture_as_a_viewer_would(orientation, kind):
 
 
 ODD_SCAN = JPEG[: SCAN + 11] + bytes(3) + JPEG[SCAN + 14 :]  # "Invalid SOS parameters".
+RESTARTING = saved(Image.fromarray(decode_image(JPEG)), "JPEG", quality=95, restart_marker_rows=1)
+JUNK = bytes(range(1, 255)) * 20
 PADDED = {
+    "kilobytes in the header": JPEG[:SCAN] + JUNK + JPEG[SCAN:],
+    "kilobytes after restart markers": RESTARTING[:-2] + JUNK + RESTARTING[-2:],
     "odd scan parameters": ODD_SCAN,
     "JFIF 2.01": JPEG.replace(b"JFIF\0\1", b"JFIF\0\2"),
     "much before the end": JPEG[:-2] + bytes(range(1, 255)) * 3 + JPEG[-2:],
@@ -104,6 +108,7 @@ BAD = {
     "cut short and closed": (JPEG[:9000] + b"\xff\xd9", ImageError, "truncated"),
     "padded and cut short": (PADDED["in the header"][:-500], ImageError, "truncated"),
     "a stretch repeated": (JPEG[:9000] + JPEG[5000:], ImageError, "corrupt"),
+    "repeated between restarts": (RESTARTING[:9000] + RESTARTING[7500:], ImageError, "corrupt"),
     "odd and cut short": (ODD_SCAN[:9000] + b"\xff\xd9", ImageError, "truncated"),
     "odd with a stretch lost": (ODD_SCAN[:5000] + ODD_SCAN[9000:], ImageError, "corrupt"),
     "odd with a stretch repeated": (ODD_SCAN[:9000] + ODD_SCAN[5000:], ImageError, "corrupt"),
