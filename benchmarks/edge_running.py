@@ -1,6 +1,6 @@
 """The running agent and `parkstill-edge classify`, beside decoding alone and the paper's way.
 
-python -m benchmarks.edge_running DATA {agent,classify,accuracy}...
+python -m benchmarks.edge_running DATA {agent,classify,accuracy,h265}...
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
 
+import av
 import cv2
 import numpy as np
 import simplejpeg
@@ -28,6 +29,7 @@ from benchmarks.edge_frame import methods, opencv_decode
 from parkstill_core.inference.student import BASE_STUDENT, Student
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.images import decode_image
+from parkstill_core.media.video import VideoDecoder
 from parkstill_core.pipeline import Pipeline
 from parkstill_core.wire.status import is_firm
 from parkstill_edge.agent import Agent
@@ -37,7 +39,7 @@ from parkstill_edge.settings import Settings
 from parkstill_edge.sources.camera import watch_camera
 from parkstill_edge.store import AgentStore
 from parkstill_learning.datasets import read_datasets
-from tests.core.scenes import with_noise
+from tests.core.scenes import with_noise, write_video
 from tests.servers import command
 
 LAYOUT = "pklot/pucpr/layout.json"
@@ -197,7 +199,34 @@ def print_shares(name: str, total: Counter) -> None:
     print(f"| {name} | {total['labels']:,} | {judged:.0%} | {' | '.join(shares)} |", flush=True)
 
 
-PARTS = {"agent": agent, "classify": classify, "accuracy": accuracy}
+def decoding_seconds(video: Path, checked: bool) -> list[float]:
+    """For each packet, with or without the test for lost data."""
+    seconds = []
+    with av.open(video) as container:
+        stream = container.streams.video[0]
+        decoder = VideoDecoder(stream)
+        for packet in container.demux(stream):
+            start = time.process_time()
+            (decoder if checked else stream.codec_context).decode(packet)
+            seconds.append(time.process_time() - start)
+    return seconds
+
+
+def h265(data: Path) -> None:
+    print("| Video | Keyframe, decoded | Tested too | Other frames, decoded | Tested too |")
+    frame = decode_image(sequences(data)[1].images[0])
+    scenes = {"still": [frame] * 5, "noisy": [with_noise(frame, 4, seed) for seed in range(5)]}
+    options = {"x265-params": "log-level=none:bframes=0:qp=24"}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, frames in scenes.items():
+            video = write_video(Path(folder, f"{name}.mp4"), frames * 3, 25, "hevc", **options)
+            runs = [[decoding_seconds(video, way) for way in (False, True)] for _ in range(3)]
+            ms = 1000 * np.median(runs, axis=0)
+            cells = (f"{each:.1f}" for each in (*ms[:, 0], *ms[:, 1:-1].mean(axis=1)))
+            print(f"| {name} | {' | '.join(cells)} |")
+
+
+PARTS = {"agent": agent, "classify": classify, "accuracy": accuracy, "h265": h265}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -21,13 +21,14 @@ import cv2
 import psutil
 import simplejpeg
 
-from benchmarks.edge_footprint import peak_mb, playing
 from parkstill_cli.demo.processes import free_port
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.footage import folder_shots
-from tests.core.scenes import with_noise
+from parkstill_core.media.images import Pixels
+from tests.core.scenes import with_noise, write_video
 from tests.edge.releases import release
+from tests.edge.sources.rtsp import Player, rtsp_server
 from tests.edge.stand_ins import serving
 from tests.servers import Process, Server, command, running_server, wait_until
 from tests.services import program
@@ -66,11 +67,29 @@ class Watched:
         )
 
 
+def peak_mb(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def noisy_frames(data: Path, count: int) -> list[Pixels]:
+    """One real picture, enlarged to 1080p, with different simulated noise in each copy."""
+    frame = cv2.resize(folder_shots(data / "as-published" / "pklot")[0].pixels(), (1920, 1080))
+    return [with_noise(frame, 2, seed) for seed in range(count)]
+
+
+@contextmanager
+def stream(data: Path, work: Path) -> Iterator[str]:
+    """H.264 at 25 frames and 4 Mbit a second, with a keyframe every 50 frames."""
+    options = {"g": "50", "bf": "0", "b": "4000k", "preset": "veryfast"}
+    video = write_video(work / "stream.mp4", noisy_frames(data, 10) * 10, 25, **options)
+    with rtsp_server(work) as address, Player(video, address):
+        yield address
+
+
 @contextmanager
 def snapshots(data: Path) -> Iterator[str]:
-    """One real picture, enlarged to 1080p, with fresh simulated noise at each request."""
-    frame = cv2.resize(folder_shots(data / "as-published" / "pklot")[0].pixels(), (1920, 1080))
-    noisy = (with_noise(frame, 2, seed) for seed in range(13))
+    noisy = noisy_frames(data, 13)
     images = [simplejpeg.encode_jpeg(each, 90, colorsubsampling="420") for each in noisy]
     print(f"A picture is {statistics.mean(map(len, images)) / 1000:.0f} KB")
     asked: dict[str, int] = defaultdict(int)
@@ -142,7 +161,7 @@ def watch(sites: list[Watched], minutes: float) -> None:
         print(
             f"{site.name}, {seconds / 60:.0f} minutes: {used['seconds'] / seconds:.1%} of a core; "
             f"{early:.0f} MB in the first quarter, {late:.0f} in the last, "
-            f"{peak_mb(psutil.Process(site.agent.handle.pid)):.0f} at most; "
+            f"{peak_mb(site.agent.handle.pid):.0f} at most; "
             f"{len(site.by_connection)} connections, {used['changes']} changes of status, "
             f"{used['packets'] * 60 / seconds:.0f} packets a minute, "
             f"{used['bytes'] * 86400 / seconds / 1e6:.2f} MB a day; "
@@ -155,11 +174,8 @@ def main(data: Path, kind: str, minutes: float, interval: float) -> None:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = stack.enter_context(running_server(work / "server", "--no-jobs"))
         port = stack.enter_context(caddy(server, work))
-        if kind == "streams":
-            source, sizes = stack.enter_context(playing(data, work, 25))[0], {"site": CAMERAS}
-        else:
-            source, sizes = stack.enter_context(snapshots(data)), {"site": CAMERAS, "alone": 1}
-        sites = []
+        source = stack.enter_context(stream(data, work) if kind == "streams" else snapshots(data))
+        sizes, sites = {"site": CAMERAS, "alone": 1}, []
         for name, cameras in sizes.items():
             agent = start_site(data, work, server, port, source, name, cameras, interval)
             sites.append(Watched(name, stack.enter_context(agent), port))
