@@ -16,6 +16,7 @@ _ROWS_READ = 360
 _EDGE_FLOOR = 2.0  # Squared grey levels: weaker edges are mostly noise, and count for less.
 _KEEP_SHARE = 0.75  # Bays repeat, so a new offset must clearly beat the present one.
 _PEAK_RADIUS = 4
+_CENTRED = 0.85  # The most that a pixel aside may fit, for a shift of under a third of one.
 
 type Floats = NDArray[np.float32]
 
@@ -52,6 +53,16 @@ def moved_back(field: Floats, offset_xy: Floats) -> Floats:
     x, y = offset_xy
     matrix = np.array([[1, 0, -x], [0, 1, -y]], np.float32)
     return np.asarray(cv2.warpAffine(field, matrix, THUMB_WH), np.float32) if x or y else field
+
+
+def correlation_in_place(one: Floats, other: Floats) -> float:
+    """The correlation of two edge fields, or 0 if they fit nearly as well a pixel apart."""
+    a, b = one.ravel(), other.ravel()
+    steps = one.shape[2], one[0].size  # To the next column, and to the next row.
+    aside = max(np.dot(x[step:], y[:-step]) for step in steps for x, y in ((a, b), (b, a)))
+    if (in_place := float(np.dot(a, b))) * _CENTRED <= aside:
+        return 0.0
+    return in_place / (cv2.norm(one) * cv2.norm(other) + 1e-3)
 
 
 @dataclass(frozen=True)

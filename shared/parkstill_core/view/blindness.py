@@ -6,7 +6,7 @@ Everything here works on cells of 4 by 4 thumbnail pixels.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -34,6 +34,8 @@ _NIGHT_GRAIN = 0.006  # Of the level.
 _LEAST_EDGES = 0.015  # Of all cells. The faintest real view that was tried has 0.07.
 _MIN_LEVEL = 7  # Edges outlast what tells a car from a shadow.
 DARK_LEVEL = 40
+# Grey levels over the darkest cell. The dimmest real space that could be read was 3.8 over it.
+_OVER_BLACK = 2.5
 # From the darkest cells to the brightest: in grey levels, and as a share of the mean.
 _LEAST_RANGE, _LEAST_CONTRAST = 15, 0.8
 # A gap is a cover if this share of it has always had edges, and the rest keeps this much of its.
@@ -52,6 +54,11 @@ class Clarity:
     gaps: Floats
     """How far each cell is from an edge."""
     obscured: Cells
+
+    @cached_property
+    def unlit(self) -> Cells:
+        """The flat cells at the camera's black, which may lie well above zero."""
+        return (self.levels < min(self.levels.min() + _OVER_BLACK, DARK_LEVEL)) & ~self.edges
 
 
 def clarity_of(thumb: Floats) -> Clarity:

@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from parkstill_core.layouts.layout import Layout, shifted
 from parkstill_core.media.images import Pixels
-from parkstill_core.view.alignment import THUMB_WH, Floats, Match, edge_field, moved_back, thumbnail
+from parkstill_core.view.alignment import (
+    THUMB_WH,
+    Floats,
+    Match,
+    correlation_in_place,
+    edge_field,
+    moved_back,
+    thumbnail,
+)
 from parkstill_core.view.blindness import CELL, DARK_LEVEL, Cells, Clarity, clarity_of, vanished
 from parkstill_core.view.movement import FAINT_MATCH, GOOD_MATCH, MIN_MATCH_IN_PLACE, Move, Tracker
 from parkstill_core.view.reference import Reference
@@ -23,11 +31,12 @@ OBSCURED_SHARE = 0.25
 # A check stands for this long at most, so what a sketch misses cannot stick. Over longer, moving
 # shadows alone change a picture as much as a small cover does.
 CHECK_STANDS_SECONDS = 60
-_HIDDEN_AREA = 0.4  # Of a space's box.
+# Of a space's box. A black car fills a part of it, so more must be unlit than covered.
+_HIDDEN_AREA, _UNLIT_AREA = 0.4, 0.75
 _LASTING_SECONDS = 600  # A passing lorry or a flare of headlights is no news.
 _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 _ELSEWHERE = 0.075  # A match that chance does not give, even at night.
-_UNCHANGED = 0.8  # A correlation that no shift or turn worth following leaves.
+_UNCHANGED = 0.55  # A correlation that no turn worth reporting leaves.
 _TURNS = (2, 5)  # Degrees.
 
 
@@ -154,7 +163,7 @@ class ViewMonitor:
         last = self._last_found
         if last is None or self._reference.wants_view(at.timestamp()):
             return False
-        return bool(np.vdot(last, field) > _UNCHANGED * cv2.norm(last) * cv2.norm(field))
+        return correlation_in_place(last, field) > _UNCHANGED
 
     def _with_known_edges(self, view: ViewCheck, clarity: Clarity) -> ViewCheck:
         # They are kept cell by cell, so they hold only within a cell of their place.
@@ -214,11 +223,10 @@ class ViewMonitor:
         self._weights = np.array([[1], [1], [-1], [-1]]) / (ends - starts).prod(axis=1)
 
     def _view(self, clarity: Clarity, obscured: Cells) -> ViewCheck:
-        sums = cv2.integral(obscured.view(np.uint8))
-        hidden = (sums[self._corners] * self._weights).sum(axis=0) >= _HIDDEN_AREA
+        hidden = self._fills(obscured, _HIDDEN_AREA) | self._fills(clarity.unlit, _UNLIT_AREA)
         share, warning = np.count_nonzero(hidden) / len(hidden), None
         if share >= OBSCURED_SHARE:
-            level = max(clarity.levels[obscured].mean(), clarity.levels.mean())
+            level = max(clarity.levels[obscured | clarity.unlit].mean(), clarity.levels.mean())
             if share == 1 or (share >= BLIND_SHARE and obscured.mean() >= BLIND_SHARE):
                 return self._failed(_blind(clarity, "covered, blurred or misted over"))
             look = TOO_DARK if level < DARK_LEVEL else "covered or misted over"
@@ -227,6 +235,11 @@ class ViewMonitor:
 
     def _moved(self, move: Move) -> ViewCheck:
         return self._failed(Fault(code="moved", detail=f"{move.value}: set the layout again"))
+
+    def _fills(self, cells: Cells, share: float) -> NDArray[np.bool_]:
+        """The spaces that have that share of their box in `cells`."""
+        sums = cv2.integral(cells.view(np.uint8))
+        return np.asarray((sums[self._corners] * self._weights).sum(axis=0) >= share)
 
     def _failed(self, fault: Fault) -> ViewCheck:
         return ViewCheck(fault, self._shift, self._moved_layout, np.ones_like(self._outside))

@@ -93,6 +93,15 @@ def test_only_the_covered_spaces_are_hidden(monitor):
     assert (view.fault, np.flatnonzero(view.hidden).tolist()) == (None, [0, 6])
 
 
+@pytest.mark.parametrize("black", [8, 16, 28])
+def test_an_unlit_space_in_a_lit_picture_is_hidden(monitor, black):
+    light = np.full((*LOT.shape[:2], 1), 0.6)
+    light[40:160, 310:415] = 0.01
+    frame = with_noise(black + LOT * light, 1.5)
+    for view in (monitor.inspect_alone(frame), monitor.inspect(frame, LATER)):
+        assert (view.fault, np.flatnonzero(view.hidden).tolist()) == (None, [3])
+
+
 @pytest.mark.parametrize("name", [name for name in UNREADABLE if name.endswith("cover")])
 def test_a_grainy_cover_is_blind_and_never_the_reference(monitor, name):
     frame, fresh = UNREADABLE[name](LOT, np.random.default_rng(0)), ViewMonitor(LAYOUT)
