@@ -109,6 +109,8 @@ def test_a_quiet_site_makes_one_request_a_poll(server, write, camera, monkeypatc
 
     with running(write(poll=0.3, **dict.fromkeys(names, camera.url))):
         wait_until(lambda: all(len(server[name].reports) > 1 for name in names) and polls() > 2)
+        # A report that is made while an urgent one is on its way leaves at once too.
+        wait_until(lambda: server.requests[-3:] == ["bundle"] * 3)
         requests, polled, reports = len(server.requests), polls(), len(server["c"].reports)
         wait_until(lambda: len(server["c"].reports) > reports + 2)
     assert set(server.requests[requests:]) == {"bundle"}

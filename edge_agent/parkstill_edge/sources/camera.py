@@ -48,7 +48,7 @@ class _FreezeCheck:
 
     def check(self, content: bytes | Pixels) -> None:
         # A sample will do, since noise changes the whole of a picture and of its file.
-        sample = content[::31] if isinstance(content, bytes) else content[::8].tobytes()
+        sample = content[::251] if isinstance(content, bytes) else content[::8].tobytes()
         checksum = zlib.crc32(sample, len(content))
         if checksum != self._checksum:
             self._checksum, self._since, self._repeats = checksum, time.monotonic(), 0

@@ -21,8 +21,8 @@ class _Pass:
 
     halvings: int
     spaces: NDArray[np.intp]
-    map_xy: NDArray[np.float32]
-    """(spaces, size * size, 2)."""
+    maps: tuple[cv2.typing.MatLike, ...]
+    """A row for each space, in OpenCV's fixed point, which samples nearly twice as fast."""
 
 
 class Cropper:
@@ -47,18 +47,18 @@ class Cropper:
         pyramid = [frame]
         row = size**2 if size**2 <= REMAP_MAX_ROWS else size  # Long rows are quicker.
         for step in self._passes:
-            spaces, map_xy = step.spaces, step.map_xy
+            spaces, (whole_xy, fractions) = step.spaces, step.maps
             if which is not None:
-                spaces, map_xy = spaces[which[spaces]], map_xy[which[spaces]]
-                if not len(spaces):
+                if not (chosen := which[spaces]).any():
                     continue
+                spaces, whole_xy, fractions = spaces[chosen], whole_xy[chosen], fractions[chosen]
             while len(pyramid) <= step.halvings:
                 larger = pyramid[-1] if len(pyramid) > 1 else frame[self._halved_part]
                 pyramid.append(_halve(larger))
             strip = cv2.remap(
                 pyramid[step.halvings],
-                map_xy.reshape(-1, row, 2),
-                None,
+                whole_xy.reshape(-1, row, 2),
+                fractions.reshape(-1, row),
                 cv2.INTER_LINEAR,
                 borderMode=cv2.BORDER_REPLICATE,
             )
@@ -91,7 +91,8 @@ class Cropper:
                 spaces = members[first : first + per_pass]
                 points = grid @ windows[spaces, None] / 2**level - 0.5
                 map_xy = points.reshape(len(spaces), -1, 2).astype(np.float32)
-                self._passes.append(_Pass(int(level), spaces, map_xy))
+                maps = cv2.convertMaps(map_xy, np.empty(0, np.float32), cv2.CV_16SC2)
+                self._passes.append(_Pass(int(level), spaces, maps))
 
 
 def _bounds(

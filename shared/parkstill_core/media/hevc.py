@@ -12,6 +12,8 @@ _START_CODE = b"\0\0\1"
 _FIRST_NON_SLICE_TYPE = 32
 _JUNK = b"\xaa" * 32
 _TAIL = 256  # Bytes. An encoder's own padding is shorter, and what a loss leaves unread is longer.
+# Bytes. What is left of a picture that lost a network packet is at least one other packet.
+_LEAST_PARTIAL = 512
 _PADDING = b"\x00\x03\xff"
 # Missing references are grey, and the picture is given out all the same.
 _OPTIONS = {
@@ -38,6 +40,8 @@ class HevcProbe:
         self._decoder = self._new_decoder()
 
     def is_damaged(self, packet: av.Packet[Any]) -> bool:
+        if packet.size < _LEAST_PARTIAL and not packet.is_keyframe:
+            return False
         units = self._split(bytes(packet))
         slices = [index for index, unit in enumerate(units) if _is_slice(unit)]
         if packet.is_keyframe:

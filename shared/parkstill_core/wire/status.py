@@ -31,10 +31,8 @@ def is_firm(occupied: Probabilities) -> NDArray[np.bool_]:
 
 
 def statuses_of(occupied: Probabilities) -> list[Status]:
-    return [
-        Status.UNKNOWN if not firm else Status.OCCUPIED if chance > 0.5 else Status.EMPTY
-        for chance, firm in zip(occupied.tolist(), is_firm(occupied).tolist(), strict=True)
-    ]
+    by_code = Status.UNKNOWN, Status.EMPTY, Status.OCCUPIED
+    return [by_code[code] for code in (is_firm(occupied) << (occupied > 0.5)).tolist()]
 
 
 def count_statuses(statuses: Iterable[Status]) -> str:

@@ -13,7 +13,7 @@ from parkstill_core.wire.protocol import layout_digest
 from parkstill_core.wire.status_csv import Report
 from parkstill_edge.store import AgentStore
 from parkstill_edge.uplink.outbox import REPORT, Outbox, pack_report
-from tests.core.scenes import LAYOUT, draw_lot, statuses_with
+from tests.core.scenes import LAYOUT, draw_lot, lot_jpeg, statuses_with
 from tests.servers import wait_until
 
 PAGE = {"Content-Type": "text/html"}, b"<h1>Refused</h1>"
@@ -35,7 +35,7 @@ def test_a_refusal_is_a_fault_and_no_loss(server, running, drop, state, answer):
 
 def test_a_frame_over_the_limit_holds_up_no_smaller_one(server, running, drop):
     def limit(name, request):
-        return name == "frames" and len(request.body) > 100_000 and (413, *PAGE)
+        return name == "frames" and len(request.body) > len(lot_jpeg()) and (413, *PAGE)
 
     server.state, server.interfere = "onboarding", limit
     drop(0, image=encode_jpeg(draw_lot(noise=40), 100)), drop(1), drop(2)
