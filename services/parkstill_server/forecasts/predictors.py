@@ -26,23 +26,26 @@ _DAY_BEGINS = 4 * clock.HOUR
 _DAY_KINDS = np.array([0, 0, 1, 2, 0, 0, 0])
 
 # Each predictor's usual weight at these horizons, in steps. A lot's own fit starts from them.
-_USUAL_AT = (1, 2, 6, 12, 48)
+# They are one fit to Birmingham's first 63 days and, for a lesser part, to simulated lots.
+_USUAL_AT = (1, 2, 6, 12, 24, 48)
 _USUAL_WEIGHTS = {
-    "gap": (0.03, 0.05, 0.18, 0.33, 0.45),
-    "scaled_gap": (0.09, 0.12, 0.08, 0.03, 0),
-    "more_to_leave": (0.2, 0.25, 0.25, 0.2, 0.2),
-    "room_left": (0.1, 0.15, 0.25, 0.2, 0.4),
-    "pace": (0.12, 0.17, 0.2, 0.05, 0),
-    "pace_before": (0.06, 0.1, 0.1, 0, 0),
-    "smoothing": (0.2, 0.25, 0.15, 0, 0),
-    "same_kind_of_day": (0.28, 0.26, 0.25, 0.25, 0.15),
-    "like_days": (0.47, 0.47, 0.35, 0.25, 0.15),
-    "like_days_level": (0, 0, 0, 0, 0.1),
-    "median_change": (0.2, 0.25, 0.3, 0.35, 0.35),
-    "median_level": (0, 0.02, 0.12, 0.18, 0.35),
-    "last_day_gap": (0.02, 0.04, 0.08, 0.12, 0.08),
-    "recent_level": (0, 0, 0.06, 0.12, 0.12),
-    "recent_change": (0.05, 0.08, 0.1, 0.1, 0.1),
+    "gap": (0.02, 0.04, 0.17, 0.37, 0.48, 0.46),
+    "scaled_gap": (0.11, 0.15, 0.06, 0.01, -0.05, -0.01),
+    "more_to_leave": (0.21, 0.25, 0.36, 0.29, 0.3, 0.26),
+    "room_left": (0.12, 0.2, 0.33, 0.17, 0.24, 0.38),
+    "pace": (0.17, 0.26, 0.25, 0.07, 0, -0.11),
+    "pace_before": (0.09, 0.11, 0.12, -0.06, -0.03, -0.08),
+    "smoothing": (0.23, 0.24, 0.12, -0.05, 0, 0),
+    "same_kind_of_day": (0.28, 0.23, 0.17, 0.11, 0.03, 0.06),
+    "like_days": (0.5, 0.55, 0.49, 0.43, 0.27, 0.23),
+    "like_days_level": (0, 0.01, 0.06, 0.09, 0.24, 0.11),
+    "median_change": (0.21, 0.27, 0.28, 0.26, 0.14, 0.29),
+    "median_level": (0, 0.01, 0.11, 0.21, 0.39, 0.39),
+    "last_day_gap": (0.02, 0.03, 0.13, 0.2, 0.01, 0.06),
+    "last_day_of_kind": (0, 0.01, 0.02, 0.08, 0.03, 0.1),
+    "recent_level": (0, 0, 0.01, 0.04, -0.02, 0.15),
+    "recent_change": (0.06, 0.11, 0.2, 0.12, 0, 0),
+    "recent_drift": (0.02, 0.03, 0.12, 0.16, 0.12, 0.13),
 }
 
 type _Mask = NDArray[np.bool_]
@@ -96,6 +99,7 @@ def _cases(grid: Grid, horizons: Ints, before: Floats, likeness: Floats) -> Case
     alike = like_day_weights(grid, int(horizons[0])) * likeness
     pooled = weekly + 0.3 * same_kind * earlier * _fading(21)
     recent = earlier * _fading(3)
+    last_of_kind = earlier * (_is_same_kind(grid, int(horizons[0])) + 1e-8) * _fading(1)
 
     start, outcome = before[..., :1], grid.at(_STARTS + horizons)
     change, paces = outcome - start, -np.diff(before[..., :3])
@@ -108,7 +112,7 @@ def _cases(grid: Grid, horizons: Ints, before: Floats, likeness: Floats) -> Case
     usual_change = np.where(np.isnan(usual_change), level - start, usual_change)
     usual_start = level - usual_change
     gaps_before = before - weighted_mean(weekly, before)
-    like_change = weighted_mean(alike, change)
+    like_change, median = weighted_mean(alike, change), _weekly_median(outcome, earlier)
 
     found = {
         "gap": usual_start - start,
@@ -123,10 +127,13 @@ def _cases(grid: Grid, horizons: Ints, before: Floats, likeness: Floats) -> Case
         "like_days": like_change - usual_change,
         "like_days_level": weighted_mean(alike, outcome) - start - like_change,
         "median_change": _weekly_median(change, earlier) - usual_change,
-        "median_level": _weekly_median(outcome, earlier) - level,
+        "median_level": median - level,
         "last_day_gap": weighted_mean(np.ones((1, STEPS_A_DAY)), gaps_before.mT).mT,
+        "last_day_of_kind": weighted_mean(last_of_kind, outcome) - level,
         "recent_level": weighted_mean(recent, outcome - level),
         "recent_change": weighted_mean(recent, change - usual_change),
+        # Clipped, so that it follows the season and not one holiday.
+        "recent_drift": weighted_mean(recent, (outcome - median).clip(-0.08, 0.08)),
     }
     predictors = np.stack(np.broadcast_arrays(*(found[name] for name in _USUAL_WEIGHTS)), axis=-1)
     predictors[np.isnan(predictors)] = 0
@@ -137,11 +144,15 @@ def _cases(grid: Grid, horizons: Ints, before: Floats, likeness: Floats) -> Case
 
 def _day_masks(grid: Grid, horizon: int) -> tuple[_Mask, _Mask, _Mask]:
     """Tells of each pair of days: is the weekday the same, is the kind, and was the outcome in."""
-    first, last = (
-        _DAY_KINDS[(_day_number(grid.end + steps * STEP) - DAYS_AGO) % 7] for steps in (0, horizon)
-    )
-    same_kind = (first == first[:, None]) & (last == last[:, None])
+    same_kind = _is_same_kind(grid, 0) & _is_same_kind(grid, horizon)
     return _LAGS % 7 == 0, same_kind, horizon <= _LAGS * STEPS_A_DAY
+
+
+def _is_same_kind(grid: Grid, steps: int) -> _Mask:
+    """Tells of each pair of days whether, so many steps on, they reach the same kind of day."""
+    kinds = _DAY_KINDS[(_day_number(grid.end + steps * STEP) - DAYS_AGO) % 7]
+    is_same: _Mask = kinds == kinds[:, None]
+    return is_same
 
 
 def _day_number[T: (int, Ints)](wall_clock: T) -> T:

@@ -12,6 +12,7 @@ RANGE_HOLDS = 0.8
 PAST_ERROR_DAYS = 14
 _FEWEST_ERRORS = 4
 _LEAST_SCALE = 0.001
+_DAY_NUMBERS = np.arange(len(DAYS_AGO))
 _NEARNESS = np.exp(-((HOURS_AROUND[:, None] / 2.5) ** 2) / 2)
 _RELEVANCE = _NEARNESS * 0.5 ** (DAYS_AGO / 14)
 # A neighbouring hour steadies a scale that few days went into.
@@ -35,18 +36,24 @@ class Spread:
     @classmethod
     def of(cls, errors: Floats, like_days: Floats) -> Self | None:
         """Takes outcome less forecast, as (hour around, day). None if too few are known."""
-        known = ~np.isnan(errors)
         sizes = abs(errors)
+        days = np.flatnonzero(~np.isnan(errors).all(0))
+        if not len(days):
+            return None
         scale = weighted_mean(_NEIGHBOURS, weighted_mean(like_days, sizes.T).T) + _LEAST_SCALE
+        # With few days a scale is often far too small, so it leans on the mean of them all.
+        scale += 3 * np.nanmean(sizes) / len(days)
+        # A lot's first week had no typical week to go by, and its errors will not come again.
+        first = days[np.clip(len(days) - _FEWEST_ERRORS, 0, 7)]
+        known = ~np.isnan(errors) & (first <= _DAY_NUMBERS)
         usable = known & ~np.isnan(scale)
         if usable.sum() < _FEWEST_ERRORS:
             return None
-        days = np.flatnonzero(known.any(0))
         possible, weights = (errors / scale)[usable] * scale[PRESENT], _RELEVANCE[usable]
         # A new day outruns the past days' quantile a little more often than they did themselves.
-        level = min(RANGE_HOLDS * (1 + 1 / len(days)), 1)
+        level = min(RANGE_HOLDS * (1 + 0.6 / len(days)), 1)
         half_range = np.quantile(abs(possible), level, weights=weights, method="inverted_cdf")
-        recent = known * _NEARNESS * (np.arange(len(DAYS_AGO)) >= days[-PAST_ERROR_DAYS:][0])
+        recent = known * _NEARNESS * (days[-PAST_ERROR_DAYS:][0] <= _DAY_NUMBERS)
         past_error = np.average(np.nan_to_num(sizes), weights=recent)
         return cls(possible, weights / weights.sum(), float(half_range), float(past_error))
 

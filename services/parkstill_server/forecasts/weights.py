@@ -10,7 +10,7 @@ from parkstill_server.forecasts.grid import STEPS_A_DAY, Floats, Ints
 from parkstill_server.forecasts.predictors import DAYS_AGO, HOURS_AROUND, Cases, usual_weights
 
 # How firmly the usual weights hold against a lot's own cases.
-_STIFFNESS = 60
+_STIFFNESS = 120
 _HALF_LIFE_DAYS = 28
 _PASSES = 2
 # Today is a period by itself, and each week before it another.

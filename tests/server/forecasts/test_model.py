@@ -53,6 +53,19 @@ def test_it_beats_the_plain_guesses_and_its_range_holds(use, minutes):
     assert 0.7 < np.mean(holds) < 0.9
 
 
+def test_a_short_history_does_not_make_the_range_far_too_wide():
+    at, cars = (each[::6] for each in simulate("shops", 200, days=40, seed=21))
+    share, steps = cars / 200, np.array([2, 12, 48])
+    widths, errors = [], []
+    for now in range(9 * 48, len(at) - 48, 37):
+        past = slice(now - 9 * 48, now + 1)
+        found = forecast(at[past], share[past], STEP * steps)
+        widths.append(found.high - found.low)
+        errors.append(abs(found.share - share[now + steps]))
+    # For errors of one normal spread, the range would be 3.2 times their mean size.
+    assert np.mean(widths) < 4.5 * np.mean(errors)
+
+
 @pytest.mark.parametrize("sunday_noon", ["2025-10-26T11:00", "2025-03-30T10:00"])
 @pytest.mark.parametrize("hours_before", [0, 20])
 def test_the_day_follows_the_wall_clock_when_the_clocks_change(sunday_noon, hours_before):
