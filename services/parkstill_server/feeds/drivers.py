@@ -37,7 +37,9 @@ class DriverLot(LotNow):
     time_limit_minutes: int | None
     kinds: Annotated[list[KindCounts], Field(description="Now. Empty if all are standard.")]
     is_open: Annotated[bool, Field(description="At the time asked for.")]
-    forecast: Annotated[FreeSpaces | None, Field(description="For the time asked for, if any.")]
+    forecast: Annotated[
+        FreeSpaces | None, Field(description="Of its standard spaces, at the time asked for.")
+    ]
 
 
 @example(lots=[_EXAMPLE])

@@ -11,9 +11,10 @@ from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.forecasts.grid import HISTORY_DAYS, STEP
 from parkstill_server.forecasts.model import FEWEST_DAYS, LONGEST_SILENCE_DAYS, days_seen, predict
-from parkstill_server.forecasts.series import series_until
+from parkstill_server.forecasts.series import Spaces, series_until
 from parkstill_server.occupancy.opening import is_open
 from parkstill_server.occupancy.space_rules import SpaceRules, rules_of
+from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.sites.lots import Lot
 
 MAX_HOURS = 24
@@ -68,10 +69,13 @@ class Forecast(TypedDict):
     steps: list[Step]
 
 
-def forecast_of(connection: Connection, lot: Lot, start: int, hours: float) -> Forecast:
+def forecast_of(
+    connection: Connection, lot: Lot, start: int, hours: float, kind: Kind | None
+) -> Forecast:
     """Forecasts each half hour after `start`, from what was observed up to it."""
     rules = rules_of(connection, [lot.id], start - HISTORY_DAYS * clock.DAY)[lot.id]
-    series, spaces = series_until(connection, lot.id, rules, start)
+    wanted = Spaces(lot.id, kind, kinds_of(connection, [lot.id])[lot.id])
+    series, spaces = series_until(connection, wanted, rules, start)
     days = days_seen(series, lot.zone)
     answer: Forecast = {
         "lot": lot.id,
@@ -88,8 +92,8 @@ def forecast_of(connection: Connection, lot: Lot, start: int, hours: float) -> F
     if days < FEWEST_DAYS:
         return answer
     moments = start + STEP * np.arange(1, int(hours * clock.HOUR) // STEP + 1)
-    every_space = spaces + _closed_spaces(rules, int(series.at[-1]))
-    capacities = np.array([_open_spaces(rules, every_space, at) for at in moments.tolist()])
+    every_space = spaces + _closed_spaces(rules, wanted, int(series.at[-1]))
+    capacities = np.array([_open_spaces(rules, wanted, every_space, at) for at in moments.tolist()])
     # There is a space while the cars round to fewer than the capacity.
     found = predict(series, lot.zone, moments, (capacities - 0.5) / max(spaces, 1))
     if found is None:
@@ -120,10 +124,13 @@ def forecast_of(connection: Connection, lot: Lot, start: int, hours: float) -> F
     return answer | {"status": "ok", "detail": f"made from {days} days of history"}
 
 
-def _open_spaces(rules: SpaceRules, every_space: int, at: int) -> int:
-    return 0 if rules.lot_closed_in(at, at + 1) else max(every_space - _closed_spaces(rules, at), 0)
+def _open_spaces(rules: SpaceRules, wanted: Spaces, every_space: int, at: int) -> int:
+    if rules.lot_closed_in(at, at + 1):
+        return 0
+    return max(every_space - _closed_spaces(rules, wanted, at), 0)
 
 
-def _closed_spaces(rules: SpaceRules, at: int) -> int:
+def _closed_spaces(rules: SpaceRules, wanted: Spaces, at: int) -> int:
     closed = rules.closed_in(at, at + 1)
-    return len({rules.physical(name) for each in closed for name in each.spaces or ()})
+    places = {rules.physical(name) for each in closed for name in each.spaces or ()}
+    return sum(map(wanted.include, places))

@@ -13,6 +13,7 @@ from parkstill_server.base.fields import example
 from parkstill_server.forecasts.grid import STEP
 from parkstill_server.forecasts.lot_forecast import MAX_HOURS, Step, forecast_of
 from parkstill_server.forecasts.tables import forecasts
+from parkstill_server.occupancy.space_settings import Kind
 from parkstill_server.sites.lots import get_lot
 from parkstill_server.sites.tables import lots
 
@@ -46,17 +47,21 @@ def store_a_forecast(database: Database) -> bool:
         lot_id = connection.scalar(query.order_by(due_at).limit(1))
         if lot_id is None:
             return False
-        lot = get_lot(connection, lot_id)
-        steps = forecast_of(connection, lot, now, MAX_HOURS + _USABLE_HOURS)["steps"]
+        lot, hours = get_lot(connection, lot_id), MAX_HOURS + _USABLE_HOURS
+        # A loading bay that is always free must not promise a space. A lot may have no other kind.
+        steps = (
+            forecast_of(connection, lot, now, hours, Kind.STANDARD)["steps"]
+            or forecast_of(connection, lot, now, hours, None)["steps"]
+        )
     with database.write() as connection:
         # The lot may have been deleted meanwhile.
         if connection.scalar(select(lots.c.id).where(lots.c.id == lot_id)):
-            row = {"lot_id": lot_id, "made_at": now, "steps": pack_steps(steps) or None}
+            row = {"lot_id": lot_id, "made_at": now, "steps": _pack(steps) or None}
             connection.execute(replacing(connection, forecasts), row)
     return True
 
 
-def pack_steps(steps: Sequence[Step]) -> bytes:
+def _pack(steps: Sequence[Step]) -> bytes:
     """Packs the fields of `FreeSpaces` for each step. They are NaN where it cannot be told."""
     rows = [
         [*(step["capacity"] - step[name] for name in ("occupied", "high", "low")), chance]

@@ -43,7 +43,7 @@ def test_nothing_observed_after_the_start_is_used(api):
 
 
 @on_one_database
-def test_a_camera_lot_is_forecast_from_its_reports(api):
+def test_a_camera_lot_is_forecast_from_its_reports(api, backend):
     api.add_camera("cam", layout_of("A", "B"))
     start = clock.now() // clock.DAY * clock.DAY - 5 * clock.HOUR
     halves = ("empty", "occupied")
@@ -58,6 +58,21 @@ def test_a_camera_lot_is_forecast_from_its_reports(api):
     evening, morning = before["steps"][3], before["steps"][24]
     assert (evening["occupied"], morning["occupied"]) == pytest.approx((2, 1), abs=0.15)
     assert evening["chance_of_space"] < 0.1 < 0.9 < morning["chance_of_space"]
+
+    api.call("PATCH", "lots/lot/spaces", json={"spaces": ["cam:B"], "kind": "loading"})
+    for kind, cars in (("standard", (1, 1)), ("loading", (1, 0))):
+        steps = api.get("lots/lot/forecast", kind=kind, **{"from": text(start)})["steps"]
+        assert (steps[3]["occupied"], steps[24]["occupied"]) == pytest.approx(cars, abs=0.15)
+        assert {step["capacity"] for step in steps} == {1}
+    assert api.get("lots/lot/forecast", kind="charging")["status"] == "too_little_history"
+
+    # The loading bay is free every morning, but a driver is promised nothing by that.
+    api.call("PUT", "lots/lot/published", json={"published": True, "allow_unchecked": True})
+    store_a_forecast(backend.database)
+    for hours in (1, 13):
+        [lot] = api.get("feeds/drivers", at=ago(hours=-hours))["lots"]
+        assert lot["forecast"]["free"] == 0
+        assert lot["forecast"]["chance_of_space"] < 0.1
 
 
 @on_one_database

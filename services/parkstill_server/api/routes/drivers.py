@@ -17,6 +17,7 @@ from parkstill_server.feeds.drivers import DriverLots, driver_lots
 from parkstill_server.feeds.lot_status import statuses_of
 from parkstill_server.forecasts.lot_forecast import MAX_HOURS, Forecast, Step, forecast_of
 from parkstill_server.occupancy.buckets import instant_of
+from parkstill_server.occupancy.space_settings import Kind
 from parkstill_server.sites.lots import LotFilter, get_lot, list_lots
 
 router = APIRouter(prefix="/v1", tags=["Drivers"], dependencies=[OPEN_LOT])
@@ -36,12 +37,13 @@ def forecast(
         ),
     ] = None,
     hours: Annotated[float, Query(ge=0.5, le=MAX_HOURS)] = MAX_HOURS,
+    kind: Annotated[Kind | None, Query(description="By default every space.")] = None,
 ) -> Response:
     """Forecasts the cars at each half hour after `from`. Nothing observed after it is used."""
     with backend.database.read() as connection:
         lot = get_lot(connection, lot_id)
         at = instant_of(start, lot.zone) if start else clock.now()
-        found = forecast_of(connection, lot, at, hours)
+        found = forecast_of(connection, lot, at, hours, kind)
     return reply.summary(f"{lot_id}-forecast", Step, found["steps"], found)
 
 

@@ -33,17 +33,18 @@ export const countsOfKind = (lot, kind) => lot.kinds.find((each) => each.kind ==
 /** The spaces that any driver may take. A free loading bay does not keep a lot from being full. */
 export const generalCounts = (lot) => countsOfKind(lot, "standard") ?? lot;
 
-/** A lot's availability now, of one kind of space or of all. */
+/** A lot's availability now, of one kind of space or else of those that any driver may take. */
 export function availabilityNow(lot, kind) {
-  const counts = kind ? countsOfKind(lot, kind) : lot;
-  const state = lot.is_open ? stateOf(kind ? counts : generalCounts(lot)) : "closed";
+  const counts = kind ? countsOfKind(lot, kind) : generalCounts(lot);
+  const state = lot.is_open ? stateOf(counts) : "closed";
   const hasNumber = ["spaces", "almost_full"].includes(state) && counts.empty > 0;
   return { state, free: hasNumber ? counts.empty : null, total: counts.capacity + counts.closed };
 }
 
 /** A lot's availability by its forecast. It is full if a space is less likely than not. */
 export function availabilityLater(lot) {
-  const [{ forecast }, total] = [lot, lot.capacity + lot.closed];
+  const { capacity, closed } = generalCounts(lot);
+  const [{ forecast }, total] = [lot, capacity + closed];
   if (!forecast) return { state: lot.is_open ? "unknown" : "closed", free: null, total };
   if (forecast.chance_of_space < 0.5) return { state: "full", free: null, total };
   const isTight = forecast.free <= fewSpaces(total) || forecast.chance_of_space < 0.9;

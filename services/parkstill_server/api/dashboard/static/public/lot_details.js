@@ -3,8 +3,10 @@
 import { forecastChart } from "../charts/forecast.js";
 import { el, fill } from "../dom.js";
 import { ago, duration, number } from "../format.js";
+import { generalCounts } from "../map/availability.js";
 import { facts } from "../parts/cards.js";
 import { icon } from "../parts/icons.js";
+import { KIND_NAMES } from "./lot_row.js";
 import { readPublic } from "./watching.js";
 
 const KEPT_MS = 5 * 60_000;
@@ -12,7 +14,8 @@ const DAYS = { Mo: "Mon", Tu: "Tue", We: "Wed", Th: "Thu", Fr: "Fri", Sa: "Sat",
 // The list is redrawn as counts change, and its forecast must not blink each time.
 let last = null;
 
-export function lotDetails(lot) {
+/** With a `kind`, the day ahead is that of those spaces. */
+export function lotDetails(lot, kind) {
   const known = [
     ["Spaces", number(lot.capacity + lot.closed)],
     ["Open", lot.opening_hours && hoursInWords(lot.opening_hours)],
@@ -23,20 +26,21 @@ export function lotDetails(lot) {
   const way = { href: directions(lot), target: "_blank", rel: "noreferrer" };
   return el(
     "div.lot-details",
-    dayAhead(lot),
+    dayAhead(lot, kind ?? generalCounts(lot).kind),
     facts(...known),
     lot.latitude !== null && el("a.directions", way, icon("locate"), "Directions"),
   );
 }
 
-function dayAhead({ id, timezone }) {
-  if (last?.id === id && Date.now() - last.at < KEPT_MS) return last.node;
+function dayAhead({ id, timezone }, kind) {
+  if (last?.id === id && last.kind === kind && Date.now() - last.at < KEPT_MS) return last.node;
   const node = el("div", { "aria-busy": true }, el("p.muted", "Working out the day ahead…"));
-  last = { id, at: Date.now(), node };
-  readPublic(`lots/${id}/forecast`)
+  const spaces = kind in KIND_NAMES ? `${kind} spaces` : "spaces";
+  last = { id, kind, at: Date.now(), node };
+  readPublic(`lots/${id}/forecast`, { kind })
     .then((forecast) =>
       forecast.steps.length > 0
-        ? [el("h2", "Free spaces in the next 24 hours"), forecastChart(forecast, timezone)]
+        ? [el("h2", `Free ${spaces} in the next 24 hours`), forecastChart(forecast, timezone)]
         : el("p.muted", "There is too little history for a forecast yet."),
     )
     .catch(() => {

@@ -39,7 +39,7 @@ function outlook({ low, high, chance_of_space: chance }) {
   return [el("span", `${percent(chance)} chance of a space`), el("span", `Expect ${range} free`)];
 }
 
-/** Kinds are not forecast, so for a later time it says only how many there are. */
+/** The list has no forecast by kind, so for a later time it says only how many there are. */
 function kindChip(lot, kind, isLater) {
   const { state, free, total } = availabilityNow(lot, kind);
   const isTold = !isLater && (free !== null || state === "full");

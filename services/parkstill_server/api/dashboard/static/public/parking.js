@@ -53,7 +53,7 @@ function draw() {
   fill(document.querySelector(".banner p"), summary(entries));
   more.hidden = shown.length === entries.length;
   // Redrawing under a finger would lose the tap, so it is done only when something has changed.
-  const state = JSON.stringify([shown, opened, heard.at, heard.isCutOff, Date.now() >> 16]);
+  const state = JSON.stringify([shown, opened, wish.kind, heard.at, heard.isCutOff, Date.now() >> 16]);
   if (state !== drawn) redraw(list, shown.length > 0 ? shown.map(row) : nothingToShow());
   drawn = state;
 }
@@ -100,7 +100,7 @@ function row({ lot, availability, metres }) {
   const isOpened = lot.id === opened;
   const onclick = () => open(isOpened ? null : lot.id);
   const head = el("button", { type: "button", "aria-expanded": isOpened, onclick }, content);
-  return el("li", head, isOpened && lotDetails(lot));
+  return el("li", head, isOpened && lotDetails(lot, wish.kind));
 }
 
 function nothingToShow() {
