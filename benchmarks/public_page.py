@@ -85,8 +85,11 @@ def time_city(size, database_url):
         found = server.get("feeds/drivers", at=later)["lots"]
         assert len(found) == size and all(lot["forecast"] or not lot["is_open"] for lot in found)
 
-        def time(path, runs=5):
+        def time(path, runs=15_000 // size + 2):
             return repeated(lambda _: milliseconds(fetch, path), runs)
+
+        sent = server.http.get("/v1/feeds/drivers", params={"at": later}).num_bytes_downloaded
+        print(f"{size:,} lots are {sent / 1000:.0f} KB as sent.")
 
         def fetch(path):
             server.http.get(f"/v1/{path}").raise_for_status()

@@ -4,6 +4,8 @@ What decides is how the guards admitted the call. An answer that took a key or a
 gets a CORS header, whatever its route, so no other site can read it.
 """
 
+import asyncio
+import gzip
 import hashlib
 from collections.abc import Iterable
 
@@ -18,6 +20,7 @@ from parkstill_server.api.guards import access_of
 from parkstill_server.auth.callers import Role
 
 MAX_AGE_SECONDS = 15
+_COMPRESSED_FROM_BYTES = 4096
 _ANY_ORIGIN = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Expose-Headers": "ETag, Link, Retry-After",
@@ -57,7 +60,7 @@ class Sharing:
                     held.append(message)
                     return
             elif held:
-                await send(_tagged(held.pop(), message, Headers(scope=scope)))
+                await send(await _tagged(held.pop(), message, Headers(scope=scope)))
             await send(message)
 
         await self._app(scope, receive, send_with_headers)
@@ -95,10 +98,18 @@ def _mark(start: Message, is_public: bool) -> bool:
     return is_cached
 
 
-def _tagged(start: Message, body: Message, asked: Headers) -> Message:
-    """Gives an answer its ETag, and empties it into a 304 if the caller has that already."""
-    headers = MutableHeaders(scope=start)
-    tag = hashlib.blake2b(body.get("body", b""), digest_size=12).hexdigest()
+async def _tagged(start: Message, body: Message, asked: Headers) -> Message:
+    """Gives an answer its ETag, and empties it into a 304 if the caller has that already.
+
+    A large one is compressed, since a phone asks for every lot twice a minute.
+    """
+    headers, content = MutableHeaders(scope=start), body.get("body", b"")
+    if len(content) >= _COMPRESSED_FROM_BYTES:
+        headers.add_vary_header("Accept-Encoding")
+        if "gzip" in asked.get("accept-encoding", "").replace(",", " ").split():
+            content = body["body"] = await asyncio.to_thread(gzip.compress, content, 1, mtime=0)
+            headers.update({"Content-Encoding": "gzip", "Content-Length": str(len(content))})
+    tag = hashlib.blake2b(content, digest_size=12).hexdigest()
     headers["ETag"] = f'"{tag}"'
     if has_tag(asked, tag):
         start["status"], body["body"] = 304, b""

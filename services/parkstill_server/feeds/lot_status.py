@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection
 
 from parkstill_server.occupancy.opening import is_open
-from parkstill_server.occupancy.present import Counts, Snapshot, snapshots_of
+from parkstill_server.occupancy.present import Counts, Snapshot, add_counts, snapshots_of
 from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.occupancy.space_statuses import KindCounts, counts_by_kind
 from parkstill_server.sites.layouts import LayoutCache
@@ -60,7 +60,8 @@ def statuses_of(
     for lot in lots:
         snapshot = snapshots[lot.id]
         by_kind = counts_by_kind(snapshot, kinds[lot.id]) if lot.id in kinds else []
-        statuses.append(LotStatus(lot, snapshot, snapshot.counts(), by_kind))
+        counts = add_counts(by_kind) if by_kind else snapshot.counts()
+        statuses.append(LotStatus(lot, snapshot, counts, by_kind))
     return statuses
 
 

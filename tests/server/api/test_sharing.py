@@ -63,6 +63,16 @@ def test_published_data_can_be_cached_until_it_changes(api, http):
     assert http.get("/v1/feeds/drivers", headers=known).json()["lots"][0]["empty"] == 1
 
 
+def test_large_published_data_is_compressed_for_those_who_ask(http):
+    path = "/v1/lots/x/week?start=2026-03-02&end=2026-03-09"
+    packed, plain = (http.get(path, headers={"Accept-Encoding": e}) for e in ("br, gzip", "br"))
+    assert packed.json() == plain.json()
+    assert int(packed.headers["content-length"]) < len(plain.content) / 5
+    assert "content-encoding" not in plain.headers
+    assert packed.headers["etag"] != plain.headers["etag"]
+    assert "Accept-Encoding" in plain.headers["vary"]
+
+
 def test_a_preflight_passes_only_for_a_public_read_with_no_key(http):
     def passes(path, method="GET", header="if-none-match"):
         asked = {"Access-Control-Request-Method": method, "Access-Control-Request-Headers": header}
