@@ -8,6 +8,7 @@ their rows are then copied to every other lot.
 
 import argparse
 import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -30,7 +31,14 @@ from parkstill_server.insights.tables import stay_totals
 from parkstill_server.occupancy import staleness
 from parkstill_server.occupancy.count_intake import store_counts
 from parkstill_server.occupancy.rollups import sum_a_day
-from parkstill_server.occupancy.tables import counts, day_changes, latest_counts, reports, rollups
+from parkstill_server.occupancy.tables import (
+    counts,
+    day_changes,
+    latest_counts,
+    reports,
+    rollups,
+    space_settings,
+)
 from parkstill_server.sites.tables import cameras, layouts, lots
 from tests.servers import ADMIN_TOKEN, command, running_server
 from tests.services import running_postgres
@@ -38,6 +46,7 @@ from tests.services import running_postgres
 QUARTER_DAYS, DISTRICTS = 92, 20
 # The totals of stays are stored from three days on, when no later report bears on them.
 SETTLED_DAYS = 5
+HOURS = np.arange("2021-01-01", "2026-01-01", dtype="datetime64[h]")
 RULES = {"charging_hours": "Mo-Sa 08:00-18:00", "time_limit_minutes": 120}
 
 
@@ -70,7 +79,7 @@ def add_city(backend, each, days):
 
         def others(placement):
             is_other = (lots.c.placement == placement) & (lots.c.id != f"{placement}-0")
-            return select(lots.c.id).where(is_other).subquery()
+            return select(lots.c.id, lots.c.district).where(is_other).subquery()
 
         watched, counted = others("on_street"), others("off_street")
         copy(cameras, watched, {"id": watched.c.id, "lot_id": watched.c.id})
@@ -78,7 +87,14 @@ def add_city(backend, each, days):
         copy(layouts, added, {"camera_pk": added.c.pk})
         # The older reports and changes are not read, and would only fill the disk.
         copy(reports, added, {"camera_pk": added.c.pk}, reports.c.observed_at > now - clock.DAY)
-        copy(day_changes, watched, {"lot_id": watched.c.id}, day_changes.c.day > today - 7)
+        is_read = (day_changes.c.day > today - 7) | (watched.c.district == "D0")
+        copy(day_changes, watched, {"lot_id": watched.c.id}, is_read)
+        kinds = [
+            {"lot_id": f"on_street-{n}", "space": f"on_street-0:{space}", "kind": "accessible"}
+            for n in range(0, each, DISTRICTS)
+            for space in range(1, 6)
+        ]
+        connection.execute(insert(space_settings), kinds)
         for table, owners in [
             (rollups, watched),
             (stay_totals, watched),
@@ -91,15 +107,18 @@ def add_city(backend, each, days):
         print(f"A day's changes of 100 spaces take {connection.scalar(size):,.0f} bytes.\n")
 
 
-def time_studies(folder, url, scale):
+def make_city(folder, url, scale):
     each, quarters = (1000, 2) if scale == 1 else (500 * scale, 1)
     with closing(Backend.prepared(Settings(data_dir=folder, database_url=url))) as backend:
         add_city(backend, each, quarters * QUARTER_DAYS + SETTLED_DAYS + 3)
+
+
+def time_studies(folder, url, scale):
     end = datetime.now(UTC).date() - timedelta(SETTLED_DAYS)
     start, before = end - timedelta(QUARTER_DAYS), end - timedelta(2 * QUARTER_DAYS)
     quarter = {"start": start, "end": end}
     watched = quarter | {"placement": "on_street"}
-    cases = {f"{2 * each:,} lots, half with cameras": quarter}
+    cases = {f"{1000 * scale:,} lots, half with cameras": quarter}
     if scale == 1:
         cases = {
             "1,000 lots with cameras": watched,
@@ -108,6 +127,8 @@ def time_studies(folder, url, scale):
             "1,000 with cameras, against another quarter": watched
             | {"against_start": before, "against_end": start},
             "1,000 with cameras, up to this minute": watched | {"end": ""},
+            "50 with cameras, accessible spaces": quarter
+            | {"district": "D0", "kind": "accessible"},
         }
     rows = []
     with running_server(folder, "--no-jobs", database_url=url or "") as server:
@@ -123,15 +144,17 @@ def time_studies(folder, url, scale):
     print_table(["A quarter's study", "Seconds", "Of the server's processor"], rows)
 
 
-def time_import(folder, url, scale):
-    hours = np.arange("2021-01-01", "2026-01-01", dtype="datetime64[h]")
-    times, random = np.datetime_as_string(hours, "m", "UTC").tolist(), np.random.default_rng(0)
-    file = folder / "counts.csv"
-    with file.open("w") as table:
+def make_counts(folder, _, scale):
+    times, random = np.datetime_as_string(HOURS, "m", "UTC").tolist(), np.random.default_rng(0)
+    with (folder / "counts.csv").open("w") as table:
         table.write("lot,observed_at,occupied,capacity\n")
         for lot in range(30 * scale):
             cars = random.integers(-2, 505, len(times)).tolist()
             table.writelines(f"Lot {lot},{at},{n},500\n" for at, n in zip(times, cars, strict=True))
+
+
+def time_import(folder, url, scale):
+    file, rows = folder / "counts.csv", 30 * scale * len(HOURS)
     with running_server(folder, "--no-jobs", database_url=url or "") as server:
         arguments = ["counts", "import", file, "--timezone=Europe/Rome", f"--server={server.url}"]
         started = time.perf_counter()
@@ -143,8 +166,9 @@ def time_import(folder, url, scale):
             text=True,
         )
         seconds = time.perf_counter() - started
-    assert f"Counts stored: {30 * scale * len(times):,}." in done.stdout
-    print(f"{30 * scale} lots, {30 * scale * len(times):,} counts: imported in {seconds:.1f} s\n")
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**10
+    assert f"Counts stored: {rows:,}." in done.stdout
+    print(f"{30 * scale} lots, {rows:,} counts: imported in {seconds:.1f} s, in {peak:,.0f} MB\n")
 
 
 def main():
@@ -155,12 +179,13 @@ def main():
     options = parser.parse_args()
     with ExitStack() as stack:
         postgres = options.postgresql and stack.enter_context(running_postgres(fsync=True))
-        for name, measure in {"study": time_studies, "import": time_import}.items():
+        parts = {"study": (make_city, time_studies), "import": (make_counts, time_import)}
+        for name, steps in parts.items():
             if options.only in (None, name):
+                url = postgres.new_database() if postgres else None
                 with tempfile.TemporaryDirectory() as folder:
-                    measure(
-                        Path(folder), postgres.new_database() if postgres else None, options.scale
-                    )
+                    for step in steps:
+                        step(Path(folder), url, options.scale)
 
 
 if __name__ == "__main__":

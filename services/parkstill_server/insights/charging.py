@@ -1,6 +1,8 @@
 """A lot's charging hours as spans of time, and when a stay passes its time limit."""
 
+from functools import lru_cache
 from typing import NamedTuple, Self
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +28,7 @@ class ChargingPeriods(NamedTuple):
 
     @classmethod
     def between(cls, lot: Lot, start: int, end: int) -> Self:
-        first = start - start % QUARTER
-        local = local_quarters(first, end + 1, lot.zone)[1]
-        minutes = (local[:, None] + np.arange(0, QUARTER, clock.MINUTE)).ravel()
-        within = charging_hours_of(lot).include(minutes)
-        steps = first + np.flatnonzero(np.diff(within, prepend=False, append=False)) * clock.MINUTE
+        steps = _steps(charging_hours_of(lot), lot.zone, start // QUARTER, end // QUARTER)
         return cls(np.append(steps[::2], NEVER), np.append(steps[1::2], 2 * NEVER))
 
     def next_from(self, times: Instants) -> Instants:
@@ -48,3 +46,12 @@ class ChargingPeriods(NamedTuple):
         later = np.searchsorted(long_enough, period, "right").clip(max=len(long_enough) - 1)
         in_later = self.starts[long_enough[later]] + limit
         return np.where(in_first < self.ends[period], in_first, in_later)
+
+
+@lru_cache(maxsize=256)  # A city's lots share a few sets of hours.
+def _steps(hours: WeeklyHours, zone: ZoneInfo, first_quarter: int, last_quarter: int) -> Instants:
+    """Returns the moments at which the hours begin and end, by turns."""
+    start = first_quarter * QUARTER
+    local = local_quarters(start, (last_quarter + 1) * QUARTER, zone)[1]
+    within = hours.include((local[:, None] + np.arange(0, QUARTER, clock.MINUTE)).ravel())
+    return start + np.flatnonzero(np.diff(within, prepend=False, append=False)) * clock.MINUTE

@@ -78,9 +78,7 @@ class Stays:
     ) -> Self:
         horizon = max(min(end + FOLLOWED, clock.now()), start)
         # From a moment earlier, to tell an arrival at the start from a car that was there.
-        changes = lot_changes(connection, lot_id, start - 1, horizon)
-        if is_wanted:
-            changes = changes.only(is_wanted)
+        changes = lot_changes(connection, lot_id, start - 1, horizon, is_wanted)
         firsts = np.flatnonzero(
             (changes.after == OCCUPIED_CODE) & (changes.at >= start) & (changes.at < end)
         )

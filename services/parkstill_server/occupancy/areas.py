@@ -171,7 +171,7 @@ def _totals_of_spaces(
     cuts = np.append(np.arange(edges[0], edges[-1], CHANGES_AT_ONCE), edges[-1])
     totals = np.zeros((4, len(edges) - 1), np.int64)
     for low, high in pairwise(cuts.tolist()):
-        changes = lot_changes(connection, lot_id, low, high).only(is_wanted)
+        changes = lot_changes(connection, lot_id, low, high, is_wanted)
         first, last = np.searchsorted(edges, low, "right"), np.searchsorted(edges, high)
         totals[:, first - 1 : last] += totals_of(
             changes, np.r_[low, edges[first:last], high], _rows

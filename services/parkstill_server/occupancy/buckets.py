@@ -57,12 +57,19 @@ def time_range(
 def local_quarters(start: int, end: int, zone: ZoneInfo) -> tuple[Instants, Instants]:
     """Returns the edges of a range's quarter hours, and the lot's local time as each begins."""
     edges = np.r_[start, np.arange(start - start % QUARTER + QUARTER, end, QUARTER), end]
-    offsets = [
-        zone.utcoffset(datetime.fromtimestamp(second, zone)) or timedelta()
-        for second in (edges[:-1] // clock.SECOND).tolist()
-    ]
-    spans = {offset: clock.span(offset) for offset in set(offsets)}
-    return edges, edges[:-1] + [spans[offset] for offset in offsets]
+
+    def offset_at(at: int) -> int:
+        return clock.span(
+            datetime.fromtimestamp(at // clock.SECOND, zone).utcoffset() or timedelta()
+        )
+
+    local = edges[:-1].copy()
+    # No zone changes its clocks twice in a day, so most days need a look at their two ends alone.
+    for first in range(0, len(local), clock.DAY // QUARTER):
+        day = local[first : first + clock.DAY // QUARTER]
+        offset = offset_at(int(day[0]))
+        day += offset if offset == offset_at(int(day[-1])) else list(map(offset_at, day.tolist()))
+    return edges, local
 
 
 def bucket_edges(start: str | None, end: str | None, step: str, zone: ZoneInfo) -> Instants:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Column, Connection, func, select
+from sqlalchemy import Column, Connection, Select, bindparam, func, select
 
 from parkstill_server.base import clock
 from parkstill_server.occupancy.replays import replayed_spans
@@ -18,6 +19,22 @@ from parkstill_server.occupancy.tenures import TENURES
 from parkstill_server.sites.tables import cameras, layouts
 
 type Instants = NDArray[np.int64]
+
+REPORTS_BETWEEN = (reports.c.camera_pk == bindparam("camera")) & reports.c.observed_at.between(
+    bindparam("first"), bindparam("last")
+)
+_LAYOUTS_OF_LOT = (
+    select(
+        func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
+        *cameras.c["pk", "first_report_at", "deleted_at"],
+        *layouts.c["version", "created_at", "capacity"],
+        *TENURES.c["since", "until"],
+    )
+    .join_from(cameras, layouts)
+    .join(TENURES, TENURES.c.camera_pk == cameras.c.pk)
+    .where(TENURES.c.lot_id == bindparam("lot"))
+    .order_by(layouts.c.version)
+)
 
 
 class Segments(NamedTuple):
@@ -61,14 +78,8 @@ class CameraTimeline:
     def segments(self, connection: Connection, edges: Instants, *wanted: Column[Any]) -> Segments:
         """Splits the time from the first of `edges` to the last, at each edge and each change."""
         first, last = max(int(edges[0]), self.joined), min(int(edges[-1]), self.until)
-        rows = connection.execute(
-            select(*reports.c["observed_at", "life_seconds", "layout_version"], *wanted)
-            .where(
-                reports.c.camera_pk == self.camera_pk,
-                reports.c.observed_at.between(first - LONGEST_LIFE, last),
-            )
-            .order_by(reports.c.observed_at)
-        ).all()
+        bounds = {"camera": self.camera_pk, "first": first - LONGEST_LIFE, "last": last}
+        rows = connection.execute(_reports_with(*wanted), bounds).all()
         # The first row stands for the time before any report, and expired long ago.
         columns = list(zip((-NEVER, 0, 0, *(0 for _ in wanted)), *rows, strict=True))
         observed, life, version = np.array(columns[:3], np.int64)
@@ -88,21 +99,19 @@ class CameraTimeline:
         return Segments(points, report * known, in_force * exists, observed[1:], columns[3:])
 
 
+@cache
+def _reports_with(*columns: Column[Any]) -> Select[*tuple[Any, ...]]:
+    return (
+        select(*reports.c["observed_at", "life_seconds", "layout_version"], *columns)
+        .where(REPORTS_BETWEEN)
+        .order_by(reports.c.observed_at)
+    )
+
+
 def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline]:
     timelines: dict[tuple[int, int], CameraTimeline] = {}
     replaying = []
-    for row in connection.execute(
-        select(
-            func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
-            *cameras.c["pk", "first_report_at", "deleted_at"],
-            *layouts.c["version", "created_at", "capacity"],
-            *TENURES.c["since", "until"],
-        )
-        .join_from(cameras, layouts)
-        .join(TENURES, TENURES.c.camera_pk == cameras.c.pk)
-        .where(TENURES.c.lot_id == lot_id)
-        .order_by(layouts.c.version)
-    ):
+    for row in connection.execute(_LAYOUTS_OF_LOT, {"lot": lot_id}):
         until = min(row.until, row.deleted_at or NEVER)
         timeline = timelines.setdefault(
             (row.pk, row.since), CameraTimeline(row.pk, row.name, row.since, until)

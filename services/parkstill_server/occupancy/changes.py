@@ -10,10 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from parkstill_server.base import clock
-from parkstill_server.occupancy.camera_timeline import CameraTimeline, Instants, Segments
+from parkstill_server.occupancy.camera_timeline import (
+    REPORTS_BETWEEN,
+    CameraTimeline,
+    Instants,
+    Segments,
+)
 from parkstill_server.occupancy.entries import (
     EMPTY_CODE,
     OCCUPIED_CODE,
@@ -34,6 +39,12 @@ _EXISTS, _IS_EMPTY, _IS_OCCUPIED, _IS_CLOSED = (_FIELD**power for power in range
 _VOTE_BY_CODE = np.array([_EXISTS, _EXISTS + _IS_EMPTY, _EXISTS + _IS_OCCUPIED, 0, 0])
 # Bounds the memory that a busy camera's month takes.
 _REPORTS_AT_ONCE = 20_000
+_WINDOW_END = (
+    select(reports.c.observed_at).where(REPORTS_BETWEEN).order_by(reports.c.observed_at).limit(1)
+)
+_SPACE_IDS = select(layouts.c.space_ids).where(
+    layouts.c.camera_pk == bindparam("camera"), layouts.c.version == bindparam("number")
+)
 
 type _Votes = NDArray[np.int64]
 """Changes of tallies, as (3, n): a space's number, a time, and the change at that time."""
@@ -141,23 +152,15 @@ def _windows(
     connection: Connection, timeline: CameraTimeline, start: int, end: int
 ) -> Iterator[tuple[int, int]]:
     while start < end:
-        cut = connection.scalar(
-            select(reports.c.observed_at)
-            .where(reports.c.camera_pk == timeline.camera_pk)
-            .where(reports.c.observed_at.between(start, end))
-            .order_by(reports.c.observed_at)
-            .offset(_REPORTS_AT_ONCE)
-            .limit(1)
-        )
+        bounds = {"camera": timeline.camera_pk, "first": start, "last": end}
+        cut = connection.scalar(_WINDOW_END.offset(_REPORTS_AT_ONCE), bounds)
         yield start, cut or end
         start = cut or end
 
 
 def _space_ids(connection: Connection, timeline: CameraTimeline, version: int) -> Sequence[str]:
-    is_wanted = (layouts.c.camera_pk == timeline.camera_pk) & (layouts.c.version == version)
-    space_ids: Sequence[str] = connection.scalars(
-        select(layouts.c.space_ids).where(is_wanted)
-    ).one()
+    wanted = {"camera": timeline.camera_pk, "number": version}
+    space_ids: Sequence[str] = connection.scalars(_SPACE_IDS, wanted).one()
     return space_ids
 
 

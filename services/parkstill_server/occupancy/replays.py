@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import batched, chain, groupby, zip_longest
 
-from sqlalchemy import Connection, case, select
+from sqlalchemy import Connection, bindparam, case, select
 
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
@@ -19,6 +19,12 @@ from parkstill_server.sites.tables import layouts
 
 # Footage that resumes, or is followed by the first layout, within this time had an outage.
 _LONGEST_OUTAGE = 60 * clock.DAY
+_REPLAYED_DAYS = (
+    select(replays, layouts.c.created_at)
+    .join(layouts, (layouts.c.camera_pk == replays.c.camera_pk) & (layouts.c.version == 1))
+    .where(replays.c.camera_pk.in_(bindparam("cameras")))
+    .order_by(replays.c.camera_pk, replays.c.day)
+)
 
 type Span = tuple[int, int]
 
@@ -53,13 +59,8 @@ def record_replay(connection: Connection, camera_pk: int, times: Sequence[int]) 
 def replayed_spans(connection: Connection, camera_pks: Sequence[int]) -> dict[int, list[Span]]:
     """Returns by camera the spans in which it counts, in order and apart."""
     spans: dict[int, list[Span]] = defaultdict(list)
-    query = (
-        select(replays, layouts.c.created_at)
-        .join(layouts, (layouts.c.camera_pk == replays.c.camera_pk) & (layouts.c.version == 1))
-        .where(replays.c.camera_pk.in_(camera_pks))
-        .order_by(replays.c.camera_pk, replays.c.day)
-    )
-    for camera_pk, group in groupby(connection.execute(query), lambda row: row.camera_pk):
+    days = connection.execute(_REPLAYED_DAYS, {"cameras": camera_pks})
+    for camera_pk, group in groupby(days, lambda row: row.camera_pk):
         own, rows = spans[camera_pk], list(group)
         for row, following in zip_longest(rows, rows[1:]):
             joins = own and row.first_at <= own[-1][1]

@@ -4,12 +4,13 @@ Stays, and the history of a kind of space, are worked out from them until they t
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from compression import zstd
+from functools import cache
 from statistics import median
 
 import numpy as np
-from sqlalchemy import Connection, delete, select, tuple_, update
+from sqlalchemy import Connection, bindparam, delete, select, tuple_, update
 
 from parkstill_server.base import clock
 from parkstill_server.base.database import Database, replacing
@@ -22,6 +23,16 @@ CHANGES_DELETED = rollups.c.sealed & (rollups.c.summed_at == NEVER)
 """Finds the days that have only totals left. That time keeps them out of every search by age."""
 _STORED = np.dtype("<u4")
 _DELETED_AT_ONCE = 200
+_STORED_DAYS = (
+    select(*day_changes.c["day", "packed"])
+    .join(rollups, (rollups.c.lot_id == bindparam("lot")) & (rollups.c.day == day_changes.c.day))
+    .where(
+        day_changes.c.lot_id == bindparam("lot"),
+        day_changes.c.day.between(bindparam("first"), bindparam("last")),
+        rollups.c.summed_at.is_not(None),
+    )
+    .order_by(day_changes.c.day)
+)
 
 
 def store_changes(connection: Connection, lot_id: str, day: int, changes: Changes) -> None:
@@ -54,30 +65,29 @@ def _pack(changes: Changes, midnight: int) -> bytes:
     return zstd.compress(header + b"\n" + columns.tobytes())
 
 
-def lot_changes(connection: Connection, lot_id: str, start: int, end: int) -> Changes:
+def lot_changes(
+    connection: Connection,
+    lot_id: str,
+    start: int,
+    end: int,
+    is_wanted: Callable[[str], bool] | None = None,
+) -> Changes:
     """Returns a lot's changes in a range: as stored where they are, and else from its reports."""
-    stored = connection.execute(
-        select(*day_changes.c["day", "packed"])
-        .join(rollups, (rollups.c.lot_id == lot_id) & (rollups.c.day == day_changes.c.day))
-        .where(
-            day_changes.c.lot_id == lot_id,
-            day_changes.c.day.between(start // clock.DAY, (end - 1) // clock.DAY),
-            rollups.c.summed_at.is_not(None),
-        )
-        .order_by(day_changes.c.day)
-    ).all()
-    lot = LotReports(connection, lot_id)
-    if not stored:
-        return lot.changes(start, end)
+    bounds = {"lot": lot_id, "first": start // clock.DAY, "last": (end - 1) // clock.DAY}
+    stored = connection.execute(_STORED_DAYS, bounds).all()
+    lot_reports = cache(lambda: LotReports(connection, lot_id))
     parts, reached = [], start
     for day, packed in stored:
         if reached < day * clock.DAY:
-            parts.append(lot.changes(reached, day * clock.DAY))
+            parts.append(lot_reports().changes(reached, day * clock.DAY))
         parts.append(_unpack(packed, day * clock.DAY))
         reached = (day + 1) * clock.DAY
-    if reached < end:
-        parts.append(lot.changes(reached, end))
-    return _joined(parts, start, end)
+    if reached < end or not stored:
+        parts.append(lot_reports().changes(reached, end))
+    if is_wanted:
+        is_wanted = cache(is_wanted)
+        parts = [part.only(is_wanted) for part in parts]
+    return _joined(parts, start, end) if stored else parts[0]
 
 
 def _unpack(packed: bytes, midnight: int) -> Changes:
