@@ -47,9 +47,11 @@ def import_counts(
     else:
         by_name = read_many_counts(data, lambda name: ZoneInfo(target_of(name).timezone))
     names: dict[str, str] = {}
-    for name in by_name:
+    for name in list(by_name):
         if (other := names.setdefault(target_of(name).id, name)) != name:
-            raise InputError(f"the file's lots {other!r} and {name!r} would be one: rename one")
+            if folded(other) != folded(name):
+                raise InputError(f"the file's lots {other!r} and {name!r} would be one: rename one")
+            by_name[other] += by_name.pop(name)
     for name, counts in by_name.items():
         yield _send(client, target_of(name), counts)
 

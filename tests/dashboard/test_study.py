@@ -58,8 +58,9 @@ def test_a_planner_sets_lots_up_and_studies_a_district(admin, server):
     expect(figure(page, "Occupancy")).to_have_text("72.9%")
     expect(study).to_contain_text("+52.9 pts, was 20.0%")
     expect(figure(page, "Overstays")).to_have_text("50.0%")
-    pins = study.locator(".pin-text").all_inner_texts()
-    assert sorted(pins) == ["(100%)", "(28%)", "?", "×"]
+    expect(study.locator(".pin")).to_have_count(4)
+    listed = ["1Garage(100%)", "2Kerb(28%)", "3shutClosed", "4silentNot seen"]
+    expect(study.locator(".map-list li")).to_have_text(listed)
     for lot, words in (("shut", "Closed"), ("silent", "Not seen")):
         expect(study.get_by_role("row", name=lot)).to_contain_text(words)
 

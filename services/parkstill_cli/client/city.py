@@ -54,6 +54,8 @@ class Figures:
     spaces: int
     occupancy_rate: float | None
     coverage: float
+    closed_share: float
+    hours_known: float
     hours_above: float
     median_minutes: int | None
     charging_turnover: float | None

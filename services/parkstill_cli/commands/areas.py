@@ -153,7 +153,15 @@ def _print_study(study: Study) -> None:
 
 
 def _cells(figures: Figures) -> list[object]:
+    if figures.closed_share == 1:
+        return [figures.spaces, "closed", *[None] * 5]
     shares = (figures.occupancy_rate, figures.coverage, figures.overstay_rate)
     rate, seen, overstays = (None if share is None else f"{share:.1%}" for share in shares)
     stays = figures.median_minutes, figures.charging_turnover, overstays
-    return [figures.spaces, rate, seen, figures.hours_above, *stays]
+    return [
+        figures.spaces,
+        rate,
+        seen,
+        figures.hours_above if figures.hours_known else None,
+        *stays,
+    ]

@@ -31,7 +31,7 @@ from parkstill_server.occupancy.present import (
     rate_of,
     snapshots_of,
 )
-from parkstill_server.occupancy.tables import reports
+from parkstill_server.occupancy.tables import latest_counts, reports
 from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.lots import LotFilter, list_lots
 from parkstill_server.sites.tables import cameras
@@ -114,6 +114,8 @@ def overview_of(
     lots = lots if troubled else lots[: page.limit]
     problems = problems_of(connection, [lot.id for lot in lots])
     faulty = {id_ for id_, found in problems.items() if any(p["code"] != DARK for p in found)}
+    if troubled:
+        faulty |= _with_no_recent_count(connection, layouts)
     lots = [lot for lot in lots if lot.id in faulty or not troubled][: page.limit]
     snapshots = snapshots_of(connection, layouts, [lot.id for lot in lots])
     trends = _trends(connection, snapshots) if with_trends else {id_: [] for id_ in snapshots}
@@ -131,6 +133,15 @@ def overview_of(
         }
         for lot in lots
     ]
+
+
+def _with_no_recent_count(connection: Connection, layouts: LayoutCache) -> set[str]:
+    counted = connection.scalars(select(latest_counts.c.lot_id)).all()
+    return {
+        lot_id
+        for lot_id, snapshot in snapshots_of(connection, layouts, counted).items()
+        if snapshot.count and snapshot.counts()["unknown"]
+    }
 
 
 def _trends(connection: Connection, snapshots: Mapping[str, Snapshot]) -> dict[str, list[Counts]]:

@@ -30,7 +30,7 @@ def run(server):
 def test_from_a_file_of_counts_to_a_study(server, run, tmp_path):
     file = tmp_path / "counts.csv"
     rows = ["Old Mill;2025-07-01 09:00;9;10", "quay;2025-07-01 09:00;-1;30"]
-    file.write_text("\n".join(["lot;observed_at;occupied;capacity", *rows, rows[0]]))
+    file.write_text("\n".join(["lot;observed_at;occupied;capacity", *rows, rows[0].upper()]))
     run("lot add q1 --name Quay --timezone Europe/Rome")
     with pytest.raises(ParkstillError, match="no lot 'Old Mill': give --timezone"):
         run("counts import", file)

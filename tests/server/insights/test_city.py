@@ -153,6 +153,7 @@ def test_every_table_fits_its_schema_and_exports_as_text(api, backend, work):
     api.call("POST", "lots/a/closures", json=closure)
     api.call("PUT", "cameras/extra/health", json={"faults": [{"code": "moved", "detail": "+A1"}]})
     api.call("POST", "readers", json={"id": "planner"})
+    api.call("POST", "accounts", json={"id": "ann", "name": "=Ann", "role": "planner"})
     api.add_camera("cam", layout_of("1"))
     rules = {"district": "=North", "time_limit_minutes": 1}
     api.call("PUT", "lots/lot", json=api.get("lots/lot") | rules)

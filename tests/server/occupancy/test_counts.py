@@ -69,7 +69,9 @@ def test_a_counted_lot_is_in_the_present_and_the_feeds(api, skip_ahead):
     assert set(hours(api, start=ago(hours=3))) == {(0, 0, 0)}
     assert api.get("lots/lot/history")["buckets"][-1]["closed"] == 40
     api.call("DELETE", f"lots/lot/closures/{closure['id']}")
+    assert api.get("overview", troubled=True) == []
     skip_ahead(minutes=90)
+    assert [lot["id"] for lot in api.get("overview", troubled=True)] == ["lot"]
     assert api.counts() == (0, 0, 40)
 
 

@@ -66,7 +66,7 @@ function drawLots(rows, query) {
   if (rows.length > 0) return [table(COLUMNS, rows), stackedLegend()];
   if (query.q) return emptyState("lot", "No lot matches", "Try a part of its name or its id.");
   if (query.troubled === "true") {
-    return emptyState("good", "Nothing is wrong", "No lot has a camera that needs attention.");
+    return emptyState("good", "Nothing is wrong", "No camera and no barrier needs attention.");
   }
   return isOperator() && hasAllLots()
     ? emptyState("lot", "No lots yet", "Add a lot, then a camera that sees it.", addLotButton())

@@ -14,7 +14,9 @@ export function cityMap(polling) {
   map.hidden = true;
   function draw({ features }) {
     const lots = features.map((feature) => feature.properties);
-    map.show(lots.sort((one, other) => other.capacity - one.capacity).map((lot) => pinOf(lot)));
+    // Where pins crowd, those with the most spaces seen keep their figure.
+    const seen = (lot) => lot.occupied + lot.empty;
+    map.show(lots.sort((one, other) => seen(other) - seen(one)).map((lot) => pinOf(lot)));
     return null;
   }
   // The map stays outside the panel, whose redrawing would cut a drag short.

@@ -36,7 +36,7 @@ function draw({ lots, overstays, note }, columns) {
   }
   if (overstays.length === 0) {
     const advice = "Spaces that are not seen, and hours with no charging, are not judged.";
-    return emptyState("good", "No space is seen past its limit", advice);
+    return emptyState("clock", "No space is seen past its limit", advice);
   }
   const more = overstays.length - MOST_SHOWN;
   return [

@@ -6,7 +6,7 @@ import { percent } from "../../format.js";
 import { legend } from "../../parts/space_shapes.js";
 
 const DAYS = { weekdays: "Monday to Friday", saturday: "Saturday", sunday: "Sunday" };
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 190, 36, 286, 8, 168];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 196, 36, 286, 8, 168];
 const x = (hour) => LEFT + ((RIGHT - LEFT) * hour) / 24;
 const stateOfHour = (hour) => stateOf(readingOfRates(hour));
 const y = (rate) => BOTTOM - (BOTTOM - TOP) * rate;
@@ -34,7 +34,7 @@ function chart(title, now, then, threshold) {
     svg("text.end", { x: LEFT - 6, y: y(rate) + 4 }, percent(rate)),
   ]);
   const ticks = [0, 6, 12, 18, 24].map((hour) =>
-    svg("text", { x: x(hour), y: HEIGHT - 3 }, `${String(hour).padStart(2, "0")}:00`),
+    svg("text", { x: x(hour), y: HEIGHT - 9 }, `${String(hour).padStart(2, "0")}:00`),
   );
   const runs = runsOf(now);
   const said = runs.flat().map(({ hour, occupancy_rate: rate }) => `${hour}:00 ${percent(rate)}`);

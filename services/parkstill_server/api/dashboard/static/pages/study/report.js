@@ -19,17 +19,18 @@ export function report(study, signal) {
   const { period, against, threshold } = study;
   const names = [period, against].map((each) => each && periodName(each, study.timezone));
   const measures = measuresOf(study);
+  const compared = (gap, show) => (gap ? `${gap}, was ${show(against.whole)}` : "not comparable");
   const tiles = measures.map(({ label, show, change, note }) => [
     label,
     show(period.whole),
-    against ? `${change(period.whole, against.whole)}, was ${show(against.whole)}` : note,
+    [note, against && el("strong", compared(change(period.whole, against.whole), show))],
   ]);
   const map = studyMap(period.lots, threshold, signal);
   return el(
     "article.study",
     titleBlock(study, names),
     section("In brief", null, el("ul.findings", findings(study, names[1])), figures(...tiles)),
-    map && section("Where it is busy", "Each lot's mean occupancy.", map),
+    map && section("Where it is busy", "The lots are numbered by their mean occupancy.", map),
     section(
       "Occupancy by hour",
       "The mean at each hour of the day.",

@@ -19,15 +19,13 @@ export function districtTable({ period, against }, measures) {
 }
 
 export function lotTable({ period, against }, measures) {
-  const rows = period.lots.map((now, at) => ({
-    name: el("a", { href: `#/lots/${now.lot}` }, now.name),
+  const before = new Map(against?.lots.map((lot) => [lot.lot, lot]));
+  const rows = busiestFirst(period.lots).map((now, at) => ({
+    name: el("a", { href: `#/lots/${now.lot}` }, `${at + 1}. ${now.name}`),
     detail: aboutLot(now),
     now,
-    then: against?.lots[at],
+    then: before.get(now.lot),
   }));
-  // A lot of which little was seen comes after the others, however full that part was.
-  const rank = ({ now }) => (now.occupancy_rate ?? -1) + (stateOfRow(now) === "seen" ? 2 : 0);
-  rows.sort((one, other) => rank(other) - rank(one));
   const node = el("div.stack", table("Lot", rows.slice(0, LOTS_AT_FIRST), measures));
   if (rows.length > LOTS_AT_FIRST) {
     const all = button("Show all", () => fill(node, table("Lot", rows, measures)));
@@ -35,6 +33,12 @@ export function lotTable({ period, against }, measures) {
     node.append(el("p.actions.muted", shown, all));
   }
   return node;
+}
+
+/** A lot of which little was seen comes after the others, however full that part was. */
+export function busiestFirst(lots) {
+  const rank = (lot) => (lot.occupancy_rate ?? -1) + (stateOfRow(lot) === "seen" ? 2 : 0);
+  return lots.toSorted((one, other) => rank(other) - rank(one));
 }
 
 function aboutLot({ district, placement, time_limit_minutes: limit, coverage, arrivals }) {
@@ -46,7 +50,7 @@ function aboutLot({ district, placement, time_limit_minutes: limit, coverage, ar
 function table(subject, rows, measures) {
   const headings = [subject, "Spaces", ...measures.map(({ label }) => label)];
   function cell({ key, show, change }, now, then) {
-    const gap = then && now[key] !== null && change(now, then);
+    const gap = then && change(now, then);
     if (key !== "occupancy_rate") return el("td", show(now), gap && el("small", gap));
     if (now[key] === null) return el("td", STATES[stateOfRow(now)]);
     const bar = el("span.bar", { "--share": now[key] });
