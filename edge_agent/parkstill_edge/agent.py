@@ -17,7 +17,7 @@ from parkstill_edge.faults import ActiveFaults
 from parkstill_edge.observer import Observer, unknown_report
 from parkstill_edge.settings import Settings
 from parkstill_edge.sources.capture import Capture, Outage
-from parkstill_edge.sources.opening import is_camera, open_source, public_name
+from parkstill_edge.sources.opening import await_source, is_camera, open_source, public_name
 from parkstill_edge.store import AgentStore, StoreError
 from parkstill_edge.uplink.camera import Uplink
 from parkstill_edge.uplink.masking import FrameMasker
@@ -72,7 +72,9 @@ class Agent:
             store = stack.enter_context(closing(AgentStore(settings.store_path)))
             if store.was_damaged:
                 self._faults.set("reset", "the agent's file was damaged: its outbox is lost")
-            source = open_source(settings, store, self._clock, self.stop)
+            # A site goes on without the camera, so only its fault would tell the operator.
+            opening = await_source if self._link and not settings.once else open_source
+            source = opening(settings, store, self._clock, self.stop)
             stack.callback(source.close)
             if settings.mqtt:
                 self._publisher = stack.enter_context(closing(self._open_publisher()))

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
-from statistics import mean, median
+from statistics import fmean, median
 from typing import Literal
 
 import numpy as np
@@ -47,13 +47,13 @@ class DriftMonitor:
             if len(record.recent) > RECENT_DAYS:
                 record.first = [*record.first, record.recent.pop(0)][:FIRST_DAYS]
             record.day, record.doubt, record.frames = day, 0, 0
-        record.doubt += float(np.minimum(known, 1 - known).mean())
+        record.doubt += 0.5 - float(abs(known - 0.5).sum()) / known.size
         record.frames += 1
 
     def warning(self) -> str | None:
         if len(self._record.first) < RECENT_DAYS:
             return None
-        usual, recent = mean(self._record.first), median(self._record.recent)
+        usual, recent = fmean(self._record.first), median(self._record.recent)
         if recent < max(2 * usual, usual + MIN_RISE):
             return None
         return (

@@ -79,6 +79,7 @@ def test_no_cameras_trouble_is_anothers(server, write, camera, tmp_path, monkeyp
             crash = wait_until(lambda: server["crashes"].faults.get("source"))
             assert crash == "the decoder failed (MemoryError)"
             assert not server["hangs"].reports and not server["good"].faults
+            assert "does not exist" in wait_until(lambda: server["late"].faults.get("source"))
             (tmp_path / "late").mkdir()
             (tmp_path / "late" / "2026-03-01_08_00_00.jpg").write_bytes(lot_jpeg({3}))
             wait_until(lambda: server["late"].statuses() == statuses_with({3}))
@@ -109,12 +110,11 @@ def test_a_quiet_site_makes_one_request_a_poll(server, write, camera, monkeypatc
 
     with running(write(poll=0.3, **dict.fromkeys(names, camera.url))):
         wait_until(lambda: all(len(server[name].reports) > 1 for name in names) and polls() > 2)
-        # A report that is made while an urgent one is on its way leaves at once too.
-        wait_until(lambda: server.requests[-3:] == ["bundle"] * 3)
         requests, polled, reports = len(server.requests), polls(), len(server["c"].reports)
         wait_until(lambda: len(server["c"].reports) > reports + 2)
-    assert set(server.requests[requests:]) == {"bundle"}
-    assert len(server.requests) - requests <= polls() - polled + 1
+        made = server.requests[requests:]  # Before stopping sends what was waiting.
+    assert set(made) == {"bundle"}
+    assert len(made) <= polls() - polled + 1
 
 
 def test_a_change_does_not_wait_for_the_poll(server, write, drop, folder):

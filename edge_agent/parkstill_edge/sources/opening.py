@@ -8,13 +8,14 @@ from parkstill_core.errors import InputError
 from parkstill_edge.clock import Clock
 from parkstill_edge.settings import CameraSettings, Settings
 from parkstill_edge.sources.camera import CameraConnection, watch_camera
-from parkstill_edge.sources.capture import Source
+from parkstill_edge.sources.capture import Outage, Source
 from parkstill_edge.sources.recorded import replay_file, watch_folder
 from parkstill_edge.sources.snapshot import SnapshotCamera
 from parkstill_edge.sources.tls import rtsps_options
 from parkstill_edge.store import AgentStore
 
 DEFAULT_INTERVAL = 5.0
+_AWAIT_SECONDS = 1
 _DEVICES = ("/dev/video", "/dev/v4l/")
 _ADDRESS = re.compile(r"\w+://(?:[^/?#]*@)?(?P<host>(?:[\w.-]+|\[[\w:]+\])(?::\d+)?)([/?#][^@]*)?")
 
@@ -53,6 +54,21 @@ def open_source(
     if path.is_dir():
         return watch_folder(path, settings, store, stop)
     return replay_file(path, interval, store, stop)
+
+
+def await_source(
+    settings: Settings, store: AgentStore, clock: Clock, stop: threading.Event
+) -> Source:
+    """Like `open_source`, but what that refuses is an outage: a folder may yet be mounted."""
+    while not stop.is_set():
+        try:
+            source = open_source(settings, store, clock, stop)
+        except InputError as error:
+            yield Outage(str(error))
+            stop.wait(_AWAIT_SECONDS)
+        else:
+            yield from source
+            return
 
 
 def open_camera(settings: CameraSettings, interval: float) -> CameraConnection:

@@ -58,13 +58,21 @@ class SnapshotCamera:
         try:
             return self._fetch(time.monotonic() + self._timeout)
         except httpx2.HTTPError as error:
-            cause = tls_failure(error) or f"no picture from the camera ({type(error).__name__})"
+            cause = tls_failure(error) or f"no picture from the camera: {self._cause_of(error)}"
             raise SourceError(cause) from None
         except KeyError, NotImplementedError, ValueError:
             raise SourceError("the camera asks for a kind of Digest login not supported") from None
 
     def close(self) -> None:
         self._http.close()
+
+    def _cause_of(self, error: httpx2.HTTPError) -> str:
+        """In words of our own, since the error's may quote the address and its password."""
+        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return "nothing answers at its address"
+        if isinstance(error, httpx2.TimeoutException):
+            return f"it was silent for {self._timeout:g} s"
+        return "its answer broke off, or is not HTTP"
 
     def _fetch(self, deadline: float) -> bytes:
         """Follows redirects itself: a Digest login is made for one path, and httpx2 keeps it."""

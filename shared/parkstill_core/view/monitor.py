@@ -238,6 +238,8 @@ class ViewMonitor:
 
     def _fills(self, cells: Cells, share: float) -> NDArray[np.bool_]:
         """The spaces that have that share of their box in `cells`."""
+        if not cells.any():
+            return np.zeros(len(self._boxes), np.bool_)
         sums = cv2.integral(cells.view(np.uint8))
         return np.asarray((sums[self._corners] * self._weights).sum(axis=0) >= share)
 

@@ -97,7 +97,7 @@ def test_an_mjpeg_address_gives_its_first_picture():
 
 def test_a_camera_that_hangs_is_given_up_on():
     release = threading.Event()
-    with pytest.raises(SourceError, match="Timeout"):
+    with pytest.raises(SourceError, match="silent for"):
         grab(lambda _: release.wait(30) and None, timeout=0.2)
     release.set()
 
