@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 from parkstill_core.layouts.layout import shifted
 from parkstill_core.view.monitor import ViewMonitor
+from parkstill_core.wire.privacy import Privacy
 from parkstill_core.wire.protocol import LayoutView, VersionedLayout
 from parkstill_edge.active_config import ActiveConfig
 from parkstill_edge.observer import Observer
@@ -48,4 +50,13 @@ def test_which_view_a_new_layout_is_checked_against(tmp_path, restart, second, f
             observer.save()
             observer = Observer(store)
         observer.observe(MOVED, AT, second)
+    assert (observer.view_fault and observer.view_fault.code) == fault
+
+
+@pytest.mark.parametrize(("erased", "fault"), [([(0, 1)], "moved"), ([(0, 2**42)], None)])
+def test_it_forgets_a_view_that_it_learnt_in_an_erased_period(tmp_path, erased, fault):
+    with closing(AgentStore(tmp_path / "agent.db")) as store:
+        observer, first = Observer(store), config(LAYOUT, 1, since=1)
+        observer.observe(LOT, AT, first)
+        observer.observe(MOVED, AT, replace(first, privacy=Privacy(erased=erased)))
     assert (observer.view_fault and observer.view_fault.code) == fault

@@ -60,14 +60,14 @@ def erase(
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:
-    """Erase the frames taken from --start until before --end. History and students stay."""
+    """Erase the frames and crops from --start until before --end. History and students stay."""
     if not yes:
-        question = f"Erase the frames of camera {camera} from {start} until before {end}?"
+        question = f"Erase the pictures of camera {camera} from {start} until before {end}?"
         typer.confirm(question, abort=True, err=True)
     erased = connect_to(server, data_dir).erase_frames(camera, start, end)
     warn(f"Frames erased: {erased.frames}.")
     if erased.crop_sheets:
-        warn(f"The spot checks' crops of {erased.crop_sheets} frames went too.")
+        warn(f"Frames whose crops were erased: {erased.crop_sheets}.")
     if erased.files_left:
         warn(f"Files that the server is still deleting: {erased.files_left}.")
 

@@ -79,5 +79,8 @@ async function erasePeriod(path, lot) {
   ];
   const send = (period) => call("DELETE", `${path}/frames`, undefined, period);
   const erased = await ask("Erase a period?", fields, "Erase", send, "danger");
-  if (erased) toast(`Erased ${plural(erased.frames, "frame")}.`);
+  if (!erased) return;
+  const { frames, crop_sheets: sheets } = erased;
+  const crops = sheets > 0 ? `, and the crops of ${plural(sheets, "frame")}` : "";
+  toast(`Erased ${plural(frames, "frame")}${crops}.`);
 }
