@@ -2,8 +2,7 @@
 
 python benchmarks/pad_accuracy.py DATA WORK [shipped|scores|paper|weak|ablation|precisions ...]
 
-DATA holds the public data sets. `shipped` overwrites the model in the package, and leaves in WORK
-the FP32 file that `precisions` reads. Its second half alone is `drawn`.
+DATA holds the public data sets. `shipped` overwrites the model in the package.
 """
 
 import csv
@@ -61,10 +60,6 @@ class Benchmark:
     def shipped(self) -> None:
         filmed = self._train("filmed", self.training, FILMED_STEPS)
         parkstill_pad("export", filmed, "--out", self.work / "filmed-fp16.onnx")
-        self.drawn()
-
-    def drawn(self) -> None:
-        """Runs the second half of `shipped`, from the file that the first left in WORK."""
         start = f"--start-from={self.work / 'filmed-fp16.onnx'}"
         model = self._train("shipped", self.training, DRAWN_STEPS, "--h-pads", start)
         parkstill_pad("export", model, "--out", PAD_MODEL)
@@ -94,8 +89,7 @@ class Benchmark:
         parkstill_pad("ablate", *self.training, *self.no_pad, *test, "--steps", ABLATION_STEPS)
 
     def precisions(self) -> None:
-        model, calibration = self.work / "shipped.onnx", each("--calibrate", self.training)
-        parkstill_pad("precisions", *self.test, "--model", model, *calibration)
+        parkstill_pad("precisions", *self.test, *each("--calibrate", self.training))
 
     def _train(self, name: str, data: list[Path], steps: int, *options: str) -> Path:
         model = self.work / f"{name}.onnx"

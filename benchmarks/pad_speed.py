@@ -1,8 +1,8 @@
 """Frame to box on one thread, beside the paper's network and torchvision's SSDLite.
 
-python benchmarks/pad_speed.py FRAMES [PAPER_MODEL]
+python benchmarks/pad_speed.py FRAMES
 
-Without PAPER_MODEL the paper's network is untrained, which does not change its forward pass.
+The paper's network is untrained, which does not change its forward pass.
 """
 
 import io
@@ -34,7 +34,7 @@ class SsdForward(torch.nn.Module):
         return list(self.ssd.head(list(self.ssd.backbone(frames).values())).values())
 
 
-def main(footage: Path, paper_model: Path | None = None) -> None:
+def main(footage: Path) -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     ssd, example, file = SsdForward().eval(), torch.rand(1, 3, 320, 320), io.BytesIO()
@@ -43,7 +43,7 @@ def main(footage: Path, paper_model: Path | None = None) -> None:
     session = open_session(file.getvalue())
     untrained = PaperNetwork()
     untrained.in_colour = False  # As the shipped model is.
-    paper = PadDetector(paper_model or export_pad(untrained))
+    paper = PadDetector(export_pad(untrained))
     rivals = {
         "The shipped model, frame to box": PadDetector().detect,
         "The paper's network, frame to box": paper.detect,
@@ -61,4 +61,4 @@ def main(footage: Path, paper_model: Path | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]))

@@ -83,13 +83,14 @@ class PadSearch:
         if not self.second_look:
             return next(iter(self._look(frame, whole, self.side, THRESHOLD)), None)
         seen = []
-        for pad in filter(None, (self._confirm(frame, box) for box in self._leads(frame, whole))):
+        confirmed = (self._confirm(frame, box) for box in self._candidates(frame, whole))
+        for pad in filter(None, confirmed):
             if pad.confidence > self.enough:
                 return pad
             seen.append(pad)
         return max(seen, key=lambda pad: pad.confidence, default=None)
 
-    def _leads(self, frame: Pixels, whole: Box) -> Iterator[Box]:
+    def _candidates(self, frame: Pixels, whole: Box) -> Iterator[Box]:
         """Yields the places worth a second look. The last is for a pad that is very near."""
         for side, most in ((self.side, _MOST_LOOKS), (_WIDE_SIDE, 1)):
             faint = self._look(frame, whole, side, _FAINT)
