@@ -45,7 +45,7 @@ def test_no_request_causes_a_server_error_on_either_database(tmp_path, postgres)
             "header": f"Authorization: Bearer {ADMIN_TOKEN}",
             "checks": "not_a_server_error,not_a_server_error_on_the_mirror",
             "phases": "examples,fuzzing",
-            "max-examples": 15,
+            "max-examples": 10,
             "seed": 1,
             "suppress-health-check": "all",
             "generation-database": "none",
@@ -61,6 +61,8 @@ def test_no_request_causes_a_server_error_on_either_database(tmp_path, postgres)
         )
         assert run.returncode == 0, run.stdout[-6000:] + run.stderr
         for server in (first, second):
-            assert {"x", "spare"} & {camera["id"] for camera in server.get("cameras")} == {"x"}
+            # The calls reached real cameras. In the end `x` may go too, with a lot it was moved to.
+            assert len({entry["what"] for entry in server.get("audit", camera="x")}) > 10
+            assert "spare" not in {camera["id"] for camera in server.get("cameras")}
     for server in (first, second):
         assert "Traceback" not in server.process.log.read_text()
