@@ -114,13 +114,16 @@ def test_unchecked_spaces_are_marked_until_they_are_saved(admin, server, finder,
     assert len(saved(server, "gate")) == 30
 
 
-def test_a_view_with_no_parking_says_so(admin, server, finder, post):
+def test_a_view_with_no_parking_says_so_and_can_be_started_again(admin, server, finder, post):
     finder.spaces, finder.informal = [], []
     server.add_camera("lawn", lot="park")
     post("lawn", None)
     visit(admin, "/cameras/lawn", "lawn")
     expect(admin.get_by_text("No parking was found in this view")).to_be_visible()
     expect(admin.get_by_role("button", name="Accept")).to_have_count(0)
+    press(admin, "Start again")
+    confirm(admin, "Start again")
+    expect(admin.get_by_text("Waiting for the first frame")).to_be_visible()
 
 
 def test_find_spaces_adds_what_is_missing(admin, server, finder, work, simulated):

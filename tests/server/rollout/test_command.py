@@ -103,6 +103,7 @@ def test_mistakes_are_seen_and_mended(run, api, work):
     run("alert", "acknowledge", "1")
     assert "moved  admin token" in run("alert", "list")
     assert "name: must not be empty" in run("camera", "rename", "gate", " ")
+    assert "has spaces already" in run("camera", "find-again", "gate", "--yes")
     assert "has the camera gate" in run("lot", "delete", "nrth", "--yes")
     assert "with all its history" in run("camera", "move", "gate", "north", "--with-history")
     run("lot", "delete", "nrth", "--yes")
