@@ -103,7 +103,7 @@ class SetupCheck:
         )
         try:
             if assignment.layout_version is None:
-                yield CheckResult("layout", True, "none yet: draw one on the saved picture")
+                yield CheckResult("layout", True, "none yet: the server finds the spaces")
                 return
             layout = client.layout()
             self._config = assigned_config(assignment, layout, None)

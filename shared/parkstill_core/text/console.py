@@ -10,6 +10,8 @@ from parkstill_core.errors import ParkstillError, first_problem
 
 def run_command(app: Callable[[], object]) -> None:
     """Runs a Typer app, turning a failure that the user can mend into one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except ParkstillError as error:
