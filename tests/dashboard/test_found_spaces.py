@@ -121,6 +121,7 @@ def test_a_view_with_no_parking_says_so_and_can_be_started_again(admin, server, 
     visit(admin, "/cameras/lawn", "lawn")
     expect(admin.get_by_text("No parking was found in this view")).to_be_visible()
     expect(admin.get_by_role("button", name="Accept")).to_have_count(0)
+    expect(admin.get_by_text("Least certain labels")).to_be_hidden()
     press(admin, "Start again")
     confirm(admin, "Start again")
     expect(admin.get_by_text("Waiting for the first frame")).to_be_visible()

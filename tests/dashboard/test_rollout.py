@@ -16,10 +16,14 @@ from sqlalchemy import update
 from parkstill_cli.rollout.sheet import read_sheet
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import decode_image, encode_jpeg
+from parkstill_learning.gate.report import GateReport
 from parkstill_server.alerts.log import log_alerts
 from parkstill_server.backend import Backend
 from parkstill_server.base.settings import Settings
+from parkstill_server.learning.releases import release_model
 from parkstill_server.learning.tables import frames
+from parkstill_server.learning.training_records import add_training
+from parkstill_server.sites.cameras import get_camera
 from tests.cli.rollout import sheets
 from tests.dashboard.browsing import confirm, press, visit
 from tests.server.conftest import ago, layout_of
@@ -211,3 +215,21 @@ def test_a_reload_shows_the_way_back_to_the_command(admin, server):
       return [0, 1 / 300, 0.5, 299 / 300, 1].map((share) => percent(share)).join(" ");
     }"""
     assert admin.evaluate(shares) == "0% 1% 50% 99% 100%"
+
+
+def test_a_live_cameras_fault_is_not_shown_by_a_frame_of_its_last_night(admin, server, simulated):
+    server.add_camera("covered", layout_of("A"), lot="covered")
+    server.post_frame("covered", simulated[1][0][1], ago(hours=12))
+    with (
+        closing(Backend(Settings(data_dir=server.process.log.parent))) as backend,
+        backend.database.write() as connection,
+    ):
+        pk = get_camera(connection, "covered").pk
+        connection.execute(update(frames).where(frames.c.camera_pk == pk).values(stage="unusable"))
+        release = release_model(backend.store, connection, pk, b"model")
+        add_training(connection, pk, [], GateReport(passed=True, reason="It agrees."), release)
+    server.call(
+        "PUT", "cameras/covered/health", json={"faults": [{"code": "blind", "detail": "x"}]}
+    )
+    visit(admin, "/cameras/covered", "covered")
+    expect(admin.get_by_text("The fault is not shown here.")).to_be_visible()

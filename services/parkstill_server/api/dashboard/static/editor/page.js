@@ -31,7 +31,9 @@ export default async function editorPage({ id, query, signal }) {
     find(`${path}/frames/latest`),
   ]);
   const proposed = hasMoved(camera) ? null : await proposedStart(camera, query);
-  const frame = proposed?.frame ?? privacy.picture ?? newest;
+  // A dark frame is nothing to draw on, but a moved camera's earlier ones show the wrong view.
+  const clear = newest?.unusable && !hasMoved(camera) ? await find(`${path}/labels/latest`) : null;
+  const frame = proposed?.frame ?? privacy.picture ?? clear ?? newest;
   const [layout, picture] = await Promise.all([
     proposed?.layout ?? (camera.layout_version && get(`${path}/layout`)),
     // Spaces can still be edited if the frame's file is gone.

@@ -10,6 +10,8 @@ import { panel, redraw } from "./panel.js";
 import { ProposalPicture } from "./proposal_picture.js";
 import { legend } from "./space_shapes.js";
 
+const FEW_FRAMES = 8;
+
 /** `above` draws what belongs over it, from the camera. */
 export function proposalPanel(id, { onAccept, above = () => null, ...polling }) {
   const path = `cameras/${id}`;
@@ -115,7 +117,10 @@ function verdict(camera, { spaces, ignored_areas: areas, frames_seen: seen, max_
   if (spaces.length > 0) {
     const later = "If you do nothing, they are adopted after the camera's second day";
     const published = lot.published ? ", and published with the lot." : ".";
-    return notice("good", `Found ${plural(spaces.length, "space")}.`, later + published);
+    const title = `Found ${plural(spaces.length, "space")}.`;
+    if (seen >= FEW_FRAMES) return notice("good", title, later + published);
+    const early = "This is a first look. It improves with more frames, until you accept it. ";
+    return notice("info", title, early + later + published);
   }
   const where = areas.length > 0 ? "outside the rubbed-out areas" : "in this view";
   const next =

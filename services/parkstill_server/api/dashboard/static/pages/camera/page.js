@@ -31,18 +31,26 @@ export default async function cameraPage({ id, signal }) {
   const load = () => Promise.all(paths.map((each) => get(each)));
   let latest = first;
   const labels = uncertainLabelsCard(id, lot, polling, () => latest.progress.frames_labelled);
+  const learnt = el(
+    "div.stack",
+    accuracyCard({ camera: id }),
+    spotChecksCard(id, lot, signal),
+    labels,
+  );
   function draw([camera, releases, problemsOfLot, waiting]) {
     latest = camera;
     const problems = problemsOfLot.filter((problem) => problem.camera === id);
     fill(status, stateBadge(camera, problems), uncheckedBadge(camera));
     if (isChecked(camera)) proposal?.remove();
+    const hasSpaces = camera.state !== "needs_layout";
+    learnt.hidden = !hasSpaces;
     redraw(verdicts, [
       healthCard(camera, problems),
-      gateCard(camera, lot),
+      hasSpaces && gateCard(camera, lot),
       readabilityCard(camera),
     ]);
     redraw(controls, [
-      releasesCard(camera, releases, lot, summary.refresh),
+      hasSpaces && releasesCard(camera, releases, lot, summary.refresh),
       settingsCard(camera, summary.refresh),
     ]);
     return [
@@ -75,7 +83,6 @@ export default async function cameraPage({ id, signal }) {
     ],
   });
   const pictured = el("div.pair.wide-left", view, verdicts);
-  const proof = [accuracyCard({ camera: id }), spotChecksCard(id, lot, signal)];
-  const content = [top, summary, proposal, pictured, proof, labels, controls];
+  const content = [top, summary, proposal, pictured, learnt, controls];
   return { title: first.name, content };
 }

@@ -25,6 +25,7 @@ export function progressSummary(camera) {
 }
 
 function day({ state, learning, days, progress: { days_labelled: labelled } }) {
+  if (state === "needs_layout") return "Its spaces";
   if (state === "live") return learning === "collecting" ? "Gathering crops" : "Done";
   if (learning === "retraining") return "Retraining";
   // A refusal at the gate makes it go on past its days.

@@ -25,8 +25,9 @@ export function teacherView(id, lot, polling, camera) {
     const isFaulty = camera().faults.some(({ code }) => VIEW_FAULTS.includes(code));
     if (!isFaulty) fresh = null;
     // A faulty frame gets no labels, so the labelled one would show a view that is gone.
-    const showsFault = newest?.unusable || (isFaulty && newest?.id !== labelled?.id);
-    const isOutdated = isFaulty && !fresh && !newest?.unusable && camera().serving === "release";
+    const isCurrent = newest && !isFromOnboarding(newest, camera());
+    const showsFault = isCurrent && (newest.unusable || (isFaulty && newest.id !== labelled?.id));
+    const isOutdated = isFaulty && !fresh && !showsFault && camera().serving === "release";
     return [fresh ?? (showsFault ? newest : (labelled ?? newest)), isOutdated];
   }
 
@@ -63,6 +64,11 @@ export function teacherView(id, lot, polling, camera) {
   }
   const node = panel(load, draw, polling);
   return node;
+}
+
+/** A camera goes live at midnight, so its last frame is often dark, and says nothing of today. */
+function isFromOnboarding(frame, { serving, release_training: training }) {
+  return serving === "release" && new Date(frame.captured_at) < new Date(training?.finished_at);
 }
 
 function overlay({ image_size: size, labels }) {
