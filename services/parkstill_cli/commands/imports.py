@@ -70,7 +70,8 @@ def import_spreadsheet(
             )
         typer.confirm("Import this?", abort=True, err=True)
 
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if plan.cameras:
+        out.mkdir(mode=0o700, parents=True, exist_ok=True)
     files = {site: site_files.SiteFile(out / site, address) for site in _by_site(plan) if site}
     for site, cameras in _by_site(client.import_rows(sheet.rows, timezone, renewed)).items():
         if site is None:
@@ -83,7 +84,7 @@ def import_spreadsheet(
             warn(f"{written}: add this to the end of the site's own site.toml.")
         else:
             warn(f"{written}: copy it to the site, for `parkstill-edge run --config site.toml`.")
-    if reached_at.hostname in ("localhost", "127.0.0.1", "::1"):
+    if plan.cameras and reached_at.hostname in ("localhost", "127.0.0.1", "::1"):
         warn(
             f"The files name the server {address}, which works on this computer only. "
             "For another computer, change that line of its file."
@@ -101,11 +102,12 @@ def _show(plan: ImportPlan, sheet: Sheet) -> None:
         ["lot", "name", "timezone", "action", "changes"],
         ((x.id, x.details.name, x.details.timezone, x.action, x.changes) for x in plan.lots),
     )
-    print()
-    print_table(
-        ["camera", "name", "lot", "site", "action", "changes"],
-        ((x.id, x.name, x.lot, x.site or "(pushes)", x.action, x.changes) for x in plan.cameras),
-    )
+    if cameras := plan.cameras:
+        print()
+        print_table(
+            ["camera", "name", "lot", "site", "action", "changes"],
+            ((x.id, x.name, x.lot, x.site or "(pushes)", x.action, x.changes) for x in cameras),
+        )
     for subject, planned in (("Lots", plan.lots), ("Cameras", plan.cameras)):
         count = Counter(each.action for each in planned)
         warn(f"{subject}: {count['add']} new, {count['change']} changed, {count['keep']} the same.")
