@@ -44,8 +44,9 @@ from tests.servers import command
 
 LAYOUT = "pklot/pucpr/layout.json"
 CAMERAS = ("pklot/pucpr", "pklot/ufpr05", *(f"cnr-ext/camera{n}" for n in (1, 2, 3, 5, 7)))
-ROUNDS, FRAMES_A_ROUND = 6, 44
-CLASSIFIED = 400
+# A round holds whole periods of what the agent does now and then, at a frame every 5 s.
+ROUNDS, FRAMES_A_ROUND = 9, 24
+CLASSIFIED = 150
 
 
 @dataclass(frozen=True)
@@ -111,14 +112,13 @@ def time_rivals(ways: dict, images: list[bytes], times: dict[str, list[float]]) 
 
 
 def print_row(sequence: Sequence, times: dict[str, list[float]]) -> None:
-    ms = {name: np.median(values) for name, values in times.items()}
-    ours, decoding = ms["ours"], min(ms["simplejpeg"], ms["opencv"])
-    print(
-        f"| {sequence.name} | {np.mean([len(image) for image in sequence.images]) / 1000:.0f} "
-        f"| {ms['paper']:.1f} | {decoding:.2f} | {ours:.2f} "
-        f"| {ours / decoding:.2f}× | {ms['paper'] / ours:.1f}× |",
-        flush=True,
-    )
+    """Ratios are taken within each round, since a shared machine's speed drifts."""
+    paper, ours = np.array(times["paper"]), np.array(times["ours"])
+    decoding = min(times["simplejpeg"], times["opencv"], key=np.median)
+    medians = np.median([paper, decoding, ours, ours / decoding, paper / ours], axis=1)
+    kilobytes = np.mean([len(image) for image in sequence.images]) / 1000
+    row = "| {} | {:.0f} | {:.1f} | {:.1f} | {:.1f} | {:.2f}× | {:.1f}× |"
+    print(row.format(sequence.name, kilobytes, *medians), flush=True)
 
 
 def agent(data: Path) -> None:

@@ -15,7 +15,7 @@ from parkstill_core.wire.status import Probabilities
 # An answer is kept for this many frames, or for this long if they come fast. So a wrong one
 # cannot stick.
 MAX_REUSES = 6
-MAX_AGE_SECONDS = 60
+MAX_AGE_SECONDS = 120
 # Only an answer well clear of doubt is kept so. Another is kept only for what smoothing counts as
 # one look, and through half as much change.
 _SURE = 0.97
@@ -39,7 +39,7 @@ class ReusingJudge:
     ) -> None:
         """`glance` crops every space, however roughly. `judge_some` judges the ones chosen.
 
-        An answer over a minute old is kept through no more than `max_slow_change`.
+        An answer older than `MAX_AGE_SECONDS` is kept through no more than `max_slow_change`.
         """
         self._max_slow_change = max_slow_change
         self._glance = glance

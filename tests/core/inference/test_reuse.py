@@ -69,7 +69,7 @@ def test_a_new_layout_starts_afresh_but_an_equal_one_does_not(judge):
     assert len(judge(draw(CARS), row_of(4))) == judge.judged == 4
 
 
-@pytest.mark.parametrize(("answer", "frames"), [(1.0, 12), (0.8, 4)])
+@pytest.mark.parametrize(("answer", "frames"), [(1.0, 24), (0.8, 4)])
 def test_at_a_frame_every_five_seconds_age_counts_and_not_frames(answer, frames):
     judge = Counted()
     judge.answer, judge._judge.seconds_apart = answer, 5
