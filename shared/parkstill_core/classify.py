@@ -1,6 +1,7 @@
 """The body of both `classify` commands: footage in, a CSV of statuses out."""
 
 from contextlib import nullcontext
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -32,11 +33,6 @@ def print_statuses(
             if index == 0:
                 print_rows([("frame", "space_id", "status", "confidence")])
             name = as_text(shot.name)
-            print_rows(
-                (name, space_id, status, f"{confidence:.4f}")
-                for space_id, status, confidence in zip(
-                    space_ids, statuses, confidences, strict=True
-                )
-            )
+            print_rows(zip(repeat(name), space_ids, statuses, map("{:.4f}".format, confidences)))
             if annotate:
                 annotate(shot, draw_spaces(frame, layout, statuses))

@@ -26,7 +26,7 @@ METADATA_KEY = "parkstill"
 INPUT_NAME = "crops"
 OUTPUT_NAME = "occupied"
 # A larger batch falls out of the processor's cache, and ONNX Runtime keeps the memory it took.
-_BATCH = 40
+_BATCH = 20
 # Samples along each side of a space, to tell whether it has changed.
 _GLANCE_SIDE = 8
 # Under the teacher's: over minutes, more would keep a few wrong answers that had become doubts.

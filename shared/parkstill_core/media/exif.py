@@ -7,6 +7,8 @@ from pathlib import Path
 
 from PIL import ExifTags, Image
 
+from parkstill_core.media.jpeg import EXIF_WITHIN, START_OF_IMAGE, jpeg_exif
+
 _Tag = ExifTags.Base
 _BROKEN = (OSError, KeyError, SyntaxError, TypeError, ValueError, struct.error, Warning)
 # Each time with its fraction and offset, best first. The last is when the picture was edited.
@@ -27,8 +29,9 @@ def exif_orientation(exif: bytes) -> object:
 def exif_time(path: Path) -> datetime | None:
     """When a picture was taken: naive, unless the camera noted its offset. Reads only a header."""
     try:
-        with Image.open(path, formats=("JPEG", "PNG", "WEBP")) as image:
-            main = _load(image.info["exif"])
+        if not (exif := _exif_of(path)):
+            return None
+        main = _load(exif)
         tags = {**main, **main.get_ifd(ExifTags.IFD.Exif)}
     except (*_BROKEN, Image.DecompressionBombError):
         return None
@@ -41,6 +44,14 @@ def exif_time(path: Path) -> datetime | None:
             if moment.year > _UNSET_CLOCK_YEAR:
                 return moment
     return None
+
+
+def _exif_of(path: Path) -> bytes | None:
+    with path.open("rb") as file:
+        if (start := file.read(EXIF_WITHIN)).startswith(START_OF_IMAGE):
+            return jpeg_exif(start)  # Pillow would parse the whole header, in Python.
+        with Image.open(file, formats=("PNG", "WEBP")) as image:
+            return image.info.get("exif")
 
 
 def _load(exif: bytes) -> Image.Exif:

@@ -12,7 +12,7 @@ from parkstill_core.media.pixels import Pixels, rgb_pixels
 START_OF_IMAGE = b"\xff\xd8"
 _START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 _EXIF = re.compile(rb"\xff\xe1(..)Exif\0\0", re.DOTALL)
-_EXIF_WITHIN = 2**17
+EXIF_WITHIN = 2**17
 # What libjpeg says of the pixels themselves. Its other complaints are about what surrounds them.
 _DAMAGE = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST", re.IGNORECASE)
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
@@ -42,11 +42,11 @@ def jpeg_exif(data: bytes) -> bytes | None:
 def _header_end(data: bytes) -> int:
     """Where the pixels start, or as far as is worth searching if the header is odd."""
     at = len(START_OF_IMAGE)
-    while at < _EXIF_WITHIN and data[at : at + 1] == b"\xff":
+    while at < EXIF_WITHIN and data[at : at + 1] == b"\xff":
         if data.startswith(_START_OF_SCAN, at):
             return at
         at += 2 + int.from_bytes(data[at + 2 : at + 4])
-    return _EXIF_WITHIN
+    return EXIF_WITHIN
 
 
 def decode_jpeg(data: bytes) -> Pixels:
