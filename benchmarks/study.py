@@ -135,7 +135,7 @@ def time_studies(folder, url, scale):
         process = psutil.Process(server.process.handle.pid)
         for name, query in cases.items():
             runs = []
-            for _ in range(3 if query["end"] and scale == 1 else 1):
+            for _ in range(3 if query["end"] and "kind" not in query and scale == 1 else 1):
                 started, used = time.perf_counter(), sum(process.cpu_times()[:2])
                 answer = server.http.get("/v1/study", params=query, timeout=600).raise_for_status()
                 runs.append((time.perf_counter() - started, sum(process.cpu_times()[:2]) - used))

@@ -31,6 +31,8 @@ function busiest({ period: { whole, week }, timezone }) {
   return [
     `The busiest hour of the week was ${hour}, with ${percent(top.occupancy_rate)}. `,
     `The fullest quarter hour was on ${peak}, with ${percent(whole.peak_rate)}.`,
+    whole.peak_rate < top.occupancy_rate &&
+      " That is lower, since a quarter hour is judged only if half of the spaces were seen.",
   ];
 }
 

@@ -6,7 +6,7 @@ import { percent } from "../../format.js";
 import { legend } from "../../parts/space_shapes.js";
 
 const DAYS = { weekdays: "Monday to Friday", saturday: "Saturday", sunday: "Sunday" };
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 196, 36, 286, 8, 168];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 196, 36, 280, 8, 168];
 const x = (hour) => LEFT + ((RIGHT - LEFT) * hour) / 24;
 const stateOfHour = (hour) => stateOf(readingOfRates(hour));
 const y = (rate) => BOTTOM - (BOTTOM - TOP) * rate;
