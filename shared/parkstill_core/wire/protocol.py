@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import struct
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Annotated
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic_core import from_json
 
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.wire.crops import CropRequest
@@ -83,9 +85,13 @@ class LayoutView(BaseModel):
 
 def layout_digest(document: str) -> str:
     """Digests a layout's JSON: its picture's size, and each space's id and corners, in order."""
-    layout = json.loads(document)
-    spaces = [[space["id"], space["points"]] for space in layout["spaces"]]
-    return hashlib.sha256(json.dumps([layout["image_size"], spaces]).encode()).hexdigest()[:16]
+    layout = from_json(document)
+    spaces = layout["spaces"]
+    sizes = [layout["image_size"], [(space["id"], len(space["points"])) for space in spaces]]
+    # As bytes, since writing them as text is slow, and a server that starts digests every layout.
+    numbers = [number for space in spaces for point in space["points"] for number in point]
+    corners = struct.pack(f"<{len(numbers)}d", *numbers)
+    return hashlib.sha256(json.dumps(sizes).encode() + corners).hexdigest()[:16]
 
 
 class ClosedSpaces(BaseModel):
