@@ -86,9 +86,9 @@ def test_a_full_backlog_is_refused_before_the_frame_is_decoded(api, backend):
 @on_one_database
 def test_waiting_bodies_are_bounded_and_reports_still_pass(api, monkeypatch):
     api.add_camera("cam", layout_of("A"))
-    frame, gate = png(64, 48) + bytes(100_000), Gate(len)
+    frame, gate = png(64, 48) + bytes(100_000), Gate(uploads.stamp_of)
     monkeypatch.setattr(bodies, "MAX_HELD_BYTES", 150_000)
-    monkeypatch.setattr(uploads, "check_image", gate)
+    monkeypatch.setattr(uploads, "stamp_of", gate)
     with gate.holding([lambda: api.post_frame("cam", frame)]):
         wait_until(lambda: gate.entered, 30)
         status, detail = refusal(api.post_frame("cam", frame))
