@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import Depends, FastAPI
+from fastapi import Depends, FastAPI, Request
 
 from parkstill_server.api.bodies import BodyLimit
 from parkstill_server.api.connections import share_of_files
@@ -103,13 +103,19 @@ async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
+async def _check_call(request: Request) -> None:
+    # One dependency, since solving each takes longer than these checks of a report do.
+    await authorize(request)
+    await refuse_unknown_input(request)
+
+
 def create_app(backend: Backend, admin_token: str) -> FastAPI:
     app = FastAPI(
         title="Parkstill",
         version=version("parkstill"),
         responses=REFUSALS,
         lifespan=_lifespan,
-        dependencies=[Depends(authorize), Depends(refuse_unknown_input)],
+        dependencies=[Depends(_check_call)],
         # `add_pages` serves the reference. The stock route has no guard, and the stock pages load
         # their scripts from another site.
         openapi_url=None,

@@ -19,7 +19,7 @@ from parkstill_server.base.errors import BusyError, UnauthenticatedError
 
 _UNGUESSABLE_LENGTH = 32
 # Calls that are let in together stay together, so they share their later trips too.
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS = 0.035
 
 
 class Authenticator:
