@@ -1,6 +1,6 @@
 """10,000 simulated cameras report to PostgreSQL over HTTP, beside a row-per-space baseline.
 
-python -m benchmarks.city [--seconds 60] [--agents] [--burst 0]
+python -m benchmarks.city [--seconds 120] [--agents] [--burst 0]
 """
 
 import argparse
@@ -62,7 +62,10 @@ def add_city(server, backend):
             insert(tokens),
             [{"digest": digest_of(f"token-{n}"), "camera_pk": n, "created_at": 0} for n in numbers],
         )
-        connection.execute(text("ANALYZE"))
+    with backend.database.read() as connection:
+        # Or else PostgreSQL would tidy up after this set-up during the load.
+        connection.execute(text("VACUUM ANALYZE"))
+        connection.execute(text("CHECKPOINT"))
     return numbers, sorted(names)
 
 
@@ -131,8 +134,8 @@ def listening(port):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60, help="how long to hold the load")
-    parser.add_argument("--burst", type=int, default=12, help="seconds for each top rate")
+    parser.add_argument("--seconds", type=int, default=120, help="how long to hold the load")
+    parser.add_argument("--burst", type=int, default=5, help="seconds for each top rate")
     parser.add_argument("--agents", action="store_true", help="add agents' headers and polls")
     options = parser.parse_args()
     with ExitStack() as stack:

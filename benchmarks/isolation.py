@@ -1,13 +1,10 @@
 """Another lot's reports, and the server's memory and CPU, while one caller asks for too much.
 
-python -m benchmarks.isolation [--code CHECKOUT] [--postgresql] [LOAD ...]
-
-It uses HTTP alone, on loopback, so `--code` can name a checkout of any release.
+python -m benchmarks.isolation [--postgresql] [LOAD ...]
 """
 
 import argparse
 import gzip
-import os
 import socket
 import sys
 import tempfile
@@ -15,7 +12,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -30,12 +27,21 @@ from benchmarks.timing import print_table
 from parkstill_cli.demo.processes import free_port
 from parkstill_cli.demo.simulation import SimulatedLot
 from parkstill_core.media.images import MAX_PIXELS, encode_jpeg
+from parkstill_core.wire.status import Status
 from parkstill_server.api.connections import raise_file_limit
+from parkstill_server.backend import Backend
+from parkstill_server.base import clock
+from parkstill_server.base.database import replace_rows
+from parkstill_server.base.settings import Settings
+from parkstill_server.occupancy.entries import Entry
+from parkstill_server.occupancy.tables import reports
+from parkstill_server.sites.cameras import get_camera
 from tests.servers import (
     ADMIN_TOKEN,
     Process,
     Server,
     bearer,
+    command,
     settings_as_variables,
     wait_until,
     with_file_limit,
@@ -46,7 +52,7 @@ HEADER = "observed_at,space_id,status\n"
 NOW = datetime.now(UTC)
 MONTH_AGO = NOW - timedelta(days=30)
 SESSIONS = f"/v1/feeds/cds/busy/metrics/sessions?start_time={MONTH_AGO.timestamp() * 1000:.0f}"
-SECONDS = 5
+SECONDS = 3
 REPORT_TIMEOUT = 5
 
 
@@ -139,6 +145,26 @@ def many_times(server, measure):
     return measure(lambda: at_once(server, [("POST", "/v1/cameras/busy/statuses", options)] * 2))
 
 
+def late_row(server, measure):
+    """One row ahead of 90 days of reports, 30 s apart, that never name its space."""
+    layout, interval = grid_layout(100), 30 * clock.SECOND
+    server.add_camera("late", layout, lot="late")
+    times = range(clock.now() - 90 * clock.DAY, clock.now(), interval)
+    positions = {space: place for place, space in enumerate(layout.space_ids)}
+    entry = Entry.stating(times[0], 1, {"1": Status.EMPTY}, positions)
+    gaps = np.full(5, interval // clock.SECOND, "<u2").tobytes()
+    with closing(Backend(server.settings)) as backend, backend.database.write() as connection:
+        row = entry._replace(packed_gaps=gaps, life_seconds=300).row(
+            get_camera(connection, "late").pk
+        )
+        replace_rows(connection, reports, [row | {"observed_at": at} for at in times])
+    late = f"{HEADER}{clock.moment(times[0] - interval).isoformat()},2,occupied\n"
+    options = {"content": late, "headers": bearer(ADMIN_TOKEN)}
+    found = measure(lambda: at_once(server, [("POST", "/v1/cameras/late/statuses", options)]))
+    assert server.counts("late") == (1, 1, 98)
+    return found
+
+
 def pictures(server, measure):
     """Ten cameras send a frame each, until all are labelled."""
     lot, noon = SimulatedLot(seed=1), datetime(2025, 3, 3, 12)
@@ -176,6 +202,7 @@ LOADS = {
         "long-queries": long_queries,
         "downloads": downloads,
         "slow-readers": holding(16, SESSIONS),
+        "late-row": late_row,
     },
     (1024, False): {
         "streams-at-limit": holding(1100, STREAM),
@@ -232,27 +259,25 @@ def measured(server, token, work):
         ", ".join(f"{count} × {status}" for status, count in statuses.items()),
         f"{seconds:.1f}",
         f"{sum(stored)} of {len(stored)}",
-        *np.percentile(delays, [50, 99]) * 1000,
+        *np.percentile(delays, [50, 100]) * 1000,
         max(memory) / 1e6,
         f"{cpu:.1f}",
-        f"{os.getloadavg()[0]:.1f}",
     ]
 
 
 @contextmanager
-def serving(code, folder, database_url, files, jobs):
+def serving(folder, database_url, files, jobs):
     port = free_port()
-    arguments = [sys.executable, "-c", "from parkstill_cli.main import main; main()", "serve"]
-    arguments += ["--port", port, "--jobs" if jobs else "--no-jobs"]
+    arguments = [command("parkstill"), "serve", "--port", port, "--jobs" if jobs else "--no-jobs"]
     settings = {"admin_token": ADMIN_TOKEN, "data_dir": folder, "database_url": database_url}
-    sources = os.pathsep.join(str(code / name) for name in ("shared", "edge_agent", "services"))
-    variables = settings_as_variables(settings) | {"PYTHONPATH": sources}
+    variables = settings_as_variables(settings)
     url = f"http://127.0.0.1:{port}"
     with (
         Process(with_file_limit(arguments, files), folder / "log", **variables) as process,
         httpx2.Client(base_url=url, timeout=60) as http,
     ):
         server = Server(http, url, process)
+        server.settings = Settings(data_dir=folder, database_url=database_url or None)
         server.wait_until_ready()
         yield server
 
@@ -261,7 +286,6 @@ def main():
     names = [name for loads in LOADS.values() for name in loads]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("loads", nargs="*", choices=names, help="By default all.")
-    parser.add_argument("--code", type=Path, default=Path(__file__).parents[1])
     parser.add_argument("--postgresql", action="store_true", help="By default SQLite.")
     given = parser.parse_args()
     raise_file_limit()
@@ -273,16 +297,15 @@ def main():
         for (files, jobs), loads in LOADS.items():
             if not (chosen := [name for name in loads if name in (given.loads or names)]):
                 continue
-            with serving(given.code.resolve(), folder, database_url, files, jobs) as server:
+            with serving(folder, database_url, files, jobs) as server:
                 if token is None:
-                    if chosen != ["pictures"]:
-                        add_month(server)
+                    add_month(server)
                     token = server.add_camera("other", grid_layout(100), lot="other")
                 for name in chosen:
                     rows.append([name, *loads[name](server, partial(measured, server, token))])
                     print(*rows[-1], sep=" | ", file=sys.stderr)
-    header = ["Load", "Its answers", "Seconds", "Reports stored", "Median, ms", "p99"]
-    print_table([*header, "Peak MB", "CPU, s", "Load average"], rows)
+    header = ["Load", "Its answers", "Seconds", "Reports stored", "Median, ms", "Worst"]
+    print_table([*header, "Peak MB", "CPU, s"], rows)
 
 
 if __name__ == "__main__":

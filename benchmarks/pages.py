@@ -1,60 +1,57 @@
-"""Times every page in Chromium, on the cities of `routes.py`.
+"""Every page in Chromium, for `server.py`."""
 
-python -m benchmarks.pages
-
-It fails if a page takes over 300 ms. Those of the lot and the camera of 1,000 spaces may take a
-second.
-"""
-
-import sys
 from contextlib import closing
+from functools import partial
 
-from benchmarks.sites import CAMERA, LOT, SCALES, running_site
-from benchmarks.timing import print_scales, repeated, require_within
-from tests.dashboard.browsing import CHROMIUM, SETTLED, running_browser, sign_in
-from tests.servers import ADMIN_TOKEN
+from benchmarks.sites import CAMERA, LOT, PASSWORD
+from benchmarks.timing import repeated
+from tests.dashboard.browsing import SETTLED, running_browser
 
-LIMIT_MS, LARGE_LIMIT_MS = 300, 1000
+RUNS = 3
 PAGES = [
-    *("/", "/lots/lot-0010", f"/lots/{LOT}", "/cameras", f"/cameras/{CAMERA}"),
-    *(f"/cameras/{CAMERA}/spaces", "/add-camera", "/alerts", "/keys"),
+    *("/", "/lots/lot-0010", f"/lots/{LOT}", "/districts", "/overstays", f"/study?lot={LOT}"),
+    *("/cameras", "/add-camera", "/import", "/spot-checks", "/alerts"),
+    *(f"/cameras/{CAMERA}{page}" for page in ("", "/spaces", "/privacy")),
+    *("/people", "/keys", "/audit", "/account"),
 ]
-# From the change of address to the frame that shows every panel's data. Pictures may follow.
+PUBLIC_PAGES = ["/parking", f"/widget?lots={LOT}", f"/sign?lot={LOT}"]
+# Until the frame that shows every panel's data. Pictures may follow.
+_DRAWN = f"""
+    do await new Promise(requestAnimationFrame); while (!({SETTLED})());
+    await new Promise(setTimeout);
+"""
 _VISIT = f"""async (path) => {{
     const started = performance.now();
     location.hash = path;
     await new Promise((resolve) => addEventListener("hashchange", resolve, {{ once: true }}));
-    do await new Promise(requestAnimationFrame); while (!({SETTLED})());
-    await new Promise(setTimeout);
+    {_DRAWN}
     return performance.now() - started;
 }}"""
 
 
-def time_visit(page, path):
+def time_visit(page, path, _run):
     page.evaluate(_VISIT, "/no-such-page")
-    page.wait_for_timeout(200)  # The last page's pictures must not be charged to this one.
+    page.wait_for_timeout(100)  # The last page's pictures must not be charged to this one.
     milliseconds = page.evaluate(_VISIT, path)
     assert not page.locator("main [role=alert]:not(:empty)").count(), page.inner_text("main")
     return milliseconds
 
 
-def time_site(browser, scale):
-    with running_site(scale) as server, closing(browser.new_page()) as page:
-        page.goto(server.url)
-        sign_in(page, ADMIN_TOKEN)
-        return {f"#{path}": repeated(lambda _, path=path: time_visit(page, path)) for path in PAGES}
+def time_load(page, url, _run):
+    page.goto(url)
+    return page.evaluate(f"async () => {{ {_DRAWN} return performance.now(); }}")
 
 
-def main():
-    if CHROMIUM is None:
-        sys.exit("this needs Debian's chromium: apt install chromium")
-    with running_browser() as browser:
-        small, large = (time_site(browser, scale) for scale in SCALES)
-    print_scales("Page", small, large)
-    require_within(LIMIT_MS, small)
-    require_within(LIMIT_MS, {n: large[n] for n in large if LOT not in n and CAMERA not in n})
-    require_within(LARGE_LIMIT_MS, large)
-
-
-if __name__ == "__main__":
-    main()
+def time_pages(server, _scale):
+    with running_browser() as browser, closing(browser.new_page()) as page:
+        timings = {
+            path: repeated(partial(time_load, page, server.url + path), RUNS)
+            for path in PUBLIC_PAGES
+        }
+        person = {"account": "person-0", "password": PASSWORD}
+        assert page.request.post(f"{server.url}/v1/sign-in", data=person).ok
+        page.goto(f"{server.url}/#/account")
+        page.get_by_role("button", name="Sign out").wait_for()
+        return timings | {
+            f"/#{path}": repeated(partial(time_visit, page, path), RUNS) for path in PAGES
+        }
