@@ -54,6 +54,7 @@ MONTH_AGO = NOW - timedelta(days=30)
 SESSIONS = f"/v1/feeds/cds/busy/metrics/sessions?start_time={MONTH_AGO.timestamp() * 1000:.0f}"
 SECONDS = 3
 REPORT_TIMEOUT = 5
+WITH_KEY = {"headers": bearer(ADMIN_TOKEN)}
 
 
 def add_month(server):
@@ -116,14 +117,14 @@ def idle(_server, measure):
 
 
 def downloads(server, measure):
-    return measure(lambda: at_once(server, [("GET", SESSIONS, {})] * 16))
+    return measure(lambda: at_once(server, [("GET", SESSIONS, WITH_KEY)] * 16))
 
 
 def long_queries(server, measure):
     tables = ("history?step=70&", "week?", "peaks?", "sessions?", "dwell?")
     paths = [f"/v1/lots/busy/{table}format=csv&start={MONTH_AGO:%FT%TZ}" for table in tables]
     paths.append(SESSIONS.replace("sessions", "aggregates"))
-    return measure(lambda: at_once(server, [("GET", path, {}) for path in paths * 2]))
+    return measure(lambda: at_once(server, [("GET", path, WITH_KEY) for path in paths * 2]))
 
 
 def holding(count, path, end="\r\n", once_open=False):
@@ -201,7 +202,7 @@ LOADS = {
         "many-times": many_times,
         "long-queries": long_queries,
         "downloads": downloads,
-        "slow-readers": holding(16, SESSIONS),
+        "slow-readers": holding(16, SESSIONS, end=f"Authorization: Bearer {ADMIN_TOKEN}\r\n\r\n"),
         "late-row": late_row,
     },
     (1024, False): {

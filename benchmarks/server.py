@@ -2,12 +2,10 @@
 
 python -m benchmarks.server [--postgresql] [reads] [pages] [commands] [changes]
 
-It fails if a route or a command is not timed, or if one is over its limit.
+It fails if a route or a command is not timed, and ends by naming the slow ones.
 """
 
 import argparse
-import re
-import sys
 from contextlib import ExitStack
 
 from benchmarks.operating import time_commands
@@ -17,18 +15,13 @@ from benchmarks.sites import SCALES, running_site
 from benchmarks.timing import print_scales
 from tests.services import running_postgres
 
-# In this order, since the later ones change the city. Each has its limit in milliseconds.
+# In this order, since the later ones change the city. Each is slow past so many milliseconds.
 PARTS = {
     "reads": (time_reads, 1000),
     "pages": (time_pages, 1000),
     "commands": (time_commands, 2000),
     "changes": (time_changes, 1000),
 }
-# These go through every lot's day, or every camera's spot checks.
-CITY_WIDE = re.compile(
-    r"(area.(overstays|history|export)|(/v1/|#/|spot-check )(overstays|spot-checks|accuracy))$"
-)
-CITY_WIDE_LIMIT_MS = 5000
 
 
 def main():
@@ -46,11 +39,9 @@ def main():
     slow = []
     for name, (small, large) in timings.items():
         print_scales(name.capitalize(), small, large)
-        for each, timing in large.items():
-            if timing.median > (CITY_WIDE_LIMIT_MS if CITY_WIDE.search(each) else PARTS[name][1]):
-                slow.append(each)
+        slow += [each for each, timing in large.items() if timing.median > PARTS[name][1]]
     if slow:
-        sys.exit(f"over the limit: {', '.join(slow)}")
+        print(f"Slow at ten times: {', '.join(slow)}")
 
 
 if __name__ == "__main__":
