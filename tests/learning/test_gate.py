@@ -63,6 +63,12 @@ def test_one_dark_frame_is_not_a_blind_hour():
     assert report.by_hour[6].confident_share == 0
 
 
+def test_an_unlit_night_counts_against_its_hours_and_not_the_spaces():
+    report = check(week() + doubted(week(hours=[2, 3]), [2, 3], np.nan))
+    assert report.by_hour[2].visible_share == 0
+    assert {seen.visible_share for seen in report.by_space.values()} == {1}
+
+
 def test_a_space_is_only_counted_while_the_layout_has_it():
     report = check(week(layout=row_of(4))[:30] + week()[30:])
     assert {seen.confident_share for seen in report.by_space.values()} == {1}

@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parkstill_learning.gate.report import Coverage, GateReport
-from parkstill_learning.labels.table import ABSENT, CLASSES, HIDDEN, OCCUPIED, ClassName, LabelTable
+from parkstill_learning.labels.table import (
+    ABSENT,
+    CLASSES,
+    DOUBTFUL,
+    HIDDEN,
+    OCCUPIED,
+    ClassName,
+    LabelTable,
+)
 
 MIN_LABELS = 30
 # Fewer different cars, or empty spells, and a student can learn them by heart.
@@ -27,8 +35,12 @@ def check_labels(table: LabelTable, days_to_wait: int = 0) -> GateReport:
     training_days = [day for day in table.days if day not in held_out]
     confident, present = table.labels <= OCCUPIED, table.labels != ABSENT
 
+    # A frame that shows nothing, as in an unlit night, counts against its hour and not its spaces.
+    shown = (table.labels <= DOUBTFUL).any(axis=1)
+
     def coverage(cells: Any) -> Coverage:
-        total = present[cells].sum()
+        if not (total := present[cells].sum()):
+            return Coverage(confident_share=0, visible_share=0)
         return Coverage(
             confident_share=confident[cells].sum() / total,
             visible_share=1 - (table.labels[cells] == HIDDEN).sum() / total,
@@ -41,7 +53,7 @@ def check_labels(table: LabelTable, days_to_wait: int = 0) -> GateReport:
         validation_days=held_out,
         confident_share=coverage(...).confident_share if table.frames else None,
         by_hour={hour: coverage(table.hours == hour) for hour in np.unique(table.hours).tolist()},
-        by_space={space: coverage(np.s_[:, at]) for at, space in enumerate(table.space_ids)},
+        by_space={space: coverage(np.s_[shown, at]) for at, space in enumerate(table.space_ids)},
     )
     if len(table.days) < 2:
         return report.refused(
