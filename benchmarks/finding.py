@@ -19,6 +19,7 @@ import numpy as np
 
 from parkstill_core.inference.student import Student
 from parkstill_core.media.images import decode_image, encode_jpeg
+from parkstill_core.pipeline import Pipeline
 from parkstill_learning.datasets import read_datasets
 from parkstill_learning.evaluation.scores import score
 from parkstill_learning.finding.finder import load_finder
@@ -42,11 +43,12 @@ def ious(found, published):
     return shared / (np.add.outer([area(a) for a in found], [area(b) for b in hulls]) - shared)
 
 
-def compare(proposal, layout):
+def compare(proposal, layout, touching=0.1):
     """The IoUs and confidences of the spaces found among the published rows.
 
     Those rows are the outlines and any gap narrower than a space between them. Publishers leave
-    much of a lot undrawn, so what is found elsewhere cannot be scored.
+    much of a lot undrawn, so what is found elsewhere cannot be scored. A space whose centre is
+    elsewhere still counts if it overlaps a published one by an IoU of `touching`.
     """
     published = layout.polygons(proposal.image_size)
     rows = np.zeros(proposal.image_size[::-1], np.uint8)
@@ -56,7 +58,7 @@ def compare(proposal, layout):
     rows = cv2.morphologyEx(rows, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
     overlaps = ious([space.polygon for space in proposal.spaces], published)
     centres = [space.polygon.mean(axis=0).astype(int) for space in proposal.spaces]
-    among = np.array([rows[y, x] for x, y in centres], bool) | (overlaps.max(axis=1) >= 0.1)
+    among = np.array([rows[y, x] for x, y in centres], bool) | (overlaps.max(axis=1) >= touching)
     return overlaps[among], np.array([space.confidence for space in proposal.spaces])[among]
 
 
@@ -108,7 +110,9 @@ def cameras(data):
     for name in CAMERAS:
         (camera,) = read_datasets([data / name])
         proposal = proposal_for(data / name)
-        report(f"{name}, {proposal.frames} frames", [compare(proposal, camera.frames[0].layout)])
+        published = camera.frames[0].layout
+        report(f"{name}, {proposal.frames} frames", [compare(proposal, published)])
+        report("  without those that only touch a row", [compare(proposal, published, MATCH)])
 
 
 def pictures(data):
@@ -141,7 +145,7 @@ def cost(data):
 
 
 def loop(data, models, days=7):
-    """Trains a student on the first days with each layout, and scores it on the later ones."""
+    """Trains a student on the first days with each layout, and runs it as an agent does."""
     from parkstill_learning.catalogue import train_on_sources
     from parkstill_learning.system import TrainingOptions
 
@@ -166,7 +170,9 @@ def loop(data, models, days=7):
             ("found", found, overlaps.argmax(axis=0)),
         ):
             student, gate = onboard(first, layout, teacher, models, days)
-            answers = np.array([student.judge(decode_image(f.read()), layout) for f in later])
+            agent = Pipeline(layout, student.judge)
+            seen = [agent.observe(decode_image(f.read()), f.local_time) for f in camera.frames]
+            answers = np.nan_to_num([each.occupied for each in seen[len(first) :]], nan=0.5)
             scores = score(answers[:, columns].ravel(), truth.ravel())
             print(
                 f"{name}, {kind} outlines, {scores.labels} labels: {scores.accuracy:.2%} right "
