@@ -5,7 +5,8 @@ from datetime import datetime
 
 import numpy as np
 
-MAX_FRAMES = 48
+# As many as fit in two minutes of a slow core.
+MAX_FRAMES = 32
 
 
 def spread(times: Sequence[datetime], count: int = MAX_FRAMES) -> list[int]:

@@ -121,7 +121,7 @@ def test_frames_may_come_in_any_order_and_size_and_from_storage():
     proposal = propose(
         [(time, Detections.from_bytes(each.to_bytes())) for time, each in seen[::-1]]
     )
-    assert (proposal.image_size, proposal.frames) == ((1000, 600), 48)
+    assert (proposal.image_size, proposal.frames) == ((1000, 600), 32)
     assert_at(proposal.spaces, row(100))
 
 

@@ -32,9 +32,9 @@ def looks_at(frames, days, batch, cars_from=0, changes=lambda frame: False):
 
 @pytest.mark.parametrize("batch", [1, 10_000], ids=["live", "replayed"])
 @pytest.mark.parametrize("days", [2, 7])
-def test_at_most_48_frames_are_looked_at_once_each_and_on_every_day(days, batch):
+def test_at_most_32_frames_are_looked_at_once_each_and_on_every_day(days, batch):
     looks = looks_at(frames_every(20 * MINUTE, days + 1, start=9 * HOUR), days, batch)
-    assert 40 <= len({look.captured_at for look in looks}) == len(looks) <= 48
+    assert 26 <= len({look.captured_at for look in looks}) == len(looks) <= 32
     by_day = list(Counter(look.local_day for look in looks).values())
     assert len(by_day) >= days
     assert min(by_day[:days]) >= 2
@@ -56,4 +56,4 @@ def test_an_empty_night_costs_few_looks_and_does_not_delay_the_first_car():
 
 def test_a_picture_that_always_changes_leaves_looks_for_the_cars():
     looks = looks_at(frames_every(5 * MINUTE, 1), 7, 1, 9 * HOUR, lambda frame: True)
-    assert sum(look.cars for look in looks) >= 5
+    assert sum(look.cars for look in looks) >= 3  # Of the ten that the first day has.
