@@ -24,7 +24,7 @@ from parkstill_learning.evaluation.scores import score
 from parkstill_learning.labels.frames import LabelledFrame
 from parkstill_learning.teacher import BATCH, load_teacher
 
-CAMERAS = ("pklot/pucpr", "pklot/ufpr05", "cnr-ext/camera5")
+CAMERAS = ("pklot/pucpr", "cnr-ext/camera5")
 PAPER_MEMBERS = 4
 
 
