@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report, write_reports
 from parkstill_server.base import clock
-from parkstill_server.base.migrations.versions import v2_late_reports
+from parkstill_server.base.migrations.versions import v2_second_release
 from parkstill_server.occupancy import late_reports
 from parkstill_server.occupancy.intake import Submission, accept_submissions
 from parkstill_server.occupancy.rollups import seal_a_day, sum_a_day
@@ -163,15 +163,10 @@ def test_an_upgrade_finds_the_replays_and_sums_their_days_again(api, backend, wo
     work()
     before = days(api, "capacity", "occupied")
     with backend.database.write() as connection:
-        for statement in (
-            "DROP TABLE replays",
-            "DROP TABLE unsettled",
-            "ALTER TABLE cameras DROP COLUMN erased_at",
-            "ALTER TABLE releases DROP COLUMN onboarding_since",
-        ):
-            connection.exec_driver_sql(statement)
+        connection.exec_driver_sql("DELETE FROM replays")
+        connection.execute(update(releases).values(onboarding_since=0))
         with Operations.context(MigrationContext.configure(connection)):
-            v2_late_reports.upgrade()
+            v2_second_release.fill_in_old_rows()
         assert set(connection.scalars(select(rollups.c.summed_at))) == {None}
         since = connection.scalar(select(releases.c.onboarding_since))
         assert since == get_camera(connection, "cam").onboarding_since > 0
