@@ -65,7 +65,7 @@ def test_a_bad_place_to_draw_is_refused_first(tmp_path, name, cause):
         run("layout", "find", tmp_path, "--annotate", tmp_path / name)
 
 
-def test_a_long_video_gives_48_frames_from_start_to_end(tmp_path):
+def test_a_long_video_gives_32_frames_from_start_to_end(tmp_path):
     with av.open(tmp_path / "lot.mp4", "w") as container:
         stream = container.add_stream("h264", rate=1, width=64, height=48)
         for second in range(500):
@@ -73,8 +73,8 @@ def test_a_long_video_gives_48_frames_from_start_to_end(tmp_path):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode(None))
     levels = [decode_image(shot.data()).mean() for shot in choose_shots(tmp_path / "lot.mp4")]
-    assert len(levels) == 48
-    assert np.diff([0, *levels, 250]).max() < 12
+    assert len(levels) == 32
+    assert np.diff([0, *levels, 250]).max() < 2 * 250 / 32
 
 
 def test_training_writes_a_finder_that_names_its_sources(tmp_path):
