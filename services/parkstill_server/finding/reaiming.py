@@ -38,11 +38,21 @@ def start_of_new_view(layout: Layout, shots: Iterable[tuple[int, Pixels]]) -> in
     return elsewhere[0] if len(elsewhere) >= _LASTING_FRAMES else None
 
 
-def forget_view(connection: Connection, camera_pk: int, before: int | None = None) -> None:
-    """Drops the proposal, and the frames and looks from before a time, or all of them.
+def leave_view(connection: Connection, camera_pk: int, before: int) -> None:
+    """Keeps the frames from before a time out of finding and training.
 
-    The frames are erased: no layout will ever fit them, so none could be labelled or masked.
+    They stay stored, since the camera may only have seemed to move.
     """
+    _drop_view(connection, camera_pk, before, Stage.OLD_VIEW)
+
+
+def start_again(connection: Connection, camera_pk: int) -> None:
+    """Erases all the frames so far and the ignored areas, on an operator's word."""
+    _drop_view(connection, camera_pk, None, Stage.ERASING)
+    write_fields(connection, camera_pk, ignored_areas=[])
+
+
+def _drop_view(connection: Connection, camera_pk: int, before: int | None, stage: Stage) -> None:
     camera = lock_camera(connection, camera_pk)
     if camera.layout_version:
         raise ConflictError(
@@ -51,11 +61,11 @@ def forget_view(connection: Connection, camera_pk: int, before: int | None = Non
         )
     old_looks = delete(looks).where(looks.c.camera_pk == camera_pk)
     old_frames = update(frames).where(
-        frames.c.camera_pk == camera_pk, frames.c.stage == Stage.WAITING
+        frames.c.camera_pk == camera_pk, frames.c.stage.in_([Stage.WAITING, Stage.OLD_VIEW])
     )
     if before is not None:
         old_looks = old_looks.where(looks.c.captured_at < before)
         old_frames = old_frames.where(frames.c.captured_at < before)
     connection.execute(old_looks)
-    connection.execute(old_frames.values(stage=Stage.ERASING))
+    connection.execute(old_frames.values(stage=stage))
     write_fields(connection, camera_pk, document=None)

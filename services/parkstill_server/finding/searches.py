@@ -82,7 +82,7 @@ def frames_of_view(connection: Connection, camera: Camera) -> list[Candidate]:
     """The stored frames that show all of the camera's newest view, oldest first."""
     rows = connection.execute(
         select(*frames.c[*Candidate._fields, "stage", "layout_version", "masking"])
-        .where(frames.c.camera_pk == camera.pk, IS_STORED)
+        .where(frames.c.camera_pk == camera.pk, IS_STORED, frames.c.stage != Stage.OLD_VIEW)
         .order_by(frames.c.captured_at)
     ).all()
     fitting = [row for row in rows if row.stage in (Stage.LABELLED, Stage.JUDGED)]

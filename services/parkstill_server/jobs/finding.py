@@ -20,7 +20,7 @@ from parkstill_server.base.errors import ConflictError
 from parkstill_server.base.leases import Lease
 from parkstill_server.finding.adoption import adopt_unchecked, has_moved, under_known_ids
 from parkstill_server.finding.proposals import LOOKED_AT, current_proposal, read_field, write_fields
-from parkstill_server.finding.reaiming import forget_view, start_of_new_view
+from parkstill_server.finding.reaiming import leave_view, start_of_new_view
 from parkstill_server.finding.schedule import (
     DAYS_TO_ADOPT,
     Candidate,
@@ -165,7 +165,7 @@ def _proposed(backend: Backend, camera: Camera, seen: Sequence[tuple[int, Detect
 
 
 def _follow_reaiming(backend: Backend, lease: Lease, camera: Camera) -> bool:
-    """Keeps only what was seen since the camera was aimed elsewhere. False if it never was."""
+    """Goes on from what was seen since the camera was aimed elsewhere. False if it never was."""
     with backend.database.read() as connection:
         proposal = current_proposal(connection, camera.pk)
         looked_at = connection.execute(
@@ -184,7 +184,7 @@ def _follow_reaiming(backend: Backend, lease: Lease, camera: Camera) -> bool:
     document = _proposed(backend, camera, kept) if kept else None
     # A conflict means that an operator saved spaces just now.
     with suppress(ConflictError), backend.database.write() as connection:
-        forget_view(connection, camera.pk, since)
+        leave_view(connection, camera.pk, since)
         lease.confirm(connection)
         write_fields(connection, camera.pk, document=document)
     return True

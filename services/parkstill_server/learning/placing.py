@@ -21,8 +21,9 @@ class Placer:
     ) -> None:
         own = select(view_monitors).where(view_monitors.c.camera_pk == camera_pk)
         saved = saved_pipeline(connection, camera_pk, version, connection.execute(own).first())
-        layout = backend.layouts.layout(connection, camera_pk, version)
-        self._monitor = ViewMonitor(layout, view_state(saved or b""))
+        self._layout = backend.layouts.layout(connection, camera_pk, version)
+        self._view = view_state(saved or b"")
+        self._monitor = ViewMonitor(self._layout, self._view)
         self._has_moved = self._monitor.is_lost
 
     def spaces_in(self, frame: Pixels, captured_at: int) -> Layout:
@@ -30,3 +31,10 @@ class Placer:
         # The job may know the view better by the time it sees this frame, so a move is its to find.
         is_first_move = view.fault and view.fault.code == "moved" and not self._has_moved
         return view.layout if is_first_move else spaces_to_keep(view)
+
+    def spaces_in_old_view(self, frame: Pixels, captured_at: int) -> Layout:
+        """Gives no space unless the layout is shown to fit. The frame bears on no other."""
+        monitor = ViewMonitor(self._layout, self._view)
+        if not monitor.has_reference:
+            return self._layout.model_copy(update={"spaces": ()})
+        return spaces_to_keep(monitor.inspect(frame, clock.moment(captured_at)))

@@ -89,7 +89,9 @@ def _masked(backend: Backend, camera: Camera, row: FrameRow, placer: Placer | No
             if row.masking == Masking.NOT_YET and camera.masks_all and placer:
                 with backend.database.read() as connection:
                     layout = _as_labelled(backend, connection, row)
-                layout = layout or placer.spaces_in(frame, row.captured_at)
+                is_old = row.stage == Stage.OLD_VIEW
+                place = placer.spaces_in_old_view if is_old else placer.spaces_in
+                layout = layout or place(frame, row.captured_at)
             return mask_frame(data, frame, layout, camera.blackout_areas, overwrite=True)
     except ImageError:
         return None

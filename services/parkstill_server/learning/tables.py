@@ -30,6 +30,8 @@ class Stage(StrEnum):
     JUDGED = "judged"
     """The camera's student judged the frame. Its answers are never trained on."""
     UNUSABLE = "unusable"
+    OLD_VIEW = "old_view"
+    """The camera seems to have been aimed elsewhere since. Nothing searches or labels it."""
     PICTURE = "picture"
     """A fresh picture that an operator asked for, to draw on. Nothing judges it."""
     ERASING = "erasing"

@@ -8,6 +8,7 @@ import pytest
 
 from parkstill_core.layouts.layout import Layout
 from parkstill_core.media.images import decode_image, encode_jpeg
+from parkstill_core.privacy.stamps import stamp_of
 from tests.server.conftest import on_one_database, refusal
 from tests.server.finding.conftest import places
 
@@ -218,9 +219,9 @@ def test_a_lost_frame_costs_one_look_and_jams_nothing(api, backend, finder, post
     api.call("DELETE", "cameras/cam")
 
 
-@pytest.mark.parametrize("columns", [40, 300])
-def test_a_camera_that_was_aimed_elsewhere_is_adopted_from_its_new_view(
-    api, finder, post, work, simulated, columns
+@pytest.mark.parametrize(("columns", "old_view_fits"), [(40, True), (300, False)])
+def test_a_camera_that_was_aimed_elsewhere_is_adopted_from_its_new_view_and_loses_no_frame(
+    api, backend, finder, post, work, simulated, columns, old_view_fits
 ):
     elsewhere = encode_jpeg(np.roll(decode_image(simulated[1][2][1]), columns, axis=1))
     api.add_camera("cam")
@@ -231,6 +232,13 @@ def test_a_camera_that_was_aimed_elsewhere_is_adopted_from_its_new_view(
     work()
     progress = api.camera("cam")["progress"]
     assert (progress["frames_labelled"], progress["frames_unusable"]) == (3, 0)
+
+    api.call("POST", "cameras/cam/proposal/accept")
+    work()
+    files = sorted(backend.settings.data_dir.glob("store/cameras/1/frames/*/*"))
+    stamps = [stamp_of(path.read_bytes()) for path in files]
+    assert not any(stamp.is_whole for stamp in stamps)
+    assert [stamp.intact.any() for stamp in stamps] == [old_view_fits] * 2 + [True] * 3
 
 
 @on_one_database

@@ -13,8 +13,8 @@ from parkstill_server.api.guards import NOT_RECORDED, OPERATOR, OwnCamera
 from parkstill_server.api.routes.cameras import LayoutVersion
 from parkstill_server.api.turns import LanesDep
 from parkstill_server.finding.adoption import accept, set_ignored_areas
-from parkstill_server.finding.proposals import ProposalView, view_proposal, write_fields
-from parkstill_server.finding.reaiming import forget_view
+from parkstill_server.finding.proposals import ProposalView, view_proposal
+from parkstill_server.finding.reaiming import start_again
 from parkstill_server.finding.searches import Merged, Search, get_search, merge, request_search
 
 router = APIRouter(
@@ -66,8 +66,7 @@ def restart(backend: BackendDep, camera: OwnCamera) -> None:
     This is for one that has been aimed elsewhere. Its ignored areas go too.
     """
     with backend.database.write() as connection:
-        forget_view(connection, camera.pk)
-        write_fields(connection, camera.pk, ignored_areas=[])
+        start_again(connection, camera.pk)
 
 
 @router.put("/proposal/ignored-areas", status_code=204, summary="Set ignored areas")
