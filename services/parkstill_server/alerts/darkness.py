@@ -11,6 +11,7 @@ from sqlalchemy import Connection, case, exists, select
 
 from parkstill_server.alerts.tables import alerts
 from parkstill_server.base import clock
+from parkstill_server.learning.tables import view_monitors
 from parkstill_server.occupancy.entries import IS_LATEST
 from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.tables import cameras, lots
@@ -24,7 +25,11 @@ _DAYLIGHT_HOURS = range(9, 16)  # For a camera with no earlier days.
 def in_usual_night(connection: Connection, dark_cameras: Sequence[str]) -> set[str]:
     """Returns those of the cameras, all dark now, that are expected to be."""
     # Old footage is judged by its own hour.
-    at = case((reports.c.occupied + reports.c.empty == 0, reports.c.observed_at), else_=clock.now())
+    at = case(
+        (reports.c.occupied + reports.c.empty == 0, reports.c.observed_at),
+        (view_monitors.c.layout_version == 0, view_monitors.c.seen_at),
+        else_=clock.now(),
+    )
     earlier = reports.alias()
     days = [
         exists()
@@ -32,7 +37,7 @@ def in_usual_night(connection: Connection, dark_cameras: Sequence[str]) -> set[s
             earlier.c.camera_pk == cameras.c.pk,
             earlier.c.observed_at.between(then - _SLACK, then + _SLACK),
         )
-        .correlate(cameras, reports)
+        .correlate(cameras, reports, view_monitors)
         for then in (at - day * clock.DAY for day in range(1, _DAYS + 1))
     ]
     dark_days = [day.where(earlier.c.occupied + earlier.c.empty == 0) for day in days]
@@ -44,6 +49,7 @@ def in_usual_night(connection: Connection, dark_cameras: Sequence[str]) -> set[s
         select(cameras.c.id, lots.c.timezone, at, *days, *dark_days)
         .join_from(cameras, lots)
         .outerjoin(reports, IS_LATEST)
+        .outerjoin(view_monitors, view_monitors.c.camera_pk == cameras.c.pk)
         .where(cameras.c.id.in_(dark_cameras), ~is_raised)
     )
     usual = set()

@@ -12,7 +12,7 @@ from parkstill_core.layouts.alignment import align
 from parkstill_core.layouts.layout import MAX_SPACES, Layout, Space
 from parkstill_core.layouts.matching import with_ids
 from parkstill_core.layouts.proposal import Proposal
-from parkstill_core.media.images import check_image
+from parkstill_core.media.images import decode_image
 from parkstill_server.backend import Backend
 from parkstill_server.base.database import replacing
 from parkstill_server.base.errors import ConflictError, NotFoundError
@@ -53,7 +53,7 @@ def request_search(backend: Backend, camera: Camera, picture: bytes) -> Search:
     key = f"{camera_folder(camera.pk)}/searches/{search_id}" if picture else None
     if picture:
         with decoding_turn(backend.settings, picture):
-            check_image(picture)
+            decode_image(picture)
     with backend.database.write() as connection:
         lock_camera(connection, camera.pk)
         if not (picture or frames_of_view(connection, camera)):

@@ -79,7 +79,7 @@ def _frame_due(backend: Backend, camera: Camera) -> Candidate | None:
         rows = connection.execute(
             select(*frames.c[Candidate._fields])
             .where(frames.c.camera_pk == camera.pk, frames.c.stage == stage)
-            .where(frames.c.masking != Masking.DONE)
+            .where(frames.c.masking != Masking.DONE, ~frames.c.is_blind)
             .order_by(frames.c.captured_at)
         )
         stored = [Candidate._make(row) for row in rows]

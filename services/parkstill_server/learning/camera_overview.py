@@ -50,7 +50,9 @@ SUMMARIES = select(
 
 # The server stops seeing frames when an agent goes live, so its last finding stands only until a
 # report is newer than the frame.
-_IS_NEWEST = view_monitors.c.seen_at >= reports.c.observed_at
+_IS_NEWEST = (view_monitors.c.seen_at >= reports.c.observed_at) | cameras.c.first_report_at.is_(
+    None
+)
 SERVER_FAULT = case((_IS_NEWEST, view_monitors.c.fault)).label("fault")
 
 

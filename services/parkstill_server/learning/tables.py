@@ -70,6 +70,8 @@ frames = Table(
     Column("masking", Text, nullable=False, server_default=Masking.NOT_YET.value),
     # A blackout area was added since the file was written.
     Column("blackout_due", Boolean, nullable=False, server_default=false(), index=True),
+    # It came before the camera had a layout, and showed nothing.
+    Column("is_blind", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("camera_pk", "captured_at", "key"),
     Index(None, "stage", "camera_pk", "captured_at"),
     Index(None, "masking", "camera_pk"),
@@ -81,6 +83,7 @@ view_monitors = Table(
     "lookouts",
     metadata,
     Column("camera_pk", Integer, ForeignKey("cameras.pk"), primary_key=True),
+    # 0 while it has no layout.
     Column("layout_version", Integer, nullable=False),
     Column("memory", LargeBinary, nullable=False),
     Column("fault", JSON(none_as_null=True)),

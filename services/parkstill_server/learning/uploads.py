@@ -4,17 +4,19 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from parkstill_core.media.images import check_image, decode_image
+from parkstill_core.media.images import decode_image
 from parkstill_core.privacy.masking import SAMPLE_EVERY, mask_frame, sample_slot
 from parkstill_core.privacy.stamps import Stamp, stamp_of
-from parkstill_core.wire.protocol import MAX_CLOCK_AHEAD
+from parkstill_core.view.monitor import blindness_of
+from parkstill_core.wire.protocol import MAX_CLOCK_AHEAD, Fault
 from parkstill_server.backend import Backend
 from parkstill_server.base import clock
+from parkstill_server.base.database import upsert
 from parkstill_server.base.errors import BusyError, ConflictError
 from parkstill_server.base.storage import camera_folder
 from parkstill_server.learning.large_pictures import decoding_turn
 from parkstill_server.learning.placing import Placer
-from parkstill_server.learning.tables import Masking, Stage, frames
+from parkstill_server.learning.tables import Masking, Stage, frames, view_monitors
 from parkstill_server.sites.cameras import Camera, lock_camera, record_contact, schedule_finding
 from parkstill_server.sites.privacy import is_erased, refuse_erased, write_picture_request
 
@@ -36,7 +38,7 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
         placer = None
         if camera.layout_version and not _is_sample(connection, camera, captured_at, stamp):
             placer = Placer(backend, connection, camera.pk, camera.layout_version)
-    data = _masked(backend, camera, captured_at, data, placer)
+    data, fault = _masked(backend, camera, captured_at, data, placer)
 
     with backend.database.write() as connection:
         now = lock_camera(connection, camera.pk)
@@ -59,7 +61,10 @@ def store_frame(backend: Backend, camera: Camera, captured_at: int, data: bytes)
             if stored.layout_version in (None, camera.layout_version):
                 corrections = stored.corrections
         masking = Masking.NOT_YET if stamp.is_whole and placer is None else Masking.DONE
-        _add_row(connection, camera, now, captured_at, key, masking, corrections=corrections)
+        others = {"corrections": corrections, "is_blind": fault is not None}
+        _add_row(connection, camera, now, captured_at, key, masking, **others)
+        if not now.layout_version:
+            _note_view(connection, camera.pk, captured_at, fault)
 
     backend.store.put(key, data)
     with backend.database.write() as connection:
@@ -80,7 +85,7 @@ def _store_picture(backend: Backend, camera: Camera, data: bytes) -> bool:
     """Returns False if the request was answered or withdrawn meanwhile."""
     at = clock.now()
     key = _key(camera, at, f"{stamp_of(data).original.hex()}-picture")
-    data = _masked(backend, camera, at, data, None)
+    data, _ = _masked(backend, camera, at, data, None)
     with backend.database.write() as connection:
         now = lock_camera(connection, camera.pk)
         if not now.picture_request:
@@ -103,15 +108,28 @@ def withdraw_picture(connection: Connection, camera_pk: int) -> None:
 
 def _masked(
     backend: Backend, camera: Camera, captured_at: int, data: bytes, placer: Placer | None
-) -> bytes:
-    """Also masks what an agent says it has masked, since any program may say so."""
+) -> tuple[bytes, Fault | None]:
+    """Gives the file to store and, for a camera with no layout, what is wrong with its view.
+
+    It also masks what an agent says it has masked, since any program may say so.
+    """
     with decoding_turn(backend.settings, data):
-        if not (placer or camera.blackout):
-            check_image(data)  # Only a full decode shows that the image is whole.
-            return data
-        frame = decode_image(data)
+        frame = decode_image(data)  # Only a full decode shows that the image is whole.
+        fault = None if camera.layout_version else blindness_of(frame)
         layout = placer.spaces_in(frame, captured_at) if placer else None
-        return mask_frame(data, frame, layout, camera.blackout_areas, overwrite=True)
+        return mask_frame(data, frame, layout, camera.blackout_areas, overwrite=True), fault
+
+
+def _note_view(connection: Connection, camera_pk: int, at: int, fault: Fault | None) -> None:
+    """Keeps the newest frame's fault, until there is a layout and the labelling job does so."""
+    found = {"seen_at": at, "fault": fault and fault.model_dump()}
+    row = upsert(connection, view_monitors).values(
+        camera_pk=camera_pk, layout_version=0, memory=b"", **found
+    )
+    is_newer = view_monitors.c.seen_at <= at
+    connection.execute(
+        row.on_conflict_do_update(index_elements=["camera_pk"], set_=found, where=is_newer)
+    )
 
 
 def _is_sample(connection: Connection, camera: Camera, captured_at: int, stamp: Stamp) -> bool:
@@ -168,6 +186,8 @@ def _finish(connection: Connection, this: ColumnElement[bool], stage: Stage) -> 
 
 def _check_backlog(connection: Connection, backend: Backend, camera: Camera) -> None:
     waiting = (frames.c.camera_pk == camera.pk) & (frames.c.stage == Stage.WAITING)
+    # Or a lens that was covered for days could never show that it is clear again.
+    waiting &= ~frames.c.is_blind | (frames.c.received_at > clock.now() - clock.DAY)
     backlog = connection.execute(select(func.count()).where(waiting)).scalar_one()
     if backlog >= (limit := backend.settings.max_backlog):
         awaited = "the teacher" if camera.layout_version else "a layout"

@@ -1,8 +1,6 @@
 """The one decoder: image bytes to upright RGB pixels."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import simplejpeg
@@ -31,31 +29,15 @@ def decode_image(data: bytes) -> Pixels:
 
     The limits apply to the header, before any pixel is decoded.
     """
-    with _within_limits(data):
-        frame, exif = (_decode_jpeg if data.startswith(START_OF_IMAGE) else _decode_other)(data)
-    return _upright(frame, exif) if exif else frame
-
-
-def check_image(data: bytes) -> None:
-    """Raises as `decode_image` would, in about half the memory."""
-    with _within_limits(data):
-        if data.startswith(START_OF_IMAGE):
-            _decode_jpeg(data)
-        else:
-            with _opened(data) as image:
-                image.load()
-
-
-@contextmanager
-def _within_limits(data: bytes) -> Iterator[None]:
     if not data:
         raise ImageError("the image is empty")
     if len(data) > MAX_IMAGE_BYTES:
         raise TooLargeError(f"the image is too large: over {MAX_IMAGE_BYTES // 2**20} MB")
     try:
-        yield
+        frame, exif = (_decode_jpeg if data.startswith(START_OF_IMAGE) else _decode_other)(data)
     except (OSError, ValueError, SyntaxError) as error:
         raise ImageError(f"the image is truncated or corrupt ({error})") from error
+    return _upright(frame, exif) if exif else frame
 
 
 def encode_jpeg(frame: Pixels, quality: int = 90) -> bytes:
@@ -81,16 +63,10 @@ def _upright(frame: Pixels, exif: bytes) -> Pixels:
 
 
 def _decode_other(data: bytes) -> tuple[Pixels, bytes | None]:
-    with _opened(data) as image:
-        return rgb_pixels(image), image.info.get("exif")
-
-
-@contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
     try:
         with Image.open(io.BytesIO(data), formats=("PNG", "WEBP", "BMP")) as image:
             _check_size(*image.size)
-            yield image
+            return rgb_pixels(image), image.info.get("exif")
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise TooLargeError(_TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:

@@ -38,6 +38,7 @@ _DEAD_BAND = 0.5  # Thumbnail pixels. Smaller changes of shift are noise.
 _ELSEWHERE = 0.075  # A match that chance does not give, even at night.
 _UNCHANGED = 0.55  # A correlation that no turn worth reporting leaves.
 _TURNS = (2, 5)  # Degrees.
+_COVERED = "covered, blurred or misted over"
 
 
 @dataclass(frozen=True)
@@ -228,7 +229,7 @@ class ViewMonitor:
         if share >= OBSCURED_SHARE:
             level = max(clarity.levels[obscured | clarity.unlit].mean(), clarity.levels.mean())
             if share == 1 or (share >= BLIND_SHARE and obscured.mean() >= BLIND_SHARE):
-                return self._failed(_blind(clarity, "covered, blurred or misted over"))
+                return self._failed(_blind(clarity, _COVERED))
             look = TOO_DARK if level < DARK_LEVEL else "covered or misted over"
             warning = Fault(code="obscured", detail=f"some of the spaces are {look}")
         return ViewCheck(None, self._shift, self._moved_layout, self._outside | hidden, warning)
@@ -245,6 +246,13 @@ class ViewMonitor:
 
     def _failed(self, fault: Fault) -> ViewCheck:
         return ViewCheck(fault, self._shift, self._moved_layout, np.ones_like(self._outside))
+
+
+def blindness_of(frame: Pixels) -> Fault | None:
+    """The check of a camera that has no spaces yet: next to nothing in its picture can be seen."""
+    clarity = clarity_of(thumbnail(frame))
+    is_blind = (clarity.obscured | clarity.unlit).mean() >= BLIND_SHARE
+    return _blind(clarity, _COVERED) if is_blind else None
 
 
 def _blind(clarity: Clarity, otherwise: str) -> Fault:

@@ -8,6 +8,7 @@ import pytest
 from fastapi import Response
 from PIL import Image
 
+from parkstill_core.media.images import decode_image
 from parkstill_server.api import bodies, turns
 from parkstill_server.api.routes import cds
 from parkstill_server.api.turns import Lane, Lanes, ReadTurns
@@ -67,8 +68,10 @@ def test_large_pictures_are_decoded_one_at_a_time_and_small_ones_pass(api, monke
     cameras, large, small = [f"cam-{n}" for n in range(10)], png(3000, 2000), png(64, 48)
     for camera in cameras:
         api.add_camera(camera)
-    gate, lane = Gate(len), api.http.app.state.lanes.large_pictures
-    monkeypatch.setattr(uploads, "check_image", lambda data: data == small or gate(data))
+    gate, lane = Gate(decode_image), api.http.app.state.lanes.large_pictures
+    monkeypatch.setattr(
+        uploads, "decode_image", lambda data: (decode_image if data == small else gate)(small)
+    )
     with gate.holding([lambda c=c: api.post_frame(c, large) for c in cameras]) as posts:
         wait_until(lambda: (lane._waiting, gate.entered) == (9, 1), 30)
         assert api.post_frame("cam-0", small).status_code == 202

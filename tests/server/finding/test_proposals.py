@@ -247,8 +247,27 @@ def test_a_covered_lens_is_neither_a_new_view_nor_the_picture_on_show(api, finde
     post(*TWO_DAYS)
     finder.cars = 0
     post("2025-03-04T12:00", THIRD_DAY, jpeg=encode_jpeg(np.full((540, 960, 3), 90, np.uint8)))
-    assert (standing(api), proposal(api)["frames_seen"]) == (("onboarding", "found"), 5)
+    assert (standing(api), proposal(api)["frames_seen"]) == (("onboarding", "found"), 3)
     assert not proposal(api)["frame"]["captured_at"].endswith("T12:00:00Z")
+
+
+def test_a_lens_that_is_covered_from_the_start_is_told_of_and_uses_up_nothing(
+    api, backend, finder, post, work, skip_ahead
+):
+    def told():
+        skip_ahead(days=1)
+        work()
+        return [f"{alert['code']} {alert['event']}" for alert in api.get("alerts")]
+
+    backend.settings.max_backlog = 2
+    black = encode_jpeg(np.full((540, 960, 3), 9, np.uint8))
+    api.add_camera("cam")
+    post("2025-03-03T02:00", jpeg=black)
+    assert told() == []  # It may be night.
+    post("2025-03-03T12:00", jpeg=black)
+    assert (told(), finder.looks) == (["blind raised"], 0)
+    post("2025-03-04T12:00")
+    assert (told(), finder.looks) == (["blind recovered", "blind raised"], 1)
 
 
 def test_an_operator_starts_finding_again_until_there_are_spaces(api, finder, post, bays):

@@ -123,6 +123,7 @@ def _add_columns() -> None:
         "frames",
         Column("masking", Text, nullable=False, server_default="not_yet"),
         _flag("blackout_due"),
+        _flag("is_blind"),
     )
     _add_to("alerts", Column("acknowledged_at", BigInteger), Column("acknowledged_by", Text))
     _add_to("layouts", Column("view_since", Integer), Column("view", LargeBinary))
