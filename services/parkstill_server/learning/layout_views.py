@@ -26,9 +26,11 @@ from parkstill_server.learning.stored_frames import (
     pixels_of,
 )
 from parkstill_server.learning.stored_views import forget_views
+from parkstill_server.occupancy.entries import IS_LATEST
+from parkstill_server.occupancy.tables import reports
 from parkstill_server.sites.cameras import Camera, Origin, lock_camera
 from parkstill_server.sites.layouts import set_layout
-from parkstill_server.sites.tables import layouts
+from parkstill_server.sites.tables import cameras, layouts
 
 _SAME_PLACE = 0.5  # Intersection over union.
 
@@ -45,11 +47,18 @@ def save_layout(
     with backend.database.read() as connection:
         shown = _shown(backend, connection, camera, layout, frame_id)
         faults = {fault.code for fault in overview_of(connection, camera).faults}
+        can_see = shown.has_reference if shown else "blind" not in faults
         is_seen = new_view or frame_id or fresh_picture(connection, camera)
-        if "moved" in faults and origin is Origin.DRAWN and camera.layout_version and not is_seen:
+        if origin is Origin.DRAWN and camera.layout_version and not is_seen:
             old = backend.layouts.layout(connection, camera.pk, camera.layout_version)
-            _refuse_if_of_old_view(camera, old, layout)
-    can_see = shown.has_reference if shown else "blind" not in faults
+            if _is_traced(old, layout):
+                if "moved" in faults:
+                    raise ConflictError(
+                        f"camera {camera.id} has moved, and these spaces lie where its old ones "
+                        "did: draw them on a fresh picture, or say that they fit (They fit, "
+                        "--new-view or new_view=true)"
+                    )
+                can_see &= _is_seeing(connection, camera)
     with backend.database.write() as connection:
         before = lock_camera(connection, camera.pk).layout_version
         version = set_layout(connection, camera.pk, layout, new_view, origin)
@@ -92,14 +101,19 @@ def saved_pipeline(
     return view_state(last.memory) if last and last.layout_version >= view.since else view.reference
 
 
-def _refuse_if_of_old_view(camera: Camera, old: Layout, layout: Layout) -> None:
-    """Spaces that were traced again on an old picture would make a turned view pass for right."""
+def _is_traced(old: Layout, layout: Layout) -> bool:
+    """Whether the spaces were drawn again where they were, as on a picture of the old view."""
     in_place = len(match_spaces(old, layout, _SAME_PLACE))
-    if is_redrawn(old, layout) and 2 * in_place > min(len(old.spaces), len(layout.spaces)):
-        raise ConflictError(
-            f"camera {camera.id} has moved, and these spaces lie where its old ones did: draw "
-            "them on a fresh picture, or say that they fit (They fit, --new-view or new_view=true)"
-        )
+    return is_redrawn(old, layout) and 2 * in_place > min(len(old.spaces), len(layout.spaces))
+
+
+def _is_seeing(connection: Connection, camera: Camera) -> bool:
+    """Whether it reads its spaces now. If not, it may have been turned with nobody the wiser."""
+    query = select(*reports.c["observed_at", "life_seconds", "occupied", "empty"])
+    last = connection.execute(query.where(IS_LATEST, cameras.c.pk == camera.pk)).first()
+    if last is None or not (last.occupied or last.empty):
+        return False
+    return bool(clock.now() < last.observed_at + last.life_seconds * clock.SECOND)
 
 
 def _shown(

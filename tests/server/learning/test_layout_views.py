@@ -89,3 +89,15 @@ def test_spaces_traced_again_on_the_old_view_do_not_vouch_for_a_moved_one(api, s
     assert show(MOVED) == ["moved"]
     save(api, REDRAWN)
     assert show(MOVED) == []
+
+
+@on_one_database
+@pytest.mark.parametrize(("hours_silent", "since"), [(0, 2), (2, 1)])
+def test_spaces_traced_again_take_the_next_frame_only_from_a_camera_that_is_seen_in_place(
+    api, show, skip_ahead, hours_silent, since
+):
+    skip_ahead(hours=hours_silent)
+    save(api, shifted(LAYOUT, (2, 2)))
+    assert api.get("cameras/cam/layout/view")["since"] == since
+    if hours_silent:
+        assert show(MOVED) == ["moved"]
