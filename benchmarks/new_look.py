@@ -101,7 +101,10 @@ def live_through(folder, lot, server, backend):
                 pass
         camera, state = server.camera("gate"), server.get("cameras/gate/spot-checks")
         frames = server.get("cameras/gate/privacy")["frames"]
-        if (now := f"release {camera['release']}, {camera['learning']}, {frames} frames") != before:
+        now = f"release {camera['release']}, {camera['learning']}, {frames} frames"
+        if any(problem["code"] == "withheld" for problem in server.get("lots/lot/problems")):
+            now += ", statuses withheld"
+        if now != before:
             print(f"day {day}: {now}. {state['disagreement'] or ''}", flush=True)
         before = now
         if number := camera["release"]:

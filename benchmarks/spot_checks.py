@@ -36,7 +36,7 @@ from parkstill_server.sites.cameras import camera_by_pk
 from parkstill_server.sites.life_cycle import add_camera
 from parkstill_server.sites.lots import LotDetails, LotFilter, save_lot
 from parkstill_server.spot_checks.accuracy import accuracy_of
-from parkstill_server.spot_checks.agreement import JudgedDay, find_fall
+from parkstill_server.spot_checks.agreement import JudgedDay, Record, find_fall, must_withhold
 from parkstill_server.spot_checks.tables import spot_checks
 
 DRAWS, GATE_DAYS = 200, 7
@@ -109,7 +109,7 @@ def check_rows(footages, crops, student, habit, random):
 
 
 def falls(footage, crops, student):
-    """Whether agreement is ever found to fall, against the first week as the gate's figure."""
+    """Whether agreement ever falls, and statuses are ever withheld. The first week is the gate."""
     said, truth = footage.said[student], footage.truth
     known, unknown = truth != "unknown", said == "unknown"
     kinds = np.stack([known, known & ~unknown & (said != truth), known & unknown], axis=-1)
@@ -121,7 +121,8 @@ def falls(footage, crops, student):
         if not is_early[frame] and known[frame, place]:
             counts[days[frame]] += kinds[frame, place].astype(int)
     judged = [JudgedDay(day, *each) for day, each in sorted(counts.items(), reverse=True)]
-    return any(find_fall(judged[at:], *np.divide(misses, labels)) for at in range(len(judged)))
+    records = [Record(judged[at:], *np.divide(misses, labels)) for at in range(len(judged))]
+    return any(map(find_fall, records)), any(must_withhold(each, False) for each in records)
 
 
 def measure(connection, footages, students):
@@ -135,7 +136,7 @@ def measure(connection, footages, students):
             for per_day in {habit[0] for habit in HABITS.values()}
         }
         # The paper's student would not pass the gate, and so has no figure to fall from.
-        alarms += sum(falls(footages[pk], crops[12][pk], "Base") for pk in footages)
+        alarms += np.sum([falls(footages[pk], crops[12][pk], "Base") for pk in footages], axis=0)
         for student in students:
             for name, habit in HABITS.items():
                 rows = check_rows(footages, crops[habit[0]], student, habit, Random(seed))
@@ -161,7 +162,8 @@ def measure(connection, footages, students):
     for student in students:
         own = ", ".join(f"{real[student, key]:.2%}" for key in scopes)
         print(f"{student}: real accuracy by camera, and of the lot: {own}")
-    print(f"The base student's agreement fell in {alarms} of {DRAWS * len(footages)} runs")
+    print(f"The base student's agreement fell in {alarms[0]} of {DRAWS * len(footages)} runs")
+    print(f"Its statuses were withheld in {alarms[1]}")
 
 
 def main(data):

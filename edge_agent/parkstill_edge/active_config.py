@@ -43,6 +43,7 @@ class ActiveConfig:
     view: LayoutView | None = None
     crops: CropRequest | None = None
     privacy: Privacy = field(default_factory=Privacy)
+    withheld_model: str | None = None
 
     @property
     def layout_version(self) -> int | None:
@@ -68,6 +69,11 @@ class ActiveConfig:
     def model_sha256(self) -> str | None:
         return hashlib.sha256(self.model).hexdigest() if self.model else None
 
+    @property
+    def is_withheld(self) -> bool:
+        """Whether spot checks have shown this model to be too wrong to report."""
+        return self.model is not None and self.model_sha256 == self.withheld_model
+
 
 def assigned_config(
     assignment: Assignment,
@@ -86,6 +92,7 @@ def assigned_config(
         view,
         crops=assignment.crops,
         privacy=assignment.privacy,
+        withheld_model=assignment.withheld_model,
     )
 
 

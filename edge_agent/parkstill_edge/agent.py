@@ -153,7 +153,8 @@ class Agent:
         report = observer.observe(capture.pixels, at, config)
         self._faults.put("view", observer.view_fault)
         self._faults.set("drift", observer.drift.warning())
-        self._report(report, config)
+        # The crops keep the student's answers, which alone can show that it has recovered.
+        self._report(unknown_report(at, config) if config.is_withheld else report, config)
         if self._uplink:
             crops = self._uplink.crops
             crops.offer(capture.pixels, observer.last_view, report, config, self._from_camera)

@@ -58,7 +58,7 @@ class StandInServer:
         self.release(red_car_student())
         self.clock_ahead = 0
         self.camera_key, self.closures = "first", []
-        self.crops, self.sheets = None, []
+        self.crops, self.sheets, self.withheld_model = None, [], None
         self.privacy, self.pictures = {}, []
         self.down = False
         self.interfere = lambda name, request: None
@@ -110,6 +110,7 @@ class StandInServer:
                     model_sha256=self.sha256,
                     camera_key=self.camera_key,
                     crops=self.crops,
+                    withheld_model=self.withheld_model,
                     layout_digest=layout_digest(self.layout.model_dump_json()),
                 )
             case "closures":

@@ -14,6 +14,7 @@ from parkstill_core.inference.student import Student
 from parkstill_core.pipeline import Observation, Pipeline
 from parkstill_core.privacy.judging import IntactJudge
 from parkstill_core.privacy.regions import outside_areas
+from parkstill_core.wire.status import Status
 from parkstill_core.wire.status_csv import Report
 from parkstill_learning.teacher import Teacher, load_teacher
 from parkstill_server.backend import Backend
@@ -92,7 +93,10 @@ class Labeller:
             if finding["seen_at"] is None or captured_at >= finding["seen_at"]:
                 problem = seen.view.problem
                 finding = {"seen_at": captured_at, "fault": problem and problem.model_dump()}
-            reports.append(Report(moment, seen.statuses_by_id, version))
+            statuses = seen.statuses_by_id
+            if camera.is_withheld:
+                statuses = dict.fromkeys(statuses, Status.UNKNOWN)
+            reports.append(Report(moment, statuses, version))
 
         # The labels, their reports and the pipeline's memory are stored together or not at all.
         with self._backend.database.write() as connection:

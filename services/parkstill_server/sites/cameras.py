@@ -48,6 +48,7 @@ class Camera(NamedTuple):
     onboarding_since: int
     checks_per_day: int | None
     gathering_until: int | None
+    withheld_model: str | None
     timezone: str
     model_sha256: str | None
     added_at: int | None
@@ -74,6 +75,11 @@ class Camera(NamedTuple):
     def is_gathering(self) -> bool:
         """Whether it is to send crops for a new student. That ends on time with no worker too."""
         return clock.now() < (self.gathering_until or 0)
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether its student's answers are reported as unknown."""
+        return self.runs_student and self.withheld_model == self.model_sha256
 
     @property
     def crop_request(self) -> CropRequest | None:
@@ -128,7 +134,7 @@ class Camera(NamedTuple):
 CAMERAS = (
     select(
         *cameras.c["pk", "id", "lot_id", "days", "layout_version", "release", "onboarding_since"],
-        *cameras.c["checks_per_day", "gathering_until"],
+        *cameras.c["checks_per_day", "gathering_until", "withheld_model"],
         lots.c.timezone,
         releases.c.sha256,
         *cameras.c["added_at", "agent", "layout_origin"],
@@ -206,6 +212,11 @@ def set_checks_per_day(connection: Connection, camera_pk: int, per_day: int | No
 def set_gathering(connection: Connection, camera_pk: int, until: int | None) -> None:
     """Sets until when the camera sends crops for a new student."""
     connection.execute(_update(camera_pk).values(gathering_until=until))
+
+
+def withhold_model(connection: Connection, camera_pk: int, sha256: str | None) -> None:
+    """Names the student whose answers are to be reported as unknown, if any."""
+    connection.execute(_update(camera_pk).values(withheld_model=sha256))
 
 
 def unchecked_cameras(connection: Connection, lot_id: str) -> list[str]:

@@ -3,7 +3,7 @@
 Each step locks the camera and decides from its row, so a caller's stale copy can do no harm.
 """
 
-from sqlalchemy import Connection, Update, select, update
+from sqlalchemy import Connection, Update, func, select, update
 
 from parkstill_server.base import clock
 from parkstill_server.base.database import upsert
@@ -80,14 +80,16 @@ def end_retraining(connection: Connection, camera_pk: int) -> None:
 def go_live(connection: Connection, camera_pk: int, release: int) -> None:
     """Has one of the camera's releases serve it, and ends any onboarding or training.
 
-    The labels and corrections that the release learnt from count again.
+    The labels and corrections that the release learnt from count again, and so do its answers.
     """
     camera = lock_camera(connection, camera_pk)
     known = select(releases).where(releases.c.camera_pk == camera_pk, releases.c.number == release)
     if (chosen := connection.execute(known).first()) is None:
         raise NotFoundError(f"camera {camera.id} has no release {release}")
     change = _enter(camera_pk, LIVE).values(
-        release=release, onboarding_since=chosen.onboarding_since
+        release=release,
+        onboarding_since=chosen.onboarding_since,
+        withheld_model=func.nullif(cameras.c.withheld_model, chosen.sha256),
     )
     if camera.phase.serving is not Serving.RELEASE:
         # Frames expire by this date, which a change of release must not put off.

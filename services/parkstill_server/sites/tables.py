@@ -69,6 +69,8 @@ cameras = Table(
     Column("checks_per_day", Integer),
     # Until when it sends crops for a new student.
     Column("gathering_until", Instant),
+    # The SHA-256 of a student that spot checks show to be so wrong that it is to say unknown.
+    Column("withheld_model", Text),
     # When the job that judges its crops next has something to do.
     Column("check_at", Instant, index=True),
 )

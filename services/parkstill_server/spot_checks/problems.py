@@ -7,10 +7,11 @@ from sqlalchemy import Connection, Row, select
 
 from parkstill_server.base import clock
 from parkstill_server.sites.phases import SERVES_RELEASE
-from parkstill_server.sites.tables import cameras
+from parkstill_server.sites.tables import cameras, releases
 from parkstill_server.spot_checks.tables import Outcome, check_states, retrainings
 
 _RELEASE_SHOWN = clock.DAY
+_WITHHELD = "its student is often wrong, so its spaces are unknown until it recovers or is replaced"
 
 
 def check_problems(
@@ -22,14 +23,18 @@ def check_problems(
     has_fallen &= check_states.c.release == cameras.c.release
     is_fresh = retrainings.c.ended_at > clock.now() - _RELEASE_SHOWN
     is_fresh &= retrainings.c.outcome.in_([Outcome.RELEASED, Outcome.UNDONE])
+    serving = (releases.c.camera_pk == cameras.c.pk) & (releases.c.number == cameras.c.release)
+    is_withheld = SERVES_RELEASE & (cameras.c.withheld_model == releases.c.sha256)
     query = (
         select(*cameras.c["lot_id", "id"], *check_states.c["disagreement", "may_retrain"])
         .add_columns(*retrainings.c["started_at", "outcome", "detail"])
         .add_columns(has_fallen.label("has_fallen"), is_fresh.label("is_fresh"))
         .add_columns((retrainings.c.release == cameras.c.release).label("is_same_release"))
+        .add_columns(is_withheld.label("is_withheld"))
         .join_from(check_states, cameras)
+        .join(releases, serving)
         .outerjoin(retrainings, retrainings.c.camera_pk == cameras.c.pk)
-        .where(has_fallen | is_fresh, cameras.c.deleted_at.is_(None))
+        .where(has_fallen | is_fresh | is_withheld, cameras.c.deleted_at.is_(None))
         .order_by(cameras.c.id)
     )
     if lot_ids is not None:
@@ -39,6 +44,8 @@ def check_problems(
             yield row.lot_id, row.id, "agreement_fell", f"{row.disagreement}: {_next_step(row)}"
             if row.outcome == Outcome.REFUSED and row.is_same_release:
                 yield row.lot_id, row.id, "retraining_refused", row.detail
+        if row.is_withheld:
+            yield row.lot_id, row.id, "withheld", f"{_WITHHELD}: {_next_step(row)}"
         if row.is_fresh:
             yield row.lot_id, row.id, "retrained", row.detail
 

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Row, Update, func, select, update
 from parkstill_server.base import clock
 from parkstill_server.base.database import replacing
 from parkstill_server.learning.tables import Stage
-from parkstill_server.sites.cameras import Camera, set_gathering
+from parkstill_server.sites.cameras import Camera, set_gathering, withhold_model
 from parkstill_server.sites.phases import LIVE
-from parkstill_server.spot_checks.agreement import disagreement_of
+from parkstill_server.spot_checks.agreement import Record, find_fall, must_withhold, record_of
 from parkstill_server.spot_checks.sheet_files import expire_sheets, is_kept
 from parkstill_server.spot_checks.tables import (
     IS_FOR_TRAINING,
@@ -42,10 +42,16 @@ def review_agreement(connection: Connection, camera: Camera) -> None:
     own = check_states.c.camera_pk == camera.pk
     may_retrain = connection.scalar(select(check_states.c.may_retrain).where(own))
     release = camera.release if camera.runs_student else None
-    disagreement = disagreement_of(connection, camera.pk, release) if release else None
+    record = record_of(connection, camera.pk, release) if release else Record([])
+    disagreement = find_fall(record)
     connection.execute(
         update(check_states).where(own).values(disagreement=disagreement, release=release)
     )
+    # A replaced student stays named, for an agent that has yet to fetch the new one.
+    if may_retrain is not None and must_withhold(record, camera.is_withheld):
+        withhold_model(connection, camera.pk, camera.model_sha256)
+    elif may_retrain is None or camera.is_withheld:  # With the checks off it could never recover.
+        withhold_model(connection, camera.pk, None)
     last = latest_retraining(connection, camera.pk)
     if last is None or last.outcome:
         if disagreement and may_retrain and camera.phase == LIVE and _has_paused(connection, last):

@@ -49,7 +49,7 @@ class CropSheet(BaseModel):
     taken_at: AwareDatetime = Field(gt=datetime(1970, 1, 2, tzinfo=UTC))
     model_sha256: str = Field(pattern=r"^[0-9a-f]{64}$", description="The student that answered.")
     layout: Layout = Field(description="Where each space lies in the picture.")
-    statuses: list[Status] = Field(description="What was reported of each, in the same order.")
+    statuses: list[Status] = Field(description="The student's answer for each, in the same order.")
     blackout: BlackoutAreas = Field(default=[], description="What was black in the frame.")
     image: bytes = Field(description="A JPEG, in URL-safe Base64.")
 

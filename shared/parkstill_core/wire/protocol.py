@@ -65,6 +65,10 @@ class Assignment(BaseModel):
     crops: CropRequest | None = Field(
         default=None, description="Null unless the camera is live, with spot checks on."
     )
+    withheld_model: str | None = Field(
+        default=None,
+        description="While the student with this SHA-256 runs, every space is reported as unknown.",
+    )
     privacy: Privacy = Privacy()
 
 

@@ -46,3 +46,20 @@ def test_crops_that_wait_hold_up_no_report_and_go_nowhere_once_turned_off(
         server.interfere = lambda name, request: None
         wait_until(lambda: server.calls.count("assignment") > polls + 4)
     assert server.sheets == []
+
+
+def test_a_withheld_student_reports_unknown_and_its_crops_keep_its_answers(
+    server, make_agent, drop
+):
+    server.crops, server.withheld_model = ASKED, server.sha256
+    for step in range(3):
+        drop(step, CARS)
+    make_agent(once=True).run()
+    assert {status for report in server.history() for status in report.values()} == {"unknown"}
+    assert server.sheets
+    assert all(sheet.statuses != ["unknown"] for sheet in server.sheets)
+
+    server.release(red_car_student(0.4))
+    drop(3, CARS)
+    make_agent(once=True).run()
+    assert server.statuses() == statuses_with(CARS)

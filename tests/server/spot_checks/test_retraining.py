@@ -1,12 +1,14 @@
 """A live camera whose look changes for good. Only the fitting of a student is a stand-in."""
 
+from itertools import count
+
 import pytest
 
 from parkstill_learning import distill
 from parkstill_learning.gate.labels import check_labels
 from parkstill_learning.labels.table import LabelTable
-from tests.core.scenes import red_car_student
-from tests.server.conftest import on_one_database, refusal
+from tests.core.scenes import lot_jpeg, red_car_student
+from tests.server.conftest import ago, on_one_database, refusal
 from tests.server.spot_checks.conftest import (
     AUTUMN,
     AUTUMN_STUDENT,
@@ -82,6 +84,8 @@ def test_it_recovers_with_no_operator(api, backend, camera, autumn, trainer, wor
     assert set(told) == {
         ("agreement_fell", "raised"),
         ("agreement_fell", "recovered"),
+        ("withheld", "raised"),
+        ("withheld", "recovered"),
         ("retrained", "raised"),
     }
     assert {path.name.partition("-")[0] for path in crop_files(backend)} == {"check"}
@@ -172,3 +176,31 @@ def test_older_checks_keep_the_old_look_in_training_and_it_goes_back_when_that_r
     camera.post(20)  # After the pause, when autumn's checks must not start another retraining.
     work()
     assert ("agreement_fell" in problems(api), camera.request["for_training"]) == (False, False)
+
+
+@on_one_database
+def test_a_grossly_wrong_student_says_unknown_until_it_recovers_or_checks_end(
+    api, camera, autumn, work
+):
+    seconds = count(100, -1)
+
+    def unknown():
+        api.post_frame("cam", lot_jpeg({1, 2}), ago(seconds=next(seconds)))
+        work()
+        withheld = api.get("cameras/cam/assignment")["withheld_model"]
+        assert bool(withheld) == ("withheld" in problems(api))
+        return api.counts()[2]
+
+    camera.turn_on(retrain=False)
+    autumn(0, 1)
+    assert unknown() == 0
+    autumn(2)
+    assert unknown() == 12
+    api.call("DELETE", "cameras/cam/spot-checks")
+    assert unknown() == 0
+    camera.turn_on(retrain=False)
+    for day in (3, 4, 5):
+        assert unknown() == 12
+        camera.post(day)
+        work()
+    assert unknown() == 0

@@ -45,6 +45,7 @@ async def assignment(request: Request, camera: OwnCamera) -> Response:
             model_sha256=camera.model_sha256,
             privacy=camera.privacy,
             crops=camera.crop_request,
+            withheld_model=camera.withheld_model,
             camera_key=f"{camera.pk}-{camera.added_at}",
             layout_digest=await state.layout_digests.of(camera.pk, version) if version else None,
         ),

@@ -107,6 +107,7 @@ def _add_columns() -> None:
         Column("picture_asked_at", BigInteger),
         Column("checks_per_day", Integer),
         Column("gathering_until", BigInteger),
+        Column("withheld_model", Text),
         Column("check_at", BigInteger, index=True),
     )
     _add_to(

@@ -19,6 +19,7 @@ const TITLES = {
   silent: "Camera silent",
   source: "No picture",
   unchecked: "Spaces not checked",
+  withheld: "Statuses withheld",
 };
 
 export function problemTitle(code) {
