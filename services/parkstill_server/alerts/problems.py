@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
-from sqlalchemy import Connection, Row, exists, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.protocol import AgentHealth, Fault
@@ -43,6 +43,8 @@ _HEALTH = (
         *reports.c["observed_at", "life_seconds"],
         layouts.c.created_at.label("set_up_at"),
         cameras.c.last_contact_at,
+        func.coalesce(cameras.c.added_at, layouts.c.created_at, 0).label("added_at"),
+        view_monitors.c.seen_at,
         SERVER_FAULT,
         trainings.c.gate["reason"].as_string().label("refusal"),
         exists().where(jobs.c.camera_pk == cameras.c.pk, STOPPED).label("job_stopped"),
@@ -93,19 +95,20 @@ def _problems(
 ) -> Iterator[tuple[str, str]]:
     if row.set_up_at is None:
         yield "needs_layout", "it has no layout yet"
-        # It sends no status yet, so none can expire.
+        # It sends no status yet, so none can expire. A replay's frames are older than the camera.
         if row.last_contact_at and row.last_contact_at + LONGEST_LIFE <= clock.now():
-            yield "no_reports", f"no frame since {format_time(clock.moment(row.last_contact_at))}"
+            code = "silent" if (row.seen_at or 0) > row.added_at else "no_reports"
+            yield code, f"no frame since {format_time(clock.moment(row.last_contact_at))}"
     elif row.first_report_at is None:
         yield "no_reports", "it has sent no status yet"
     elif row.observed_at is None:
         yield "silent", "no status for longer than reports are kept"
     elif (expiry := row.observed_at + row.life_seconds * clock.SECOND) <= clock.now():
         detail = f"no status since {format_time(clock.moment(row.observed_at))}"
-        if expiry > row.set_up_at:
+        if expiry > row.added_at:
             yield "silent", detail
         else:
-            yield "no_reports", f"{detail}, before it was set up: a replay, or a wrong clock"
+            yield "no_reports", f"{detail}, before it was added: a replay, or a wrong clock"
     if row.agent_notes:  # Before the agent's own faults, whose words then take their place.
         for fault in (*twin_faults(row.agent_notes), *loss_faults(row.agent_notes)):
             yield fault.code, fault.detail

@@ -103,8 +103,8 @@ def saved_pipeline(
 
 def _is_traced(old: Layout, layout: Layout) -> bool:
     """Whether the spaces were drawn again where they were, as on a picture of the old view."""
-    in_place = len(match_spaces(old, layout, _SAME_PLACE))
-    return is_redrawn(old, layout) and 2 * in_place > min(len(old.spaces), len(layout.spaces))
+    fewer = min(len(old.spaces), len(layout.spaces))
+    return is_redrawn(old, layout) and 2 * len(match_spaces(old, layout, _SAME_PLACE)) > fewer
 
 
 def _is_seeing(connection: Connection, camera: Camera) -> bool:

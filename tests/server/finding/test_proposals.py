@@ -280,3 +280,21 @@ def test_an_operator_starts_finding_again_until_there_are_spaces(api, finder, po
     assert (len(proposal(api)["spaces"]), proposal(api)["frames_seen"]) == (4, 1)
     api.call("POST", "cameras/cam/proposal/accept")
     assert refusal(api.http.post("/v1/cameras/cam/proposal/restart"))[0] == 409
+
+
+@on_one_database
+@pytest.mark.parametrize(("at", "code"), [(None, "silent"), (TWO_DAYS[0], "no_reports")])
+def test_a_camera_that_dies_before_it_has_spaces_is_silent_and_a_replay_is_not(
+    api, finder, post, work, skip_ahead, at, code
+):
+    def codes():
+        return [problem["code"] for problem in api.get("lots/lot/problems")]
+
+    api.add_camera("cam")
+    skip_ahead(seconds=1)
+    post(at)
+    skip_ahead(hours=2)
+    assert codes() == ["needs_layout", code]
+    api.call("POST", "cameras/cam/proposal/accept")
+    work()
+    assert codes() == [code]
