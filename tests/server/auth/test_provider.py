@@ -84,6 +84,16 @@ def test_groups_give_the_role_and_lots_at_each_sign_in(api, provider):
 
 
 @on_one_database
+def test_a_group_cannot_add_the_lot_that_it_is_limited_to(api, provider):
+    http, lot = browser(api), {"name": "Pier", "timezone": "UTC"}
+    finish(http, come_back(http, provider, "p", groups=["pier"]))
+    assert refusal(http.put("/v1/lots/pier", json=lot)) == (404, "there is no lot 'pier'")
+    assert api.http.get("/v1/lots/pier").status_code == 404
+    api.call("PUT", "lots/pier", json=lot)
+    assert http.put("/v1/lots/pier", json=lot | {"name": "Quay"}).json()["name"] == "Quay"
+
+
+@on_one_database
 def test_a_name_at_the_provider_takes_over_no_account(api, provider):
     add_person(api, "boss", "admin")
     names = []

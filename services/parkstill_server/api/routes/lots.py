@@ -7,7 +7,7 @@ from parkstill_core.errors import InputError
 from parkstill_server.api.answers import ALSO_CSV, Reply
 from parkstill_server.api.dependencies import BackendDep
 from parkstill_server.api.gate import ActDep
-from parkstill_server.api.guards import ADMIN, OPEN_LOT, OPERATOR, READER, OpenLots
+from parkstill_server.api.guards import ADMIN, OPEN_LOT, OPERATOR, READER, CallerDep, OpenLots
 from parkstill_server.api.lot_removal import delete_lot
 from parkstill_server.api.parameters import Paged
 from parkstill_server.base.errors import ConflictError
@@ -46,12 +46,15 @@ def lot(backend: BackendDep, lot_id: Id) -> Lot:
 
 
 @router.put("/{lot_id}", dependencies=[OPERATOR], summary="Save a lot")
-def put_lot(backend: BackendDep, lot_id: Id, details: GivenLot) -> Lot:
+def put_lot(backend: BackendDep, caller: CallerDep, lot_id: Id, details: GivenLot) -> Lot:
     """Adds the lot, or changes it.
 
     The name, time zone and coordinates are replaced. Any other detail that is left out stays.
     """
     with backend.database.write() as connection:
+        if caller.lots is not None:
+            # They may add none, although a provider's group can name a lot that does not exist.
+            get_lot(connection, lot_id)
         saved = save_lot(connection, lot_id, details)
         if details.id not in (None, saved.id):
             raise InputError(f"id: {details.id!r} is not the id in the address")
