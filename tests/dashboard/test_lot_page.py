@@ -23,7 +23,9 @@ def space(page, name):
 
 
 def test_the_plan_follows_reports_and_a_closed_space_is_not_free(admin, server, lot):
+    server.call("PATCH", f"cameras/{lot}", json={"name": "Main gate"})
     visit(admin, f"/lots/{lot}", lot)
+    expect(admin.locator("figure:has(.plan) figcaption")).to_contain_text(f"Main gate ({lot})")
     assert [figure(admin, label).inner_text() for label in ("Free now", "Unknown")] == ["–", "12"]
     server.post_report(lot, ago(seconds=1), statuses_with([0, 1]))
     expect(figure(admin, "Free now")).to_have_text("10")

@@ -3,7 +3,7 @@
 from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Query, Response
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from parkstill_core.layouts.layout import Space
 from parkstill_server.api.answers import ALSO_CSV, Reply, as_json
@@ -25,18 +25,22 @@ from parkstill_server.occupancy.space_statuses import (
     counts_by_kind,
     space_statuses,
 )
+from parkstill_server.sites.cameras import DISPLAY_NAME
 from parkstill_server.sites.lots import get_lot
+from parkstill_server.sites.tables import cameras
 
 router = APIRouter(prefix="/v1/lots/{lot_id}", tags=["Spaces"])
 
 
 @example(
     camera="gate",
+    camera_name="Main gate",
     image_size=[1280, 720],
     spaces=[{"id": "A1", "points": [[10, 10], [60, 10], [60, 90], [10, 90]]}],
 )
 class CameraPlan(TypedDict):
     camera: str
+    camera_name: str
     image_size: tuple[int, int]
     spaces: tuple[Space, ...]
 
@@ -74,11 +78,14 @@ def kinds(backend: BackendDep, reply: Reply, lot_id: Id) -> Response:
 def plan(backend: BackendDep, lot_id: Id) -> Response:
     """Returns the outlines of the spaces, as each camera sees them."""
     with backend.database.read() as connection:
-        layouts = {
-            camera.id: backend.layouts.layout(connection, camera.pk, camera.version)
+        named = select(cameras.c.pk, DISPLAY_NAME).where(cameras.c.lot_id == lot_id)
+        names = {row.pk: row.name for row in connection.execute(named)}
+        plans = [
+            {"camera": camera.id, "camera_name": names.get(camera.pk, camera.id)}
+            | backend.layouts.layout(connection, camera.pk, camera.version).model_dump()
             for camera in snapshot_of(connection, backend.layouts, lot_id).lot_spaces.cameras
-        }
-    return as_json([{"camera": id_, **layout.model_dump()} for id_, layout in layouts.items()])
+        ]
+    return as_json(plans)
 
 
 @router.get("/closures", dependencies=[READER], response_model=list[Closure], responses=ALSO_CSV)

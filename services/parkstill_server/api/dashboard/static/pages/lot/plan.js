@@ -43,7 +43,7 @@ export function planPanel(lot, polling, onEdit) {
     return [views.map(drawView), drawKey(spaces), isOperator() && actions];
   }
 
-  function drawView({ camera, spaces }) {
+  function drawView({ camera, camera_name: title, spaces }) {
     const outlines = look === "grid" ? asGrid(spaces) : spaces;
     // The two lists are read apart, and a new layout may have come between them.
     const known = outlines.filter(({ id }) => byView.has(`${camera}:${id}`));
@@ -55,12 +55,14 @@ export function planPanel(lot, polling, onEdit) {
     });
     const note = el("span");
     const onFit = (left) => fill(note, left > 0 && `. Grid shows ${plural(left, "more id")}.`);
-    const plan = drawPlan(`Camera ${camera}`, outlines, drawn, onFit);
+    const plan = drawPlan(`Camera ${title}`, outlines, drawn, onFit);
     plan.classList.toggle("grid", look === "grid");
     plan.classList.toggle("large", look === "plan" && spaces.length > MANY_SPACES);
     plan.style.setProperty("--width", `${plan.viewBox.baseVal.width}px`);
-    const name = isOperator() ? el("a", { href: `#/cameras/${camera}` }, camera) : camera;
-    return el("figure", el("figcaption", "Camera ", name, note), plan);
+    const name = isOperator() ? el("a", { href: `#/cameras/${camera}` }, title) : title;
+    // The id too, since a space goes by `camera:space`.
+    const id = title !== camera && ` (${camera})`;
+    return el("figure", el("figcaption", "Camera ", name, id, note), plan);
   }
 
   /** `names` are one camera's. Shift takes all from the space selected last to this one. */
