@@ -42,6 +42,16 @@ export async function call(method, path, body, query) {
   return request(method, address(path, query), body, headers).catch(noticeLapse);
 }
 
+/** Asks each second until `read` makes something of the answer. Null if the page is left first. */
+export async function waitFor(path, read, signal) {
+  while (!signal.aborted) {
+    const result = read(await get(path));
+    if (result) return result;
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+  return null;
+}
+
 export async function resumeSignIn() {
   caller = await request("GET", address("sign-in")).catch(nullOn(401));
 }

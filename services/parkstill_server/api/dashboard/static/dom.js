@@ -34,6 +34,13 @@ export function setAttributes(node, attributes) {
   }
 }
 
+/** Has the browser save text or a Blob as a file. */
+export function download(name, content) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  el("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
 function build(create, selector, rest) {
   const [tag, ...classes] = selector.split(".");
   const node = create(tag);

@@ -14,6 +14,14 @@ const STYLES = {
 };
 const formatters = new Map();
 
+export const SPACE_KINDS = {
+  standard: "Standard",
+  accessible: "Accessible",
+  charging: "Charging",
+  loading: "Loading",
+};
+export const PLACEMENTS = { off_street: "Off-street", on_street: "On-street" };
+
 export const number = (value) => (value === null ? NOTHING : NUMBER.format(value));
 export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

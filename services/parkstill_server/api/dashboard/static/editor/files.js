@@ -1,4 +1,4 @@
-// Layouts and pictures, to and from the operator's computer.
+// Layouts and pictures from the operator's computer.
 
 import { call } from "../api.js";
 import { el } from "../dom.js";
@@ -33,14 +33,6 @@ function agreed(layout) {
   const withOwnId = (space) => ({ ...space, id: inFile.get(space.id) ?? space.id });
   const choose = () => (box.checked ? { ...layout, spaces: spaces.map(withOwnId) } : layout);
   return ask(`Import ${plural(spaces.length, "space")}?`, content, "Import", choose);
-}
-
-export function exportLayout(layout, name) {
-  const href = URL.createObjectURL(
-    new Blob([JSON.stringify(layout)], { type: "application/json" }),
-  );
-  el("a", { href, download: name }).click();
-  URL.revokeObjectURL(href);
 }
 
 /** Fetched, since a browser reuses an image by its address, and a frame may be masked meanwhile. */

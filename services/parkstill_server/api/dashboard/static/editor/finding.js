@@ -1,14 +1,12 @@
 // "Find spaces": the server searches the view, and the result joins the drawing, unsaved.
 
-import { call, get } from "../api.js";
+import { call, get, waitFor } from "../api.js";
 import { el, fill } from "../dom.js";
 import { listed, plural } from "../format.js";
 import { button } from "../parts/buttons.js";
 import { isChecked } from "../parts/camera_state.js";
 import { notice } from "../parts/feedback.js";
 import { ask } from "../parts/forms.js";
-
-const POLL_MS = 1000;
 
 /** The proposal as a layout to start from, if the address asks for it and there is one. */
 export async function proposedStart(camera, query) {
@@ -37,7 +35,7 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
     fill(report, notice("clock", "Looking for spaces.", "This may take a minute."));
     try {
       const { id } = await call("POST", path, picture ?? undefined);
-      if (await finished(`${path}/${id}`, signal)) await merge(`${path}/${id}/merge`, moved);
+      if (await waitFor(`${path}/${id}`, isDone, signal)) await merge(`${path}/${id}/merge`, moved);
     } catch (error) {
       fill(report);
       throw error;
@@ -60,18 +58,12 @@ export function spaceFinder(camera, drawing, { hasMoved, ownPicture, signal }) {
 
 function maySend() {
   const effect = "Your picture is sent to the server, which deletes it once it has looked.";
-  return ask("Search your picture?", el("p", effect), "Send and search", () => true);
+  return ask("Search your picture?", effect, "Send and search", () => true);
 }
 
-/** Resolves to false if the page is left first. */
-async function finished(path, signal) {
-  while (!signal.aborted) {
-    const { done, failure } = await get(path);
-    if (done) return true;
-    if (failure) throw new Error(failure);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  }
-  return false;
+function isDone({ done, failure }) {
+  if (!done && failure) throw new Error(failure);
+  return done;
 }
 
 function addedNotice({ added }) {

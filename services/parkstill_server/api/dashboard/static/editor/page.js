@@ -1,5 +1,5 @@
 import { call, find, get } from "../api.js";
-import { el, fill, setAttributes } from "../dom.js";
+import { download, el, fill, setAttributes } from "../dom.js";
 import { ago, plural } from "../format.js";
 import { button, choices, fileButton, iconButton } from "../parts/buttons.js";
 import { facts, heading } from "../parts/cards.js";
@@ -10,7 +10,7 @@ import { showBlackout } from "../privacy/blackout.js";
 import { freshPicture } from "../privacy/fresh_picture.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
-import { exportLayout, importLayout, loadFrame, loadPicture } from "./files.js";
+import { importLayout, loadFrame, loadPicture } from "./files.js";
 import { proposedStart, spaceFinder } from "./finding.js";
 import { inspector } from "./inspector.js";
 import { SHORTCUTS, ZOOM_STEP, chooseTool, followKeyboard } from "./keyboard.js";
@@ -133,7 +133,7 @@ function fileActions(camera, canvas, viewToSave, signal) {
   }
   function exportAll() {
     drawing.finish();
-    exportLayout(drawing.layout, `${camera.id}-layout.json`);
+    download(`${camera.id}-layout.json`, JSON.stringify(drawing.layout));
   }
   return [
     importButton(camera.id, drawing.size, replace),
@@ -173,11 +173,9 @@ async function save(camera, canvas, view, signal) {
 }
 
 function mayOverwrite() {
-  const effect = el(
-    "p",
+  const effect =
     "Other spaces were saved for this camera after you opened it. Yours would replace them all. " +
-      "To keep both, cancel, export yours and load the page again.",
-  );
+    "To keep both, cancel, export yours and load the page again.";
   return ask("Replace the newer spaces?", effect, "Replace", () => true, "danger");
 }
 

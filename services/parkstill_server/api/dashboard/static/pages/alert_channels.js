@@ -24,22 +24,20 @@ export function channelsCard(signal) {
 
   const columns = {
     Channel: ({ id, service }) => [el("span.name", id), el("span.muted", service)],
-    Lots: ({ lots }) => (lots?.length === 0 ? "None" : lotsInWords(lots)),
+    Lots: ({ lots }) => lotsInWords(lots),
     Delivery: delivery,
     "": (channel) => [
       button("Choose lots", () => chooseLots(channel), { kind: "quiet" }),
       button("Send a test", () => test(channel), { kind: "quiet" }),
     ],
   };
-  const draw = (channels) =>
-    channels.length > 0
-      ? table(columns, channels)
-      : el(
-          "p.muted",
-          "There is no channel. Start the server with one, as in ",
-          el("code", "PARKSTILL_ALERT_CHANNELS='office=mailtos://user:password@example.org'"),
-          ", and choose its lots here.",
-        );
+  const none = el(
+    "p.muted",
+    "There is no channel. Start the server with one, as in ",
+    el("code", "PARKSTILL_ALERT_CHANNELS='office=mailtos://user:password@example.org'"),
+    ", and choose its lots here.",
+  );
+  const draw = (channels) => table(columns, channels, none);
   const list = panel(() => get("alert-channels"), draw, { signal, seconds: 60 });
   return card({ title: "Email and chat" }, list);
 }

@@ -27,8 +27,7 @@ const COLUMNS = {
 
 export default function alertsPage({ signal }) {
   const query = { ...VIEWS.open };
-  const csv = csvLink("alerts", "alerts");
-  csv.setQuery(query);
+  const csv = csvLink("alerts", "alerts", query);
   const labels = { open: "Open", unseen: "Not acknowledged", all: "History" };
   const views = choices("Show", labels, "open", (view) => {
     csv.setQuery(Object.assign(query, VIEWS[view]));

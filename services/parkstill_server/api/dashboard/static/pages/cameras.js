@@ -5,11 +5,10 @@ import { csvLink, linkButton } from "../parts/buttons.js";
 import { stateBadge } from "../parts/camera_state.js";
 import { badge, card, heading, table } from "../parts/cards.js";
 import { emptyState } from "../parts/feedback.js";
-import { input } from "../parts/forms.js";
+import { searchInput } from "../parts/forms.js";
 import { pagedPanel } from "../parts/paging.js";
 import { problemDetail, problemTitle, problemTone } from "../parts/problems.js";
 
-const TYPING_PAUSE_MS = 200;
 const COLUMNS = {
   Camera: (camera) => [
     el("a.name", { href: `#/cameras/${camera.id}` }, camera.name),
@@ -34,17 +33,9 @@ export default function camerasPage({ query: given, signal }) {
   const query = { order: "name" };
   const csv = csvLink("cameras", "cameras");
   const view = el("select", { "aria-label": "Show", onchange: apply });
-  let pause;
-  const search = input("q", {
-    type: "search",
-    maxlength: 200,
+  const search = searchInput("Search cameras", apply, {
     value: given.get("q"),
     placeholder: "Search cameras or lots",
-    "aria-label": "Search cameras",
-    oninput: () => {
-      clearTimeout(pause);
-      pause = setTimeout(apply, TYPING_PAUSE_MS);
-    },
   });
 
   /** Offers each problem that some camera has, and keeps the choice even if none has it now. */

@@ -9,13 +9,12 @@ import { badge, card, figures, heading, table } from "../parts/cards.js";
 import { cityMap } from "../parts/city_map.js";
 import { countFigures, freeNote, freeSpaces, meter, occupancyRate } from "../parts/counts.js";
 import { emptyState } from "../parts/feedback.js";
-import { input } from "../parts/forms.js";
+import { searchInput } from "../parts/forms.js";
 import { addLot } from "../parts/lot_form.js";
 import { pagedPanel } from "../parts/paging.js";
 import { panel } from "../parts/panel.js";
 import { problemTitle, problemTone } from "../parts/problems.js";
 
-const TYPING_PAUSE_MS = 200;
 const COLUMNS = {
   Lot: (lot) => el("a.name", { href: `#/lots/${lot.id}` }, lot.name),
   Free: (lot) => [el("strong", freeSpaces(lot)), el("span.muted", ` ${freeNote(lot)}`)],
@@ -31,17 +30,9 @@ export default function cityPage({ signal }) {
   const query = { q: "", troubled: "false", order: "name" };
   const lots = pagedPanel("overview", drawLots, { query, ...polling });
 
-  let pause;
-  const search = input("q", {
-    type: "search",
-    maxlength: 200,
-    placeholder: "Search lots",
-    "aria-label": "Search lots",
-    oninput: () => {
-      query.q = search.value.trim();
-      clearTimeout(pause);
-      pause = setTimeout(lots.restart, TYPING_PAUSE_MS);
-    },
+  const search = searchInput("Search lots", (q) => {
+    query.q = q;
+    lots.restart();
   });
   const filter = choices("Show", { false: "All", true: "With problems" }, "false", (troubled) => {
     query.troubled = troubled;

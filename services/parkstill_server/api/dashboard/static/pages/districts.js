@@ -22,8 +22,7 @@ export default function districtsPage() {
         isOperator() && hasAllLots() && button("Rename", () => rename(district).then(list.refresh)),
       ),
   };
-  const draw = (rows) =>
-    rows.length > 0 ? table(columns, rows) : emptyState("lot", "No districts yet", HOW);
+  const draw = (rows) => table(columns, rows, emptyState("lot", "No districts yet", HOW));
   const list = panel(() => get("districts"), draw);
   const content = [
     heading({ title: "Districts", trail: [["Study", "#/study"]] }),

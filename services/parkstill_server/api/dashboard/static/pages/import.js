@@ -1,7 +1,7 @@
 // Imports lots and cameras from a spreadsheet: choose it, check the preview, take the sites' files.
 
 import { call, get } from "../api.js";
-import { el, fill } from "../dom.js";
+import { download, el, fill } from "../dom.js";
 import { listed, number, plural } from "../format.js";
 import { button, fileButton, linkButton } from "../parts/buttons.js";
 import { badge, card, heading, table } from "../parts/cards.js";
@@ -9,7 +9,7 @@ import { notice, sentence } from "../parts/feedback.js";
 import { field, form, input } from "../parts/forms.js";
 import { zoneSelect } from "../parts/lot_form.js";
 import { readSheet } from "../rollout/sheet.js";
-import { download, filesOf, isLoopback, serverAddress } from "../rollout/site_files.js";
+import { filesOf, isLoopback, serverAddress } from "../rollout/site_files.js";
 import { zip } from "../rollout/zip.js";
 
 const EXAMPLE = [

@@ -1,10 +1,10 @@
 import { call } from "../api.js";
 import { el } from "../dom.js";
 import { when } from "../format.js";
-import { button, copyable, csvLink } from "../parts/buttons.js";
+import { button, csvLink } from "../parts/buttons.js";
 import { badge, heading, table } from "../parts/cards.js";
 import { emptyState } from "../parts/feedback.js";
-import { ID_INPUT, ask, field, input, select, tell } from "../parts/forms.js";
+import { ID_INPUT, ask, field, input, select, tellSecret } from "../parts/forms.js";
 import { pagedPanel } from "../parts/paging.js";
 import { lotsField, lotsInWords } from "./access/lots_field.js";
 
@@ -26,11 +26,8 @@ export default function keysPage() {
         "aria-label": `Revoke ${reader.id}`,
       }),
   };
-  const draw = (rows) =>
-    rows.length > 0
-      ? table(columns, rows)
-      : emptyState("key", "No keys yet", "Issue one to each program that reads the data.");
-  const list = pagedPanel("readers", draw, {});
+  const none = emptyState("key", "No keys yet", "Issue one to each program that reads the data.");
+  const list = pagedPanel("readers", (rows) => table(columns, rows, none));
   const add = () => issue().then(list.refresh);
   const top = heading({
     title: "Readers' keys",
@@ -56,12 +53,11 @@ async function issue() {
   const send = ({ id, days }) =>
     call("POST", "readers", { id, lots: lots.limit(), expires_in_days: Number(days) || null });
   const key = await ask("Issue a key", fields, "Issue", send);
-  const once = el("p.muted", "It is shown this once.");
-  if (key) await tell(`The key of ${key.id}`, copyable(el("code", key.token)), once);
+  if (key) await tellSecret(`The key of ${key.id}`, key.token);
 }
 
 function revoke({ id }) {
-  const effect = el("p", "It stops working at once, and every browser that uses it is signed out.");
+  const effect = "It stops working at once, and every browser that uses it is signed out.";
   const send = () => call("DELETE", `readers/${id}`);
   return ask(`Revoke the key of ${id}?`, effect, "Revoke key", send, "danger");
 }

@@ -1,6 +1,6 @@
 import { call } from "../api.js";
-import { el } from "../dom.js";
-import { download, isLoopback, serverAddress, siteFile } from "../rollout/site_files.js";
+import { download, el } from "../dom.js";
+import { isLoopback, serverAddress, siteFile } from "../rollout/site_files.js";
 import { button, copyable } from "./buttons.js";
 import { notice } from "./feedback.js";
 import { ask, field, input, tell } from "./forms.js";
@@ -53,10 +53,9 @@ export function agentCommand({ id, token }) {
 
 /** Replaces the camera's token, and shows the command that goes with it. */
 export async function newCommand(id) {
-  const effect = el("p", "The old token stops working, so the agent must be started again.");
-  const issued = await ask("Issue a new token?", effect, "Issue", () =>
-    call("POST", `cameras/${id}/token`),
-  );
+  const effect = "The old token stops working, so the agent must be started again.";
+  const send = () => call("POST", `cameras/${id}/token`);
+  const issued = await ask("Issue a new token?", effect, "Issue", send);
   if (issued) await tell("Start the agent", agentCommand(issued));
 }
 

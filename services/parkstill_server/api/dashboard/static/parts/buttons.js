@@ -28,11 +28,11 @@ export function linkButton(label, href, { kind = "", symbol } = {}) {
 }
 
 /** `setQuery` keeps it in step with a table whose range can be chosen. */
-export function csvLink(what, path) {
+export function csvLink(what, path, first = {}) {
   const attributes = { download: "", "aria-label": `Download ${what} as CSV` };
   const link = el("a.button.quiet", attributes, icon("download"), "CSV");
   const setQuery = (query) => (link.href = address(path, { ...query, format: "csv" }));
-  setQuery({});
+  setQuery(first);
   return Object.assign(link, { setQuery });
 }
 

@@ -43,8 +43,12 @@ export function badge(tone, text) {
   return el(`span.badge.${tone}`, icon(tone), text);
 }
 
-/** `columns` is { heading: (row) => cell }. On a phone, each row becomes a block. */
-export function table(columns, rows) {
+/**
+ * `columns` is { heading: (row) => cell }, and `whenEmpty` stands in for a table with no rows.
+ * On a phone, each row becomes a block.
+ */
+export function table(columns, rows, whenEmpty) {
+  if (whenEmpty && rows.length === 0) return whenEmpty;
   const cells = (row) =>
     Object.entries(columns).map(([name, cell]) => el("td", { "data-label": name }, cell(row)));
   const headings = Object.keys(columns).map((name) => el("th", { scope: "col" }, name));

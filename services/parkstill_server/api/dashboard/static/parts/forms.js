@@ -1,5 +1,5 @@
 import { el, fill, rememberFocus } from "../dom.js";
-import { button } from "./buttons.js";
+import { button, copyable } from "./buttons.js";
 import { notice, sentence } from "./feedback.js";
 
 export const ID_INPUT = {
@@ -9,6 +9,7 @@ export const ID_INPUT = {
   title: "Letters, digits, dots, dashes and underscores, starting with a letter or digit.",
   autocapitalize: "off",
 };
+const TYPING_PAUSE_MS = 200;
 let fieldsMade = 0;
 
 export function field(label, control, hint) {
@@ -21,6 +22,17 @@ export function field(label, control, hint) {
 
 export function input(name, attributes = {}) {
   return el("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
+}
+
+/** Calls `onSearch` with the text, once the typing pauses. */
+export function searchInput(label, onSearch, attributes = {}) {
+  let pause;
+  function oninput({ target }) {
+    clearTimeout(pause);
+    pause = setTimeout(() => onSearch(target.value.trim()), TYPING_PAUSE_MS);
+  }
+  const named = { placeholder: label, "aria-label": label };
+  return input("q", { type: "search", maxlength: 200, oninput, ...named, ...attributes });
 }
 
 /** `options` are [value, label] pairs. */
@@ -82,14 +94,23 @@ export function tell(title, ...content) {
   return dialog(title, (close) => [content, done(close)]);
 }
 
-/** A form in a dialog. Resolves to what `submit` gave, or to null if it was cancelled. */
+export function tellSecret(title, secret, advice) {
+  const once = el("p.muted", "It is shown this once. ", advice);
+  return tell(title, copyable(el("code", secret)), once);
+}
+
+/**
+ * A form in a dialog, whose `fields` may be just a sentence. Resolves to what `submit` gave, or to
+ * null if it was cancelled.
+ */
 export async function ask(title, fields, verb, submit, kind) {
+  const content = typeof fields === "string" ? el("p", fields) : fields;
   let sent = Promise.resolve(null);
   await dialog(title, (close) => {
     const send = async (values) => (await submit(values)) ?? true;
     // A second press of Enter must not delete anything.
     const beside = button("Cancel", close, { autofocus: kind === "danger" });
-    return form(fields, verb, (values) => (sent = send(values)).then(close), { kind, beside });
+    return form(content, verb, (values) => (sent = send(values)).then(close), { kind, beside });
   });
   // Closing does not call back what was sent, and its answer may hold a token that is shown once.
   return sent.catch(() => null);

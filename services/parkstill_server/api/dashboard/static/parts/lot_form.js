@@ -1,6 +1,6 @@
 import { call, find, get } from "../api.js";
 import { el, fill, setAttributes } from "../dom.js";
-import { zoneName } from "../format.js";
+import { PLACEMENTS, zoneName } from "../format.js";
 import { ID_INPUT, ask, coordinateFields, field, input, select } from "./forms.js";
 
 /** Resolves to the new lot, or to null. */
@@ -62,7 +62,7 @@ function ruleFields(lot) {
       ),
     () => {},
   );
-  const placements = Object.entries({ off_street: "Off-street", on_street: "On-street" });
+  const placements = Object.entries(PLACEMENTS);
   const limit = { type: "number", min: 1, max: 1440, value: lot.time_limit_minutes };
   const hours = (name) => text(name, { maxlength: 500 });
   return [

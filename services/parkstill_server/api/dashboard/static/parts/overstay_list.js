@@ -21,8 +21,7 @@ const COLUMNS = {
 
 /** `area` is { district } or { lot }, or empty for the city. */
 export function overstaysCard(area, signal) {
-  const download = csvLink("the overstays", "area/overstays");
-  download.setQuery(area);
+  const download = csvLink("the overstays", "area/overstays", area);
   const columns = area.lot ? COLUMNS : { ...OF_LOT, ...COLUMNS };
   const load = () => get("area/overstays", area);
   const list = panel(load, (found) => draw(found, columns), { signal, seconds: 60 });

@@ -6,7 +6,7 @@ import { panel } from "./panel.js";
 const PAGE = 50;
 
 /** A panel over one of the API's paged lists. `restart()` follows a change of `query`. */
-export function pagedPanel(path, draw, { query = {}, ...options }) {
+export function pagedPanel(path, draw, { query = {}, ...options } = {}) {
   const cursors = [];
   // One row more than is shown tells whether there is a next page.
   async function load() {
@@ -20,7 +20,7 @@ export function pagedPanel(path, draw, { query = {}, ...options }) {
     const [isFirst, isLast] = [page === 0, rows.length <= PAGE];
     if (isFirst && isLast) return null;
     return el(
-      "nav.pager",
+      "nav.actions.at-end",
       { "aria-label": "Pages" },
       button("Previous", () => turn(page - 1), { disabled: isFirst }),
       el("span.muted", `Page ${page + 1}`),

@@ -3,8 +3,8 @@
 import { call, get } from "../api.js";
 import { el } from "../dom.js";
 import { number, plural } from "../format.js";
-import { button, linkButton } from "./buttons.js";
-import { emptyState, notice, sentence, toast } from "./feedback.js";
+import { button, linkButton, reportingFailure } from "./buttons.js";
+import { emptyState, notice, toast } from "./feedback.js";
 import { ask } from "./forms.js";
 import { panel, redraw } from "./panel.js";
 import { ProposalPicture } from "./proposal_picture.js";
@@ -19,10 +19,7 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
   const controls = el("div.stack");
   const picture = new ProposalPicture(id, {
     onChange: drawControls,
-    onRub: (area) =>
-      ignore([...proposal.ignored_areas, area]).catch(({ message }) =>
-        toast(sentence(message), "warning"),
-      ),
+    onRub: (area) => reportingFailure(() => ignore([...proposal.ignored_areas, area])),
   });
   let [proposal, hasLayout] = [null, false];
 
@@ -45,11 +42,9 @@ export function proposalPanel(id, { onAccept, above = () => null, ...polling }) 
   }
 
   async function startAgain() {
-    const effect = el(
-      "p",
+    const effect =
       "Do this if the camera has been aimed elsewhere. Its pictures so far are erased, with the " +
-        "spaces found in them and the rubbed-out areas. Finding starts again at its next frame.",
-    );
+      "spaces found in them and the rubbed-out areas. Finding starts again at its next frame.";
     const send = () => call("POST", `${path}/proposal/restart`);
     if (await ask("Start finding again?", effect, "Start again", send, "danger")) {
       await node.refresh();

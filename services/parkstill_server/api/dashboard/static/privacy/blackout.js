@@ -73,7 +73,7 @@ function mayBlackOut(send) {
   const effect =
     "They are also blacked out of every stored frame, which cannot be undone. " +
     "A space that lies under one is unknown.";
-  return ask("Black these areas out?", el("p", effect), "Black out", send, "danger");
+  return ask("Black these areas out?", effect, "Black out", send, "danger");
 }
 
 function toolbar(canvas) {

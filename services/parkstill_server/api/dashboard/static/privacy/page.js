@@ -65,7 +65,7 @@ function storedFrames(privacy, path, refresh) {
 }
 
 function mask(path) {
-  const effect = el("p", "What they show outside the spaces is destroyed for good.");
+  const effect = "What they show outside the spaces is destroyed for good.";
   const send = () => call("POST", `${path}/frames/mask`);
   return ask("Mask the whole frames?", effect, "Mask", send, "danger");
 }

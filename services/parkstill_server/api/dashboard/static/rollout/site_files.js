@@ -1,7 +1,5 @@
 // The files that sites run from. They are put together here, so no password leaves the browser.
 
-import { el } from "../dom.js";
-
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** The server's address, as this browser reaches it. */
@@ -43,11 +41,4 @@ export function filesOf(cameras, sources, server) {
 function logins(cameras, server) {
   const rows = cameras.map(({ id, token }) => `${server}/v1/cameras/${id}/frames,${id},${token}`);
   return ["address,user,password", ...rows, ""].join("\r\n");
-}
-
-/** Has the browser save text or a Blob as a file. */
-export function download(name, content) {
-  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-  el("a", { href, download: name }).click();
-  URL.revokeObjectURL(href);
 }

@@ -5,10 +5,10 @@ import { listed, when, words } from "../../format.js";
 import { button, choices, csvLink } from "../../parts/buttons.js";
 import { badge, heading, table } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
-import { input } from "../../parts/forms.js";
+import { input, searchInput } from "../../parts/forms.js";
 import { pagedPanel } from "../../parts/paging.js";
+import { remember } from "../../parts/remembered.js";
 
-const TYPING_PAUSE_MS = 300;
 const KINDS = {
   "": "All",
   picture: "Pictures",
@@ -19,7 +19,7 @@ const KINDS = {
 const NARROWINGS = { who: "Who", lot: "Lot", camera: "Camera" };
 const FILTERS = ["kind", "q", "from", "to", ...Object.keys(NARROWINGS)];
 
-export default function auditPage({ query: address }) {
+export default function auditPage({ query: address, signal }) {
   const chosen = Object.fromEntries(FILTERS.map((name) => [name, address.get(name) ?? ""]));
   const query = asQuery(chosen);
   const [narrowings, download] = [el("div.actions"), csvLink("the record", "audit")];
@@ -35,11 +35,10 @@ export default function auditPage({ query: address }) {
   }
 
   function choose(name, value) {
+    if (signal.aborted) return;
     chosen[name] = value;
     Object.assign(query, asQuery(chosen));
-    // In the address, so that a search can be kept or sent to someone.
-    const given = Object.entries(chosen).filter(([, each]) => each);
-    history.replaceState(null, "", `#/audit?${new URLSearchParams(given)}`);
+    remember(name, value);
     showFilters();
     return list.restart();
   }
@@ -59,23 +58,10 @@ export default function auditPage({ query: address }) {
     Camera: ({ camera }) => narrow("camera", camera),
     Details: details,
   };
-  const advice = "Try other words, or a longer time.";
-  const draw = (rows) =>
-    rows.length > 0 ? table(columns, rows) : emptyState("info", "No entry matches", advice);
-  const list = pagedPanel("audit", draw, { query });
+  const none = emptyState("info", "No entry matches", "Try other words, or a longer time.");
+  const list = pagedPanel("audit", (rows) => table(columns, rows, none), { query });
 
-  let pause;
-  const search = input("q", {
-    type: "search",
-    maxlength: 200,
-    value: chosen.q,
-    placeholder: "Search the record",
-    "aria-label": "Search the record",
-    oninput: () => {
-      clearTimeout(pause);
-      pause = setTimeout(() => choose("q", search.value.trim()), TYPING_PAUSE_MS);
-    },
-  });
+  const search = searchInput("Search the record", (q) => choose("q", q), { value: chosen.q });
   const day = (name) => {
     const onchange = ({ target }) => choose(name, target.value);
     const picker = input(name, { type: "date", value: chosen[name], onchange });

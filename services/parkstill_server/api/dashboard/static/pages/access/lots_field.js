@@ -1,10 +1,8 @@
 // Chooses the lots to which a person or a key is limited.
 
-import { get } from "../../api.js";
 import { el } from "../../dom.js";
 import { listed } from "../../format.js";
-
-const MOST_LOTS = 5000;
+import { allLots } from "../../parts/lot_choice.js";
 
 export function lotsInWords(lots) {
   return lots === null ? el("span.muted", "All") : listed(lots) || "None";
@@ -13,7 +11,7 @@ export function lotsInWords(lots) {
 /** `limit` is a list of ids, or null for all lots. The field's `limit()` gives the same. */
 export async function lotsField(limit = null) {
   const tick = (attributes) => el("input", { type: "checkbox", ...attributes });
-  const lots = await get("lots", { limit: MOST_LOTS });
+  const lots = await allLots();
   const ticks = lots.map(({ id }) => tick({ value: id, checked: limit?.includes(id) }));
   const list = el(
     "div.lot-ticks",

@@ -3,10 +3,10 @@
 import { call, get, resumeSignIn } from "../../api.js";
 import { el } from "../../dom.js";
 import { capitalised, plural, when } from "../../format.js";
-import { button, copyable } from "../../parts/buttons.js";
+import { button } from "../../parts/buttons.js";
 import { card, facts, heading, table } from "../../parts/cards.js";
 import { emptyState, toast } from "../../parts/feedback.js";
-import { ID_INPUT, ask, field, input, select, tell } from "../../parts/forms.js";
+import { ID_INPUT, ask, field, input, select, tellSecret } from "../../parts/forms.js";
 import { panel, refreshPage } from "../../parts/panel.js";
 import { lotsInWords } from "./lots_field.js";
 
@@ -24,9 +24,8 @@ export default async function ownAccountPage() {
       }),
   };
   const advice = "You need one only for the parkstill command, or for a script.";
-  const draw = (rows) =>
-    rows.length > 0 ? table(columns, rows) : emptyState("key", "You have no keys", advice);
-  const keys = panel(() => get("me/keys"), draw);
+  const none = emptyState("key", "You have no keys", advice);
+  const keys = panel(() => get("me/keys"), (rows) => table(columns, rows, none));
   const issue = button("Issue a key", () => issueKey(account).then(keys.refresh));
   const content = [
     heading({
@@ -53,8 +52,8 @@ async function issueKey(account) {
     field("Lasts", select("expires_in_days", days, 7)),
   ];
   const key = await ask("Issue a key", fields, "Issue", (given) => call("POST", "me/keys", given));
-  const use = el("p.muted", "It is shown this once. Give it to commands as PARKSTILL_KEY.");
-  if (key) await tell(`Your key ${key.id}`, copyable(el("code", key.token)), use);
+  const use = "Give it to commands as PARKSTILL_KEY.";
+  if (key) await tellSecret(`Your key ${key.id}`, key.token, use);
 }
 
 async function changePassword() {

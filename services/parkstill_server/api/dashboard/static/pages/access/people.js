@@ -3,10 +3,10 @@
 import { call } from "../../api.js";
 import { el } from "../../dom.js";
 import { ago, capitalised } from "../../format.js";
-import { button, copyable, csvLink } from "../../parts/buttons.js";
+import { button, csvLink } from "../../parts/buttons.js";
 import { badge, heading, table } from "../../parts/cards.js";
 import { emptyState } from "../../parts/feedback.js";
-import { ask, field, input, select, tell } from "../../parts/forms.js";
+import { ask, field, input, select, tellSecret } from "../../parts/forms.js";
 import { pagedPanel } from "../../parts/paging.js";
 import { lotsField, lotsInWords } from "./lots_field.js";
 
@@ -34,9 +34,8 @@ export default function peoplePage() {
       "aria-label": `${label}: ${account.id}`,
     });
   const advice = "Give each person an account, so that the audit record can name them.";
-  const draw = (rows) =>
-    rows.length > 0 ? table(columns, rows) : emptyState("key", "No accounts yet", advice);
-  const list = pagedPanel("accounts", draw, {});
+  const none = emptyState("key", "No accounts yet", advice);
+  const list = pagedPanel("accounts", (rows) => table(columns, rows, none));
   const top = heading({
     title: "People",
     detail: "Whoever signs in through your OpenID provider appears here by themselves.",
@@ -87,21 +86,21 @@ async function edit(account) {
 }
 
 async function resetPassword(account) {
-  const effect = el("p", "They are signed out everywhere, and their keys stop working.");
+  const effect = "They are signed out everywhere, and their keys stop working.";
   const send = () => call("POST", `${pathOf(account)}/password`);
   const reset = await ask(`Reset the password of ${account.id}?`, effect, "Reset", send, "danger");
   if (reset) await showPassword(account.id, reset.password);
 }
 
 function showPassword(id, password) {
-  const advice = "It is shown this once. They can change it by pressing their name at the top.";
-  return tell(`The password of ${id}`, copyable(el("code", password)), el("p.muted", advice));
+  const advice = "They can change it by pressing their name at the top.";
+  return tellSecret(`The password of ${id}`, password, advice);
 }
 
 const enable = (account) => call("PATCH", pathOf(account), { disabled: false });
 
 function disable(account) {
-  const effect = el("p", "They are signed out, their keys stop, and they cannot sign in again.");
+  const effect = "They are signed out, their keys stop, and they cannot sign in again.";
   const send = () => call("PATCH", pathOf(account), { disabled: true });
   return ask(`Disable ${account.id}?`, effect, "Disable", send, "danger");
 }

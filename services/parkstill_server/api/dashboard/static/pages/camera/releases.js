@@ -31,10 +31,9 @@ export function releasesCard(camera, releases, lot, refresh) {
     button("Retrain now", () => retrain(camera).then(refresh), { disabled }),
     csvLink("releases", `cameras/${camera.id}/releases`),
   ];
-  const content = releases.length
-    ? table(columns, releases.toReversed())
-    : emptyState("clock", "No release yet", "Each student that passes the gate is kept here.");
-  return card({ title: "Releases", actions }, content);
+  const advice = "Each student that passes the gate is kept here.";
+  const none = emptyState("clock", "No release yet", advice);
+  return card({ title: "Releases", actions }, table(columns, releases.toReversed(), none));
 }
 
 function noted(value, note) {

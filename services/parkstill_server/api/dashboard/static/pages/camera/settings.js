@@ -70,7 +70,7 @@ async function move({ id, name, lot: present }) {
 }
 
 async function remove({ id, name, lot }) {
-  const effect = el("p", "Its pictures, models and token go for good. The lot keeps its history.");
+  const effect = "Its pictures, models and token go for good. The lot keeps its history.";
   const send = () => call("DELETE", `cameras/${id}`);
   if (await ask(`Delete camera ${name}?`, effect, "Delete camera", send, "danger")) {
     location.hash = `#/lots/${lot}`;

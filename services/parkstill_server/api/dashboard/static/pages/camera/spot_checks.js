@@ -68,10 +68,8 @@ function choose(path, { on, per_day: perDay, retrain, terms }) {
 }
 
 function turnOff(path) {
-  const effect = el(
-    "p",
+  const effect =
     "The camera sends no more crops, and any retraining by itself is cancelled. The figures " +
-      "stay, and crops that have arrived can be marked until they expire.",
-  );
+    "stay, and crops that have arrived can be marked until they expire.";
   return ask("Turn spot checks off?", effect, "Turn off", () => call("DELETE", path));
 }

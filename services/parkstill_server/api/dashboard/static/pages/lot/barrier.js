@@ -42,7 +42,7 @@ async function importFile(path, file) {
 }
 
 async function issueToken(path) {
-  const effect = el("p", "It can send this lot's counts and nothing else. Any earlier one ends.");
+  const effect = "It can send this lot's counts and nothing else. Any earlier one ends.";
   const issued = await ask("Issue a token?", effect, "Issue", () => call("POST", `${path}/token`));
   if (!issued) return;
   const url = new URL(address(path), location.href);
@@ -55,12 +55,7 @@ async function issueToken(path) {
 }
 
 function revokeToken(path) {
-  const effect = el("p", "The barriers can send no more counts. Those that were sent stay.");
-  return ask(
-    "Revoke the token?",
-    effect,
-    "Revoke",
-    () => call("DELETE", `${path}/token`),
-    "danger",
-  );
+  const effect = "The barriers can send no more counts. Those that were sent stay.";
+  const send = () => call("DELETE", `${path}/token`);
+  return ask("Revoke the token?", effect, "Revoke", send, "danger");
 }

@@ -26,7 +26,7 @@ export function closuresCard(lot, signal, onEdit) {
     const send = (method, body) => call(method, `${path}/${id}`, body);
     const action = (label, change) => button(label, async () => (await change()) && onEdit());
     const isOn = new Date(start) <= new Date() && (!end || new Date(end) > new Date());
-    const effect = el("p", "The history will read as if it had never been.");
+    const effect = "The history will read as if it had never been.";
     return [
       isOn && action("Reopen", () => send("PATCH", {})),
       action("Correct", () => correct(lot, closure, (body) => send("PUT", body))),
@@ -35,10 +35,8 @@ export function closuresCard(lot, signal, onEdit) {
       ),
     ];
   }
-  const draw = (rows) =>
-    rows.length > 0
-      ? table(columns, rows)
-      : emptyState("lot", "No closures", "A closed space is never counted or published as free.");
+  const advice = "A closed space is never counted or published as free.";
+  const draw = (rows) => table(columns, rows, emptyState("lot", "No closures", advice));
   // Polled, since what can be done with a closure changes when it begins and when it ends.
   const list = pagedPanel(path, draw, { signal, seconds: 15 });
   const closeLot = () => closeSpaces(lot, null).then(onEdit);

@@ -38,7 +38,7 @@ export function planPanel(lot, polling, onEdit) {
     shapes = new Map();
     for (const name of selected) if (!byView.has(name)) selected.delete(name);
     // A new element, so that the old one keeps the focus until the panel has noted its place.
-    actions = el("div.selection");
+    actions = el("div.actions.selection");
     drawActions();
     return [views.map(drawView), drawKey(spaces), isOperator() && actions];
   }

@@ -1,7 +1,7 @@
 // Where a lot is, when it is open and charged, and how its time limit is kept.
 
 import { get } from "../../api.js";
-import { duration, number, percent } from "../../format.js";
+import { PLACEMENTS, duration, number, percent } from "../../format.js";
 import { linkButton } from "../../parts/buttons.js";
 import { card, facts, figures } from "../../parts/cards.js";
 import { panel } from "../../parts/panel.js";
@@ -10,12 +10,7 @@ export function rulesCard(lot, lastDay, polling) {
   const limit = lot.time_limit_minutes;
   const details = facts(
     ["District", lot.district ?? "None"],
-    [
-      "Place",
-      [lot.placement === "on_street" ? "On-street" : "Off-street", lot.address]
-        .filter(Boolean)
-        .join(", "),
-    ],
+    ["Place", [PLACEMENTS[lot.placement], lot.address].filter(Boolean).join(", ")],
     ["Open", lot.opening_hours ?? "Always"],
     ["Charging hours", lot.charging_hours ?? "Whenever it is open"],
     ["Time limit", limit ? duration(limit) : "None"],

@@ -2,14 +2,12 @@
 
 import { call } from "../../api.js";
 import { el } from "../../dom.js";
-import { listed, words } from "../../format.js";
+import { SPACE_KINDS, listed } from "../../format.js";
 import { button } from "../../parts/buttons.js";
 import { ask, coordinateFields, field, select } from "../../parts/forms.js";
 import { closeSpaces } from "./closures.js";
 import { isShared } from "./plan_drawing.js";
 import { shareButton } from "./sharing.js";
-
-const KINDS = ["standard", "accessible", "charging", "loading"];
 
 /** `picked` gives the space of each selected name. */
 export function spaceActions(lot, picked, done) {
@@ -31,8 +29,7 @@ export function spaceActions(lot, picked, done) {
     }
   }
 
-  const options = KINDS.map((kind) => [kind, words(kind)]);
-  const kindField = () => field("Kind", select("kind", options, first.kind));
+  const kindField = () => field("Kind", select("kind", Object.entries(SPACE_KINDS), first.kind));
   const placeFields = () => [coordinateFields(first), el("p.muted", "Empty means the lot's own.")];
   const isOne = spaces.length === 1;
   return [

@@ -2,15 +2,13 @@
 
 import { get } from "../../api.js";
 import { el } from "../../dom.js";
-import { words } from "../../format.js";
+import { PLACEMENTS, SPACE_KINDS } from "../../format.js";
 import { field, form, input, select } from "../../parts/forms.js";
+import { allLots } from "../../parts/lot_choice.js";
 import { refreshPage } from "../../parts/panel.js";
 
 const DAY_MS = 86_400_000;
 const QUARTERS_OFFERED = 8;
-const MOST_LOTS = 5000;
-const KINDS = ["standard", "accessible", "charging", "loading"];
-const PLACEMENTS = { on_street: "On-street", off_street: "Off-street" };
 const AGAINST = {
   year_before: "The year before",
   before: "The period before",
@@ -102,12 +100,11 @@ export async function choiceForm(chosen) {
   against.addEventListener("change", showOthers);
   showOthers();
 
-  const kinds = Object.fromEntries(KINDS.map((kind) => [kind, words(kind)]));
   const fields = el(
     "div.study-choice",
     field("Area", await areaSelect(chosen)),
     field("Lots", optional("placement", "On- and off-street", PLACEMENTS)),
-    field("Spaces", optional("kind", "All kinds", kinds)),
+    field("Spaces", optional("kind", "All kinds", SPACE_KINDS)),
     field("Hours", select("during", Object.entries(DURING), chosen.during)),
     field("Period", period),
     field("From", from),
@@ -125,10 +122,7 @@ export async function choiceForm(chosen) {
 
 /** Chooses the city, a district or a lot. `areaOf` turns its value into a query. */
 export async function areaSelect({ district, lot }) {
-  const [districts, lots] = await Promise.all([
-    get("districts"),
-    get("lots", { limit: MOST_LOTS }),
-  ]);
+  const [districts, lots] = await Promise.all([get("districts"), allLots()]);
   const current = lot ? `lot=${lot}` : district && `district=${district}`;
   const option = (value, label) => el("option", { value, selected: value === current }, label);
   const group = (label, options) => options.length > 0 && el("optgroup", { label }, options);
