@@ -19,6 +19,8 @@ DataDir = Annotated[
     ),
 ]
 When = Annotated[str | None, typer.Option(help="With no offset, the lot's local time.")]
+Bound = Annotated[str, typer.Option(help="With no offset, the lot's local time.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 LimitedLots = Annotated[
     list[str] | None, typer.Option("--lot", help="Limit it to this lot. Repeat it for several.")
 ]

@@ -62,6 +62,10 @@ class ApiClient:
         body = {"name": name, "timezone": timezone, "latitude": latitude, "longitude": longitude}
         self._http.json("PUT", "lots", lot, body=body)
 
+    def change_lot(self, lot: str, details: dict[str, object]) -> None:
+        """Changes the given details of a lot, and leaves the others."""
+        self._http.json("PUT", "lots", lot, body=self._http.json("GET", "lots", lot) | details)
+
     def lots(self) -> list[Lot]:
         return decode(list[Lot], self._http.all_pages("lots"))
 
@@ -236,7 +240,7 @@ class ApiClient:
         self._http.json("POST", "cameras", camera, "picture-request")
 
     def frame_image(self, camera: str, frame: int) -> bytes:
-        return self._http.jpeg("cameras", camera, "frames", str(frame), "image")
+        return self._http.file("image/jpeg", "cameras", camera, "frames", str(frame), "image")
 
     def set_onboarding_days(self, camera: str, days: int) -> None:
         self._http.json("PATCH", "cameras", camera, body={"days": days})

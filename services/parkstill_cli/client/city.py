@@ -94,10 +94,6 @@ class CityClient:
     def __init__(self, http: Transport) -> None:
         self._http = http
 
-    def change_lot(self, lot: str, details: Mapping[str, object]) -> None:
-        """Changes the given details of a lot, and leaves the others."""
-        self._http.json("PUT", "lots", lot, body=self._http.json("GET", "lots", lot) | details)
-
     def send_counts(self, lot: str, table: bytes) -> CountsTaken:
         return decode(CountsTaken, self._http.json("POST", "lots", lot, "counts", body=table))
 

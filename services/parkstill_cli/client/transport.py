@@ -23,12 +23,10 @@ class Transport:
 
     def csv(self, *path: str, **params: Any) -> bytes:
         """Fetches a whole table as CSV."""
-        return self._send("GET", path, None, params | {"format": "csv"}, "text/csv").content
-
-    def jpeg(self, *path: str) -> bytes:
-        return self._send("GET", path, None, {}, "image/jpeg").content
+        return self.file("text/csv", *path, format="csv", **params)
 
     def file(self, kind: str, /, *path: str, **params: Any) -> bytes:
+        """Fetches an answer of that media type."""
         return self._send("GET", path, None, params, kind).content
 
     def all_pages(self, *path: str, **params: Any) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """The `parkstill area` commands: the figures of the city, a district, a lot or a kind of space."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -10,7 +9,7 @@ import typer
 
 from parkstill_cli.connection import connect_to
 from parkstill_cli.options import DEFAULT_SERVER, DataDir, Placement, Server, When
-from parkstill_cli.printing import print_fields, print_table
+from parkstill_cli.printing import percent, print_fields, print_table
 from parkstill_core.text.console import warn
 
 if TYPE_CHECKING:
@@ -26,14 +25,7 @@ Kind = Annotated[
     typer.Option(help="Spaces of this kind alone."),
 ]
 Threshold = Annotated[float | None, typer.Option(help="Full above this.", show_default="0.85")]
-
-
-class Table(StrEnum):
-    HISTORY = "history"
-    WEEK = "week"
-    PEAKS = "peaks"
-    STAYS = "stays"
-    OVERSTAYS = "overstays"
+Table = Literal["history", "week", "peaks", "stays", "overstays"]
 
 
 @app.command()
@@ -155,13 +147,12 @@ def _print_study(study: Study) -> None:
 def _cells(figures: Figures) -> list[object]:
     if figures.closed_share == 1:
         return [figures.spaces, "closed", *[None] * 5]
-    shares = (figures.occupancy_rate, figures.coverage, figures.overstay_rate)
-    rate, seen, overstays = (None if share is None else f"{share:.1%}" for share in shares)
-    stays = figures.median_minutes, figures.charging_turnover, overstays
     return [
         figures.spaces,
-        rate,
-        seen,
+        percent(figures.occupancy_rate),
+        percent(figures.coverage),
         figures.hours_above if figures.hours_known else None,
-        *stays,
+        figures.median_minutes,
+        figures.charging_turnover,
+        percent(figures.overstay_rate),
     ]

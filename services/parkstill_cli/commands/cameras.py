@@ -8,13 +8,7 @@ import typer
 
 from parkstill_cli.connection import connect_to
 from parkstill_cli.layout_files import load_layout
-from parkstill_cli.options import (
-    DEFAULT_SERVER,
-    DataDir,
-    ImageName,
-    ImageSize,
-    Server,
-)
+from parkstill_cli.options import DEFAULT_SERVER, DataDir, ImageName, ImageSize, Server, Yes
 from parkstill_cli.printing import print_camera, print_cameras, print_fields
 from parkstill_core.text.console import warn
 
@@ -144,10 +138,7 @@ def days(camera: str, days: int, server: Server = DEFAULT_SERVER, data_dir: Data
 
 @app.command()
 def reopen(
-    camera: str,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
-    server: Server = DEFAULT_SERVER,
-    data_dir: DataDir = None,
+    camera: str, yes: Yes = False, server: Server = DEFAULT_SERVER, data_dir: DataDir = None
 ) -> None:
     """Collect new days for a new student, and set the teacher's labels so far aside."""
     if sys.stdin.isatty() and not yes:
@@ -187,10 +178,7 @@ def retry(cameras: list[str], server: Server = DEFAULT_SERVER, data_dir: DataDir
 
 @app.command()
 def delete(
-    camera: str,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
-    server: Server = DEFAULT_SERVER,
-    data_dir: DataDir = None,
+    camera: str, yes: Yes = False, server: Server = DEFAULT_SERVER, data_dir: DataDir = None
 ) -> None:
     """Delete a camera with its images and models. The lot keeps its history."""
     if not yes:

@@ -5,13 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import (
-    DEFAULT_SERVER,
-    SPACE_NAMES,
-    DataDir,
-    Server,
-    When,
-)
+from parkstill_cli.options import DEFAULT_SERVER, SPACE_NAMES, DataDir, Server, When
 from parkstill_cli.printing import print_table
 from parkstill_core.errors import InputError
 from parkstill_core.text.console import warn

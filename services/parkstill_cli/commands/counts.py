@@ -7,14 +7,13 @@ from typing import Annotated
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server
+from parkstill_cli.options import DEFAULT_SERVER, Bound, DataDir, Server
 from parkstill_cli.printing import print_table
 from parkstill_core.errors import ParkstillError
 from parkstill_core.text.console import warn
 
 app = typer.Typer(no_args_is_help=True, help="Import barrier counts, for lots with no camera.")
 
-Time = Annotated[str, typer.Option(help="With no offset, the lot's local time.")]
 _TALLIES = ("rows", "stored", "repeated", "negative", "over_capacity", "not_known")
 
 
@@ -49,7 +48,7 @@ def import_file(
 
 @app.command()
 def delete(
-    lot: str, start: Time, end: Time, server: Server = DEFAULT_SERVER, data_dir: DataDir = None
+    lot: str, start: Bound, end: Bound, server: Server = DEFAULT_SERVER, data_dir: DataDir = None
 ) -> None:
     """Delete a lot's counts from --start until --end."""
     warn(f"Counts deleted: {connect_to(server, data_dir).city.delete_counts(lot, start, end):,}.")

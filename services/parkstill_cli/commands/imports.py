@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server
+from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server, Yes
 from parkstill_cli.printing import print_table
 from parkstill_core.errors import InputError
 from parkstill_core.text.console import warn
@@ -31,7 +31,7 @@ def import_spreadsheet(
     ] = None,
     timezone: Annotated[str | None, typer.Option(help="For new lots that are given none.")] = None,
     preview: Annotated[bool, typer.Option("--preview", help="Change nothing.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
     new_tokens: Annotated[
         list[str] | None,
         typer.Option(metavar="SITE", help="Replace this site's tokens, for a whole new file."),

@@ -5,10 +5,7 @@ from pathlib import Path
 import typer
 
 from parkstill_cli.layout_files import load_layout
-from parkstill_cli.options import (
-    ImageName,
-    ImageSize,
-)
+from parkstill_cli.options import ImageName, ImageSize
 
 app = typer.Typer(no_args_is_help=True, help="Find or convert a layout. Needs no server.")
 

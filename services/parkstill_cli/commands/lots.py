@@ -1,14 +1,13 @@
 """The `parkstill lot` commands: add and publish lots, and read their occupancy."""
 
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import DEFAULT_SERVER, DataDir, Placement, Server, When
+from parkstill_cli.options import DEFAULT_SERVER, DataDir, Placement, Server, When, Yes
 from parkstill_cli.printing import print_fields, print_table
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_core.text.console import warn
@@ -19,19 +18,18 @@ app = typer.Typer(
 
 Hours = Annotated[str | None, typer.Option(help="Like 'Mo-Fr 08:00-18:00; Sa 09:00-13:00'.")]
 Step = Annotated[str, typer.Option(help="For history. Like 15m, 1h or 1d.")]
-
-
-class Table(StrEnum):
-    HISTORY = "history"
-    WEEK = "week"
-    PEAKS = "peaks"
-    SESSIONS = "sessions"
-    DWELL = "dwell"
-    SPACES = "spaces"
-    KINDS = "kinds"
-    CLOSURES = "closures"
-    SHARED = "shared"
-    PROBLEMS = "problems"
+Table = Literal[
+    "history",
+    "week",
+    "peaks",
+    "sessions",
+    "dwell",
+    "spaces",
+    "kinds",
+    "closures",
+    "shared",
+    "problems",
+]
 
 
 @app.command("add")
@@ -80,7 +78,7 @@ def set_lot(
     changes |= {key: value for key, value in place.items() if value is not None}
     client = connect_to(server, data_dir)
     if changes:
-        client.city.change_lot(lot, changes)
+        client.change_lot(lot, changes)
     print_table(["detail", "value"], vars(client.lot(lot)).items())
 
 
@@ -97,7 +95,7 @@ def delete(
     with_cameras: Annotated[
         bool, typer.Option("--with-cameras", help="Delete its cameras too.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:

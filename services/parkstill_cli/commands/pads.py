@@ -1,31 +1,22 @@
 """The `parkstill pad` commands, which make a model for one's own landing pad."""
 
 from collections.abc import Iterable
-from enum import StrEnum
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from parkstill_cli.commands.learning import BackboneDir, Seed
 from parkstill_cli.printing import print_table
+from parkstill_core.errors import InputError
+from parkstill_core.files import write_whole
+from parkstill_core.text.console import warn
 
 if TYPE_CHECKING:
     from parkstill_pads.training.labels import Label
 
 app = typer.Typer(help="Label, train, score and export landing pad models.", no_args_is_help=True)
-
-
-class Precision(StrEnum):
-    FP32 = "fp32"
-    FP16 = "fp16"
-    INT8 = "int8"
-
-
-class Architecture(StrEnum):
-    DEFAULT = "default"
-    PAPER = "paper"
-
 
 _BOXED = "Folders of images with YOLO, COCO, VOC or truth.csv boxes."
 _CALIBRATION = "Training footage, from which INT8 takes its ranges."
@@ -53,10 +44,6 @@ def label(
     backbone_dir: BackboneDir = None,
 ) -> None:
     """Learn the pad from a few boxed frames, and give every other frame a mask."""
-    from itertools import chain
-
-    from parkstill_core.errors import InputError
-    from parkstill_core.text.console import warn
     from parkstill_pads.training.box_files import read_labels, read_unboxed
     from parkstill_pads.training.label_folder import write_label_folder
     from parkstill_pads.training.weak_labels import WeakLabeller, with_masks
@@ -75,7 +62,7 @@ def train(
     out: Annotated[Path, typer.Option(dir_okay=False)] = Path("pad.onnx"),
     no_pad: NoPad = None,
     kind: Kind = None,
-    network: Architecture = Architecture.DEFAULT,
+    network: Literal["default", "paper"] = "default",
     se: Annotated[
         list[int] | None,
         typer.Option(min=1, max=3, help="An SE block that the paper's network keeps: 1, 2 or 3."),
@@ -91,22 +78,18 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Train a pad model, and write it as an FP32 ONNX file."""
-    from parkstill_core.errors import InputError
-    from parkstill_core.files import write_whole
-    from parkstill_core.text.console import warn
     from parkstill_pads.detector import PadDetector
     from parkstill_pads.training import fitting, networks
     from parkstill_pads.training.export import export_pad
 
-    if se and network is not Architecture.PAPER:
+    if se and network != "paper":
         raise InputError("--se is for --network paper")
     start = start_from.read_bytes() if start_from else None
     labels = _labels(data, no_pad, kind)
     out.parent.mkdir(parents=True, exist_ok=True)
 
     def build() -> networks.PadNetwork:
-        is_paper = network is Architecture.PAPER
-        return networks.PaperNetwork(se or ()) if is_paper else networks.SmallUnet()
+        return networks.PaperNetwork(se or ()) if network == "paper" else networks.SmallUnet()
 
     flights = {Path(label.flight).name for label in labels}
     flights.update(PadDetector(start).card.trained_on if start else ())
@@ -141,19 +124,16 @@ def evaluate(
 def export(
     model: Annotated[Path, typer.Argument(help="A file from `pad train`.")],
     out: Annotated[Path, typer.Option(dir_okay=False)],
-    precision: Precision = Precision.FP16,
+    precision: Literal["fp32", "fp16", "int8"] = "fp16",
     calibrate: Annotated[list[Path] | None, typer.Option(help=_CALIBRATION)] = None,
 ) -> None:
     """Write the model in a smaller precision."""
-    from parkstill_core.errors import InputError
-    from parkstill_core.files import write_whole
-    from parkstill_core.text.console import warn
     from parkstill_pads.training.box_files import keep_unboxed
     from parkstill_pads.training.labels import some_frames
     from parkstill_pads.training.precisions import as_fp16, as_fp32, as_int8
 
-    if precision is not Precision.INT8:
-        data = (as_fp16 if precision is Precision.FP16 else as_fp32)(_read(model))
+    if precision != "int8":
+        data = (as_fp16 if precision == "fp16" else as_fp32)(_read(model))
     elif calibrate:
         data = as_int8(_read(model), some_frames(keep_unboxed(calibrate)))
     else:

@@ -8,7 +8,7 @@ import typer
 
 from parkstill_cli.areas import parse_area
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server
+from parkstill_cli.options import DEFAULT_SERVER, Bound, DataDir, Server, Yes
 from parkstill_core.errors import ParkstillError
 from parkstill_core.text.console import warn
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from parkstill_cli.client.models import CameraPrivacy
 
 app = typer.Typer()
-
-Bound = Annotated[str, typer.Option(help="With no offset, the lot's local time.")]
 
 
 @app.command()
@@ -56,7 +54,7 @@ def erase(
     camera: str,
     start: Bound,
     end: Bound,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
     server: Server = DEFAULT_SERVER,
     data_dir: DataDir = None,
 ) -> None:

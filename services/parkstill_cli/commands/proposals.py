@@ -6,7 +6,7 @@ import typer
 
 from parkstill_cli.areas import parse_area
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server
+from parkstill_cli.options import DEFAULT_SERVER, DataDir, Server, Yes
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_core.text.console import warn
 
@@ -66,10 +66,7 @@ def ignore(
 
 @app.command("find-again")
 def find_again(
-    camera: str,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
-    server: Server = DEFAULT_SERVER,
-    data_dir: DataDir = None,
+    camera: str, yes: Yes = False, server: Server = DEFAULT_SERVER, data_dir: DataDir = None
 ) -> None:
     """Start finding spaces again, for a camera that was aimed elsewhere before it had any."""
     if not yes:

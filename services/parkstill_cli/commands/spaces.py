@@ -5,12 +5,7 @@ from typing import Annotated
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import (
-    DEFAULT_SERVER,
-    SPACE_NAMES,
-    DataDir,
-    Server,
-)
+from parkstill_cli.options import DEFAULT_SERVER, SPACE_NAMES, DataDir, Server
 from parkstill_cli.printing import print_fields
 from parkstill_core.text.console import warn
 

@@ -5,12 +5,7 @@ from typing import Annotated
 import typer
 
 from parkstill_cli.connection import connect_to
-from parkstill_cli.options import (
-    DEFAULT_SERVER,
-    DataDir,
-    LimitedLots,
-    Server,
-)
+from parkstill_cli.options import DEFAULT_SERVER, DataDir, LimitedLots, Server
 from parkstill_cli.printing import lots_in_words, print_table
 from parkstill_core.text.console import warn
 

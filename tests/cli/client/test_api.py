@@ -8,7 +8,7 @@ from dataclasses import fields, is_dataclass
 import httpx2
 import pytest
 
-from parkstill_cli.client import models
+from parkstill_cli.client import city, models
 from parkstill_cli.client.api import ApiClient
 from parkstill_cli.client.models import decode
 from parkstill_core.errors import ParkstillError
@@ -36,7 +36,7 @@ def server(tmp_path_factory):
 
 def test_every_field_of_every_model_is_in_the_servers_schema(server):
     spec = httpx2.get(f"{server.url}/openapi.json", headers=bearer(ADMIN_TOKEN)).json()
-    kinds = list(filter(is_dataclass, vars(models).values()))
+    kinds = list(filter(is_dataclass, (vars(models) | vars(city)).values()))
     assert models.CameraOverview in kinds
     for kind in kinds:
         schema = spec["components"]["schemas"][SCHEMA_NAMES.get(kind.__name__, kind.__name__)]
