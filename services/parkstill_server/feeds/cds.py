@@ -23,7 +23,7 @@ from parkstill_server.occupancy.present import Snapshot
 from parkstill_server.occupancy.space_rules import split_name
 from parkstill_server.occupancy.space_settings import Point, points_of
 from parkstill_server.occupancy.stored_changes import lot_changes
-from parkstill_server.occupancy.totals import totals_of
+from parkstill_server.occupancy.totals import LotReports, reports_of, totals_of
 from parkstill_server.sites.lots import Lot, get_lot
 from parkstill_server.sites.tables import lots
 
@@ -82,7 +82,7 @@ class Curb:
     def events(self, start: int, end: int) -> dict[str, Any]:
         """Returns the arrivals, departures and outages of a range, newest first."""
         end = max(min(end, clock.now()), start)
-        changes = lot_changes(self.connection, self.lot.id, start - 1, end).only(self._is_wanted)
+        changes = lot_changes(self._reports(), start - 1, end).only(self._is_wanted)
         order = np.argsort(-changes.at, kind="stable")
         columns = (changes.place, changes.at, changes.before, changes.after)
         events = [
@@ -112,7 +112,7 @@ class Curb:
 
         An arrival or a departure that was not seen has no time and no event.
         """
-        stays = Stays.between(self.connection, self.lot.id, start, end, self._is_wanted)
+        stays = Stays.between(self._reports(), start, end, self._is_wanted)
         places = stays.changes.places
         space_ids = [self._id("space", space) for space in places]
         columns = (stays.place, stays.start, stays.end, stays.arrived, stays.after == EMPTY_CODE)
@@ -137,7 +137,7 @@ class Curb:
 
         An hour that the clocks repeat is one row. One with under `fewest_stays` has no dwell time.
         """
-        stays = Stays.between(self.connection, self.lot.id, start, end, self._is_wanted)
+        stays = Stays.between(self._reports(), start, end, self._is_wanted)
         place_type, place_id = next(iter(self.wanted.ids.items()), ("area", self.area_id))
         is_lot = (place_type, place_id) == ("area", self.area_id)
         if not (is_lot or any(map(self._is_wanted, stays.changes.places))):
@@ -145,7 +145,7 @@ class Curb:
         edges, local = local_quarters(start, end, self.lot.zone)
         hours, hour_of = np.unique(local // clock.HOUR, return_inverse=True)
         seen = totals_of(stays.changes, edges)
-        totals = lot_totals(self.connection, self.lot.id, edges) if is_lot else seen
+        totals = lot_totals(self.connection, self.lot.id, edges)[0] if is_lot else seen
         occupied, empty, capacity = sum_groups(totals, hour_of, len(hours))
         has_stays = sum_groups(seen, hour_of, len(hours))[2] > 0
         known = occupied + empty
@@ -175,6 +175,9 @@ class Curb:
                         "hour": moment.hour,
                         "value": int(value) if value.is_integer() else value,
                     }
+
+    def _reports(self) -> LotReports:
+        return reports_of(self.connection, self.lot.id)
 
     def _is_wanted(self, space: str) -> bool:
         return self.wanted.hold(self.area_id, self._id("space", space))

@@ -14,7 +14,7 @@ from parkstill_server.occupancy.rollups import QUARTER, camera_totals, last_seal
 from parkstill_server.occupancy.space_rules import SpaceRules
 from parkstill_server.occupancy.space_settings import Kind
 from parkstill_server.occupancy.stored_changes import lot_changes
-from parkstill_server.occupancy.totals import Totals, totals_of
+from parkstill_server.occupancy.totals import LotReports, Totals, reports_of, totals_of
 
 # With less of a lot in view, the part seen says too little of the whole.
 _LEAST_COVERAGE = 0.5
@@ -73,18 +73,19 @@ def _watched(connection: Connection, wanted: Spaces, since: int, until: int) -> 
     """Returns the means of whole quarter hours, each at its middle, and then the last moment."""
     edges = np.arange(since - since % QUARTER + QUARTER, until + 1, QUARTER)
     at = edges[:-1] + QUARTER // 2
-    means = _totals(connection, wanted, edges) / QUARTER if len(at) else np.empty((3, 0))
+    lot = reports_of(connection, wanted.lot_id)
+    means = _totals(lot, wanted, edges) / QUARTER if len(at) else np.empty((3, 0))
     # A sealed day has quarter hours alone, and the last of them would tell what came later.
     if last_sealed_day(connection, wanted.lot_id, until, until + 1) is None:
-        moment = _totals(connection, wanted, np.array([until, until + 1]))
+        moment = _totals(lot, wanted, np.array([until, until + 1]))
         at, means = np.append(at, until), np.hstack([means, moment])
     occupied, empty, spaces = means
     kept = (spaces > 0) & (occupied + empty >= _LEAST_COVERAGE * spaces)
     return at[kept], occupied[kept] / (occupied + empty)[kept], spaces[kept]
 
 
-def _totals(connection: Connection, wanted: Spaces, edges: Ints) -> Totals:
+def _totals(lot: LotReports, wanted: Spaces, edges: Ints) -> Totals:
     if wanted.are_all:
-        return next(camera_totals(connection, [wanted.lot_id], edges))
-    changes = lot_changes(connection, wanted.lot_id, int(edges[0]), int(edges[-1]))
+        return next(camera_totals(lot.connection, [lot], edges))
+    changes = lot_changes(lot, int(edges[0]), int(edges[-1]))
     return totals_of(changes.only(wanted.include), edges)

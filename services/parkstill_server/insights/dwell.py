@@ -12,7 +12,7 @@ from parkstill_server.insights.patterns import RANGE_EXAMPLE, LotRange, lot_rang
 from parkstill_server.insights.sessions import Stays
 from parkstill_server.insights.stay_totals import BIN_MINUTES, DwellBin, dwell_bins
 from parkstill_server.occupancy.history import Coverage, rates_of
-from parkstill_server.occupancy.totals import totals_of
+from parkstill_server.occupancy.totals import reports_of, totals_of
 from parkstill_server.sites.lots import Lot
 
 Minutes = Annotated[float | None, Field(description="Of complete sessions. Null with none.")]
@@ -51,7 +51,7 @@ class Dwell(LotRange):
 
 
 def dwell_of(connection: Connection, lot: Lot, start: int, end: int) -> Dwell:
-    stays = Stays.between(connection, lot.id, start, end)
+    stays = Stays.between(reports_of(connection, lot.id), start, end)
     totals = totals_of(stays.changes, np.array([start, end]))
     known_days = float(totals[:2].sum()) / clock.DAY
     minutes, arrivals = stays.minutes[stays.complete], int(stays.arrived.sum())

@@ -20,6 +20,7 @@ from parkstill_server.occupancy.present import Snapshot, snapshots_of
 from parkstill_server.occupancy.space_settings import kinds_of
 from parkstill_server.occupancy.space_statuses import spaces_of
 from parkstill_server.occupancy.stored_changes import lot_changes
+from parkstill_server.occupancy.totals import LotReports, reports_of_lots
 from parkstill_server.sites.layouts import LayoutCache
 from parkstill_server.sites.lots import Lot
 
@@ -67,16 +68,16 @@ def overstays_of(connection: Connection, layouts: LayoutCache, area: Area) -> Ov
     for some in batched(limited, LOTS_AT_ONCE, strict=False):
         snapshots = snapshots_of(connection, layouts, [lot.id for lot in some])
         kinds = kinds_of(connection, list(snapshots))
-        for lot in some:
+        for lot, reports in zip(some, reports_of_lots(connection, list(snapshots)), strict=True):
             watched += bool(snapshots[lot.id].lot_spaces.cameras)
-            found += _of_lot(connection, lot, snapshots[lot.id], kinds[lot.id])
+            found += _of_lot(lot, reports, snapshots[lot.id], kinds[lot.id])
     found = [each for each in found if area.about["kind"] in (None, each["kind"])]
     found.sort(key=lambda each: (-each["minutes_over"], each["lot"], each["space"]))
     return {"lots": watched, "note": NO_PROOF, "overstays": found}
 
 
 def _of_lot(
-    connection: Connection, lot: Lot, snapshot: Snapshot, kinds: dict[str, str]
+    lot: Lot, reports: LotReports, snapshot: Snapshot, kinds: dict[str, str]
 ) -> Iterator[Overstay]:
     now, limit = snapshot.at, lot.time_limit_minutes or 0
     if not (snapshot.holding() and snapshot.counts()["occupied"]):
@@ -86,7 +87,7 @@ def _of_lot(
     if now - charged_since <= limit * clock.MINUTE:
         return
     spaces = {space["id"]: space for space in spaces_of(lot, snapshot, kinds, {})}
-    changes = lot_changes(connection, lot.id, now - FOLLOWED, now)
+    changes = lot_changes(reports, now - FOLLOWED, now)
     at_end = (changes.at == now) & (changes.after == ABSENT_CODE)
     for n in np.flatnonzero(at_end & (changes.before == OCCUPIED_CODE)) - 1:
         space, since = spaces.get(changes.places[changes.place[n]]), int(changes.at[n])

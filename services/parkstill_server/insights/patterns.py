@@ -12,7 +12,6 @@ from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.camera_timeline import Instants
-from parkstill_server.occupancy.closed_time import closed_totals
 from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate, rates_of
 from parkstill_server.occupancy.lot_totals import lot_totals
 from parkstill_server.occupancy.totals import Totals
@@ -96,13 +95,13 @@ def sum_groups(totals: Totals, groups: NDArray[np.integer], count: int) -> Total
 
 def week_of(connection: Connection, lot: Lot, start: int, end: int) -> Week:
     edges, local = local_quarters(start, end, lot.zone)
-    totals, closed = lot_totals(connection, lot.id, edges), closed_totals(connection, lot.id, edges)
+    totals, closed = lot_totals(connection, lot.id, edges)
     return {**lot_range(lot, start, end), "hours": week_from(totals, closed, local)}
 
 
 def peaks_of(connection: Connection, lot: Lot, start: int, end: int, threshold: float) -> Peaks:
     edges, local = local_quarters(start, end, lot.zone)
-    totals, closed = lot_totals(connection, lot.id, edges), closed_totals(connection, lot.id, edges)
+    totals, closed = lot_totals(connection, lot.id, edges)
     whole, days = peaks_from(totals, closed, edges, local, threshold)
     return {**lot_range(lot, start, end), "threshold": threshold, **whole, "days": days}
 

@@ -21,6 +21,7 @@ from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
 from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.occupancy.stored_changes import lot_changes
+from parkstill_server.occupancy.totals import LotReports, reports_of
 
 # Cutting stays at the range's end would leave only the short ones complete.
 FOLLOWED = 2 * clock.DAY
@@ -69,16 +70,11 @@ class Stays:
 
     @classmethod
     def between(
-        cls,
-        connection: Connection,
-        lot_id: str,
-        start: int,
-        end: int,
-        is_wanted: Callable[[str], bool] | None = None,
+        cls, lot: LotReports, start: int, end: int, is_wanted: Callable[[str], bool] | None = None
     ) -> Self:
         horizon = max(min(end + FOLLOWED, clock.now()), start)
         # From a moment earlier, to tell an arrival at the start from a car that was there.
-        changes = lot_changes(connection, lot_id, start - 1, horizon, is_wanted)
+        changes = lot_changes(lot, start - 1, horizon, is_wanted)
         firsts = np.flatnonzero(
             (changes.after == OCCUPIED_CODE) & (changes.at >= start) & (changes.at < end)
         )
@@ -145,16 +141,16 @@ def sessions_of(
 
     Reads little more of the range than the page needs, or paging would take quadratic time.
     """
-    kinds = kinds_of(connection, [lot_id])[lot_id]
+    lot, kinds = reports_of(connection, lot_id), kinds_of(connection, [lot_id])[lot_id]
     if page.after is not None:
         start = min(max(start, _position(str(page.after))[0]), end)
     span = clock.DAY
     while page.limit and start + span + FOLLOWED < end:
-        rows = Stays.between(connection, lot_id, start, start + span).sessions(page, kinds)
+        rows = Stays.between(lot, start, start + span).sessions(page, kinds)
         if len(rows) == page.limit and all(row["ended"] != "ongoing" for row in rows):
             return rows
         span *= 5
-    return Stays.between(connection, lot_id, start, end).sessions(page, kinds)
+    return Stays.between(lot, start, end).sessions(page, kinds)
 
 
 def _position(session_id: str) -> tuple[int, str]:

@@ -32,6 +32,7 @@ from parkstill_server.occupancy.lot_totals import LOTS_AT_ONCE
 from parkstill_server.occupancy.rollups import lock_lot
 from parkstill_server.occupancy.stored_changes import CHANGES_DELETED
 from parkstill_server.occupancy.tables import rollups
+from parkstill_server.occupancy.totals import reports_of, reports_of_lots
 from parkstill_server.sites.lots import Lot, get_lot
 from parkstill_server.sites.tables import lots
 
@@ -79,7 +80,7 @@ def stays_of_lots(connection: Connection, area: Area, start: int, end: int) -> I
         unsummed: dict[str, list[int]] = defaultdict(list)
         for lot_id, day in connection.execute(_UNSUMMED, ids).all():
             unsummed[lot_id].append(day)
-        for lot in some:
+        for lot, reports in zip(some, reports_of_lots(connection, ids["lots"]), strict=True):
             totals, is_wanted, spans = StayTotals(), area.spaces_of(lot.id), [(start, end)]
             if not is_wanted:
                 touched = _days_of(lot.zone, start, end)[0]
@@ -89,7 +90,7 @@ def stays_of_lots(connection: Connection, area: Area, start: int, end: int) -> I
                     stale -= _final_days(connection, lot, stale)
                 spans = _add_stored(totals, lot.zone, stored[lot.id], stale, start, end)
             for low, high in spans:
-                for stays in stays_by_day(connection, lot, low, high, is_wanted):
+                for stays in stays_by_day(lot, reports, low, high, is_wanted):
                     totals.add(stays.sums, stays.minutes)
             yield totals
 
@@ -149,7 +150,7 @@ def _store(connection: Connection, lot: Lot, first: int, last: int) -> None:
     span = local_midnight(days.start, lot.zone), local_midnight(days.stop, lot.zone)
     rows = [
         {"lot_id": lot.id, "day": day, "sums": sums.tobytes(), "minutes": minutes.tobytes()}
-        for day, sums, minutes in stays_by_day(connection, lot, *span)
+        for day, sums, minutes in stays_by_day(lot, reports_of(connection, lot.id), *span)
         if sums.any() and day in wanted
     ]
     of_days = (stay_totals.c.lot_id == lot.id) & stay_totals.c.day.in_(wanted)

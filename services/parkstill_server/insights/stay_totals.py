@@ -10,12 +10,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from sqlalchemy import Connection
 
 from parkstill_server.base import clock
 from parkstill_server.insights.charging import ChargingPeriods, charging_hours_of
 from parkstill_server.insights.sessions import FOLLOWED, ONGOING, Stays
-from parkstill_server.occupancy.totals import totals_of
+from parkstill_server.occupancy.totals import LotReports, totals_of
 from parkstill_server.sites.lots import Lot
 
 BIN_MINUTES = (0, 15, 30, 60, 120, 240, 480, 1440)
@@ -153,8 +152,8 @@ def local_midnight(day: int, zone: ZoneInfo) -> int:
 
 
 def stays_by_day(
-    connection: Connection,
     lot: Lot,
+    reports: LotReports,
     start: int,
     end: int,
     is_wanted: Callable[[str], bool] | None = None,
@@ -167,7 +166,7 @@ def stays_by_day(
     cuts = [start, *(local_midnight(day + 1, lot.zone) for day in range(first, last)), end]
     for n in range(0, last - first + 1, _DAYS_AT_ONCE):
         own = np.array(cuts[n : n + _DAYS_AT_ONCE + 1])
-        stays = Stays.between(connection, lot.id, int(own[0]), int(own[-1]), is_wanted)
+        stays = Stays.between(reports, int(own[0]), int(own[-1]), is_wanted)
         yield from _by_day(lot, stays, own, first + n)
 
 

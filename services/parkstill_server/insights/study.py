@@ -33,10 +33,11 @@ from parkstill_server.insights.patterns import (
 )
 from parkstill_server.insights.stay_rollups import stays_of_lots
 from parkstill_server.insights.stay_totals import STAYS_EXAMPLE, DwellBin, StayFigures, StayTotals
-from parkstill_server.occupancy.areas import AREA_EXAMPLE, Area, AreaName, Closed, totals_of_lots
+from parkstill_server.occupancy.areas import AREA_EXAMPLE, Area, AreaName, totals_of_lots
 from parkstill_server.occupancy.buckets import local_quarters
 from parkstill_server.occupancy.camera_timeline import Instants
 from parkstill_server.occupancy.history import ClosedShare, Coverage, Rate
+from parkstill_server.occupancy.lot_totals import Closed
 from parkstill_server.occupancy.totals import Totals
 from parkstill_server.sites.hours import WeeklyHours, parse_hours
 from parkstill_server.sites.lots import Lot, Placement

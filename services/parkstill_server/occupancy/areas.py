@@ -11,21 +11,19 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from parkstill_core.errors import InputError
 from parkstill_server.base import clock
 from parkstill_server.base.errors import NotFoundError
 from parkstill_server.base.fields import Page
 from parkstill_server.occupancy.camera_timeline import Instants
-from parkstill_server.occupancy.closed_time import closed_totals
 from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
-from parkstill_server.occupancy.lot_totals import totals_by_lot
+from parkstill_server.occupancy.lot_totals import Closed, totals_by_lot
 from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.occupancy.stored_changes import lot_changes
-from parkstill_server.occupancy.tables import closures
-from parkstill_server.occupancy.totals import Totals, totals_of
+from parkstill_server.occupancy.totals import Totals, reports_of, totals_of
 from parkstill_server.sites.lots import Lot, LotFilter, Placement, list_lots
 
 MAX_LOT_DAYS = 4_000_000
@@ -39,9 +37,6 @@ AREA_EXAMPLE = {
     "kind": "standard",
     "lots": 1,
 }
-
-type Closed = NDArray[np.int64]
-"""Closed spaces × milliseconds, by bucket."""
 
 
 class AreaName(TypedDict):
@@ -149,13 +144,7 @@ def totals_of_lots(
             part = _totals_of_spaces(connection, lot_id, edges, area.spaces_of(lot_id) or bool)
             yield part[:3], part[3]
         return
-    in_range = (closures.c.starts_at < end) & (closures.c.ends_at > start)
-    with_closures = set(connection.scalars(select(closures.c.lot_id).where(in_range)))
-    never_closed = np.zeros(len(edges) - 1, np.int64)
-    for lot_id, totals in zip(ids, totals_by_lot(connection, ids, edges), strict=True):
-        closed = (
-            closed_totals(connection, lot_id, edges) if lot_id in with_closures else never_closed
-        )
+    for lot_id, (totals, closed) in zip(ids, totals_by_lot(connection, ids, edges), strict=True):
         if kinds := area.kinds.get(lot_id):
             # Standard is whatever is of no other kind, barrier counts included.
             others = _totals_of_spaces(connection, lot_id, edges, kinds.__contains__)
@@ -170,8 +159,9 @@ def _totals_of_spaces(
     """Returns some spaces' totals, with a fourth row for their closed time."""
     cuts = np.append(np.arange(edges[0], edges[-1], CHANGES_AT_ONCE), edges[-1])
     totals = np.zeros((4, len(edges) - 1), np.int64)
+    lot = reports_of(connection, lot_id)
     for low, high in pairwise(cuts.tolist()):
-        changes = lot_changes(connection, lot_id, low, high, is_wanted)
+        changes = lot_changes(lot, low, high, is_wanted)
         first, last = np.searchsorted(edges, low, "right"), np.searchsorted(edges, high)
         totals[:, first - 1 : last] += totals_of(
             changes, np.r_[low, edges[first:last], high], _rows

@@ -1,5 +1,6 @@
 """The timeline of each camera that a lot has had: which report and layout held when."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -23,16 +24,16 @@ type Instants = NDArray[np.int64]
 REPORTS_BETWEEN = (reports.c.camera_pk == bindparam("camera")) & reports.c.observed_at.between(
     bindparam("first"), bindparam("last")
 )
-_LAYOUTS_OF_LOT = (
+_LAYOUTS_OF_LOTS = (
     select(
         func.coalesce(cameras.c.id, cameras.c.former_id).label("name"),
         *cameras.c["pk", "first_report_at", "deleted_at"],
-        *layouts.c["version", "created_at", "capacity"],
-        *TENURES.c["since", "until"],
+        *layouts.c["version", "created_at", "space_ids"],
+        *TENURES.c["since", "until", "lot_id"],
     )
     .join_from(cameras, layouts)
     .join(TENURES, TENURES.c.camera_pk == cameras.c.pk)
-    .where(TENURES.c.lot_id == bindparam("lot"))
+    .where(TENURES.c.lot_id.in_(bindparam("lots")))
     .order_by(layouts.c.version)
 )
 
@@ -60,10 +61,14 @@ class CameraTimeline:
     until: int
     since: list[int] = field(default_factory=list)
     """When each version of its layout came into force."""
-    capacities: list[int] = field(default_factory=lambda: [0])
-    """The number of spaces in each version of its layout."""
+    space_ids: list[Sequence[str]] = field(default_factory=lambda: [()])
+    """The spaces in each version of its layout."""
     replayed: list[int] = field(default_factory=list)
     """The start and the end of each span in which it counts before its first layout."""
+
+    @property
+    def capacities(self) -> NDArray[np.int64]:
+        return np.array(list(map(len, self.space_ids)))
 
     @property
     def start(self) -> int:
@@ -79,6 +84,7 @@ class CameraTimeline:
         """Splits the time from the first of `edges` to the last, at each edge and each change."""
         first, last = max(int(edges[0]), self.joined), min(int(edges[-1]), self.until)
         bounds = {"camera": self.camera_pk, "first": first - LONGEST_LIFE, "last": last}
+        bounds["versions"] = len(self.since)
         rows = connection.execute(_reports_with(*wanted), bounds).all()
         # The first row stands for the time before any report, and expired long ago.
         columns = list(zip((-NEVER, 0, 0, *(0 for _ in wanted)), *rows, strict=True))
@@ -103,21 +109,27 @@ class CameraTimeline:
 def _reports_with(*columns: Column[Any]) -> Select[*tuple[Any, ...]]:
     return (
         select(*reports.c["observed_at", "life_seconds", "layout_version"], *columns)
-        .where(REPORTS_BETWEEN)
+        # A layout may have been saved, and used, since the timeline was read.
+        .where(REPORTS_BETWEEN, reports.c.layout_version <= bindparam("versions"))
         .order_by(reports.c.observed_at)
     )
 
 
-def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline]:
-    timelines: dict[tuple[int, int], CameraTimeline] = {}
+def camera_timelines(
+    connection: Connection, lot_ids: Sequence[str]
+) -> dict[str, list[CameraTimeline]]:
+    """Reads the timelines by lot. Any lot may be looked up."""
+    by_lot: dict[str, list[CameraTimeline]] = defaultdict(list)
+    timelines: dict[tuple[str, int, int], CameraTimeline] = {}
     replaying = []
-    for row in connection.execute(_LAYOUTS_OF_LOT, {"lot": lot_id}):
-        until = min(row.until, row.deleted_at or NEVER)
-        timeline = timelines.setdefault(
-            (row.pk, row.since), CameraTimeline(row.pk, row.name, row.since, until)
-        )
+    for row in connection.execute(_LAYOUTS_OF_LOTS, {"lots": lot_ids}).all():
+        if (timeline := timelines.get((row.lot_id, row.pk, row.since))) is None:
+            until = min(row.until, row.deleted_at or NEVER)
+            timeline = CameraTimeline(row.pk, row.name, row.since, until)
+            timelines[row.lot_id, row.pk, row.since] = timeline
+            by_lot[row.lot_id].append(timeline)
         timeline.since.append(max(row.created_at, row.since))
-        timeline.capacities.append(row.capacity)
+        timeline.space_ids.append(row.space_ids)
         if (
             row.version == 1
             and row.first_report_at is not None
@@ -129,4 +141,4 @@ def camera_timelines(connection: Connection, lot_id: str) -> list[CameraTimeline
         for timeline in replaying:
             edges = (edge for span in spans[timeline.camera_pk] for edge in span)
             timeline.replayed = [max(edge, timeline.joined) for edge in edges]
-    return list(timelines.values())
+    return by_lot

@@ -29,7 +29,6 @@ from parkstill_server.occupancy.lot_spaces import number_spaces
 from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_rules import SpaceRules
 from parkstill_server.occupancy.tables import reports
-from parkstill_server.sites.tables import layouts
 
 ABSENT_CODE = CLOSED_CODE + 1
 """The code of a space that is in no layout."""
@@ -40,10 +39,11 @@ _VOTE_BY_CODE = np.array([_EXISTS, _EXISTS + _IS_EMPTY, _EXISTS + _IS_OCCUPIED, 
 # Bounds the memory that a busy camera's month takes.
 _REPORTS_AT_ONCE = 20_000
 _WINDOW_END = (
-    select(reports.c.observed_at).where(REPORTS_BETWEEN).order_by(reports.c.observed_at).limit(1)
-)
-_SPACE_IDS = select(layouts.c.space_ids).where(
-    layouts.c.camera_pk == bindparam("camera"), layouts.c.version == bindparam("number")
+    select(reports.c.observed_at)
+    .where(REPORTS_BETWEEN)
+    .order_by(reports.c.observed_at)
+    .offset(bindparam("reports"))
+    .limit(1)
 )
 
 type _Votes = NDArray[np.int64]
@@ -86,7 +86,7 @@ def changes_of(
         gaps = []
         for window in _windows(connection, timeline, start, end):
             segments = timeline.segments(connection, np.array(window), reports.c.cells)
-            votes += _camera_votes(connection, timeline, segments, rules, places)
+            votes += _camera_votes(timeline, segments, rules, places)
             gaps += np.diff(segments.observed).tolist()
         if gaps:
             intervals.append(float(np.median(gaps)) / clock.SECOND)
@@ -95,11 +95,7 @@ def changes_of(
 
 
 def closings_of(
-    connection: Connection,
-    timelines: Sequence[CameraTimeline],
-    rules: SpaceRules,
-    start: int,
-    end: int,
+    timelines: Sequence[CameraTimeline], rules: SpaceRules, start: int, end: int
 ) -> Changes:
     """Returns the changes with no report read, so a space is absent, unknown or closed."""
     places: dict[str, int] = {}
@@ -110,7 +106,7 @@ def closings_of(
         for version, (since, until) in (*replayed, *drawn):
             first, last = max(since, start), min(until, timeline.until, end)
             if first < last:
-                space_ids = _space_ids(connection, timeline, version)
+                space_ids = timeline.space_ids[version]
                 numbers = number_spaces(timeline.camera_id, space_ids, rules, places)
                 votes += _held(numbers.tolist(), _EXISTS, first, last)
     votes += _closure_votes(rules, places, start, end)
@@ -153,23 +149,13 @@ def _windows(
 ) -> Iterator[tuple[int, int]]:
     while start < end:
         bounds = {"camera": timeline.camera_pk, "first": start, "last": end}
-        cut = connection.scalar(_WINDOW_END.offset(_REPORTS_AT_ONCE), bounds)
+        cut = connection.scalar(_WINDOW_END, bounds | {"reports": _REPORTS_AT_ONCE})
         yield start, cut or end
         start = cut or end
 
 
-def _space_ids(connection: Connection, timeline: CameraTimeline, version: int) -> Sequence[str]:
-    wanted = {"camera": timeline.camera_pk, "number": version}
-    space_ids: Sequence[str] = connection.scalars(_SPACE_IDS, wanted).one()
-    return space_ids
-
-
 def _camera_votes(
-    connection: Connection,
-    timeline: CameraTimeline,
-    segments: Segments,
-    rules: SpaceRules,
-    places: dict[str, int],
+    timeline: CameraTimeline, segments: Segments, rules: SpaceRules, places: dict[str, int]
 ) -> Iterator[_Votes]:
     # Most reports repeat the one before, and need no unpacking.
     distinct: dict[bytes, int] = {}
@@ -187,7 +173,7 @@ def _camera_votes(
     for first, last in pairwise([*np.flatnonzero(np.diff(version, prepend=-1)), len(version)]):
         if not version[first]:
             continue
-        space_ids = _space_ids(connection, timeline, int(version[first]))
+        space_ids = timeline.space_ids[version[first]]
         own = content[first:last]
         codes = np.full((len(own) + 2, len(space_ids)), UNKNOWN_CODE, np.uint8)
         codes[[0, -1]] = ABSENT_CODE

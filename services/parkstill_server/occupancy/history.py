@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.camera_timeline import Instants
-from parkstill_server.occupancy.closed_time import closed_totals
 from parkstill_server.occupancy.lot_totals import lot_totals
 from parkstill_server.occupancy.totals import Totals
 
@@ -63,8 +62,7 @@ def rates_of(totals: Totals) -> tuple[NDArray[np.object_], NDArray[np.float64]]:
 
 
 def history_of(connection: Connection, lot_id: str, edges: Instants) -> History:
-    totals, closed = lot_totals(connection, lot_id, edges), closed_totals(connection, lot_id, edges)
-    return {"lot": lot_id, "buckets": buckets_from(totals, closed, edges)}
+    return {"lot": lot_id, "buckets": buckets_from(*lot_totals(connection, lot_id, edges), edges)}
 
 
 def buckets_from(totals: Totals, closed_time: NDArray[np.int64], edges: Instants) -> list[Bucket]:

@@ -18,7 +18,7 @@ from parkstill_server.occupancy.staleness import LONGEST_LIFE
 from parkstill_server.occupancy.stored_changes import lot_changes, store_changes
 from parkstill_server.occupancy.tables import reports, rollups
 from parkstill_server.occupancy.tenures import LOT_COLUMNS, TENURES, tenures_of
-from parkstill_server.occupancy.totals import LotReports, Totals, totals_of
+from parkstill_server.occupancy.totals import LotReports, Totals, reports_of, totals_of
 from parkstill_server.sites.tables import cameras
 
 QUARTER = 15 * clock.MINUTE
@@ -36,7 +36,7 @@ _SUMMED = select(*rollups.c["lot_id", "day", "totals", "sealed"]).where(
 
 
 def camera_totals(
-    connection: Connection, lot_ids: Sequence[str], edges: Instants
+    connection: Connection, lots: Sequence[LotReports], edges: Instants
 ) -> Iterator[Totals]:
     """Yields each lot's cameras' totals between `edges`, from rollups wherever they are exact.
 
@@ -46,13 +46,14 @@ def camera_totals(
     split_days = set((edges[edges % QUARTER != 0] // clock.DAY).tolist())
     by_quarter = not split_days and end - start == (len(edges) - 1) * QUARTER
     summed: dict[str, dict[int, bytes]] = defaultdict(dict)
+    lot_ids = [lot.lot_id for lot in lots]
     bounds = {"lots": lot_ids, "first": start // clock.DAY, "last": (end - 1) // clock.DAY}
     for lot_id, day, packed, sealed in connection.execute(_SUMMED, bounds).all():
         if sealed or day not in split_days:
             summed[lot_id][day] = packed
 
-    for lot_id in lot_ids:
-        days = summed.pop(lot_id, {})
+    for lot in lots:
+        days = summed.pop(lot.lot_id, {})
         midnights = np.array(sorted(days), np.int64) * clock.DAY
         if days:
             quarters = _unpack([days[day] for day in sorted(days)])
@@ -60,11 +61,9 @@ def camera_totals(
         else:
             totals = np.zeros((3, len(edges) - 1), np.int64)
         lows, highs = np.append(start, midnights + clock.DAY), np.append(midnights, end)
-        if (gaps := lows < highs).any():
-            lot = LotReports(connection, lot_id)
-            for low, high in zip(lows[gaps], highs[gaps], strict=True):
-                first, last = np.searchsorted(edges, low, "right"), np.searchsorted(edges, high)
-                totals[:, first - 1 : last] += lot.totals(np.r_[low, edges[first:last], high])
+        for low, high in zip(lows[lows < highs], highs[lows < highs], strict=True):
+            first, last = np.searchsorted(edges, low, "right"), np.searchsorted(edges, high)
+            totals[:, first - 1 : last] += lot.totals(np.r_[low, edges[first:last], high])
         yield totals
 
 
@@ -75,7 +74,7 @@ def sum_a_day(database: Database) -> bool:
         found = _lock_a_day(connection, rollups.c.summed_at.is_(None) & (rollups.c.day < today))
         if found:
             lot_id, day = found
-            lot, edges = LotReports(connection, lot_id), day * clock.DAY + _DAY_EDGES
+            lot, edges = reports_of(connection, lot_id), day * clock.DAY + _DAY_EDGES
             changes = lot.changes(*edges[[0, -1]].tolist())
             store_changes(connection, lot_id, day, changes)
             connection.execute(
@@ -97,7 +96,9 @@ def seal_a_day(database: Database, summed_before: int) -> bool:
             lot_id, day = found
             of_lot = rollups.c.lot_id == lot_id
             # A day that an earlier version summed has no stored changes yet.
-            changes = lot_changes(connection, lot_id, day * clock.DAY, (day + 1) * clock.DAY)
+            changes = lot_changes(
+                reports_of(connection, lot_id), day * clock.DAY, (day + 1) * clock.DAY
+            )
             store_changes(connection, lot_id, day, changes)
             connection.execute(
                 update(rollups).where(of_lot, rollups.c.day == day).values(sealed=True)

@@ -66,24 +66,19 @@ def _pack(changes: Changes, midnight: int) -> bytes:
 
 
 def lot_changes(
-    connection: Connection,
-    lot_id: str,
-    start: int,
-    end: int,
-    is_wanted: Callable[[str], bool] | None = None,
+    lot: LotReports, start: int, end: int, is_wanted: Callable[[str], bool] | None = None
 ) -> Changes:
     """Returns a lot's changes in a range: as stored where they are, and else from its reports."""
-    bounds = {"lot": lot_id, "first": start // clock.DAY, "last": (end - 1) // clock.DAY}
-    stored = connection.execute(_STORED_DAYS, bounds).all()
-    lot_reports = cache(lambda: LotReports(connection, lot_id))
+    bounds = {"lot": lot.lot_id, "first": start // clock.DAY, "last": (end - 1) // clock.DAY}
+    stored = lot.connection.execute(_STORED_DAYS, bounds).all()
     parts, reached = [], start
     for day, packed in stored:
         if reached < day * clock.DAY:
-            parts.append(lot_reports().changes(reached, day * clock.DAY))
+            parts.append(lot.changes(reached, day * clock.DAY))
         parts.append(_unpack(packed, day * clock.DAY))
         reached = (day + 1) * clock.DAY
     if reached < end or not stored:
-        parts.append(lot_reports().changes(reached, end))
+        parts.append(lot.changes(reached, end))
     if is_wanted:
         is_wanted = cache(is_wanted)
         parts = [part.only(is_wanted) for part in parts]

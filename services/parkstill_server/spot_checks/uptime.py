@@ -28,8 +28,8 @@ def sum_uptime(database: Database, camera: Camera) -> bool:
         lot = get_lot(connection, camera.lot_id)
         timelines = [
             timeline
-            for lot_id in tenures.lot_ids
-            for timeline in camera_timelines(connection, lot_id)
+            for of_lot in camera_timelines(connection, tenures.lot_ids).values()
+            for timeline in of_lot
             if timeline.camera_pk == camera.pk
         ]
         rows = [
@@ -79,7 +79,7 @@ def _sum_day(
     quarters = np.zeros((3, len(edges) - 1), np.int64)
     for timeline in timelines:
         segments = timeline.segments(connection, edges, reports.c.occupied, reports.c.empty)
-        due = np.array(timeline.capacities)[segments.version]
+        due = timeline.capacities[segments.version]
         known = np.sum(segments.columns, axis=0)[segments.report]
         spaces = np.stack([due, due * (segments.report > 0), known])
         firsts = np.searchsorted(segments.points[:-1], edges[:-1])
