@@ -112,7 +112,7 @@ class Curb:
 
         An arrival or a departure that was not seen has no time and no event.
         """
-        stays = Stays.between(self._reports(), start, end, self._is_wanted)
+        stays = Stays.between(self._reports(), start, end, self._is_wanted).in_order()
         places = stays.changes.places
         space_ids = [self._id("space", space) for space in places]
         columns = (stays.place, stays.start, stays.end, stays.arrived, stays.after == EMPTY_CODE)

@@ -17,8 +17,7 @@ from parkstill_server.occupancy.areas import LOTS_AT_ONCE, Area
 from parkstill_server.occupancy.changes import ABSENT_CODE
 from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
 from parkstill_server.occupancy.present import Snapshot, snapshots_of
-from parkstill_server.occupancy.space_settings import kinds_of
-from parkstill_server.occupancy.space_statuses import spaces_of
+from parkstill_server.occupancy.space_settings import Kind, kinds_of
 from parkstill_server.occupancy.stored_changes import lot_changes
 from parkstill_server.occupancy.totals import LotReports, reports_of_lots
 from parkstill_server.sites.layouts import LayoutCache
@@ -80,29 +79,32 @@ def _of_lot(
     lot: Lot, reports: LotReports, snapshot: Snapshot, kinds: dict[str, str]
 ) -> Iterator[Overstay]:
     now, limit = snapshot.at, lot.time_limit_minutes or 0
-    if not (snapshot.holding() and snapshot.counts()["occupied"]):
+    if not snapshot.holding():
         return
     periods = ChargingPeriods.between(lot, now - FOLLOWED, now)
     charged_since = int(periods.starts[np.searchsorted(periods.ends, now, "right")])
     if now - charged_since <= limit * clock.MINUTE:
         return
-    spaces = {space["id"]: space for space in spaces_of(lot, snapshot, kinds, {})}
+    # A status holds for a while after its report, but nobody saw the car in that while.
+    times = snapshot.observed_times() * (snapshot.codes() == OCCUPIED_CODE)
+    if not times.any():
+        return
+    seen = dict(zip(snapshot.lot_spaces.places, times.tolist(), strict=True))
     changes = lot_changes(reports, now - FOLLOWED, now)
     at_end = (changes.at == now) & (changes.after == ABSENT_CODE)
-    for n in np.flatnonzero(at_end & (changes.before == OCCUPIED_CODE)) - 1:
-        space, since = spaces.get(changes.places[changes.place[n]]), int(changes.at[n])
-        # A status holds for a while after its report, but nobody saw the car in that while.
-        if space and space["status"] == "occupied" and (seen_at := space["observed_at"]):
-            charged = (clock.instant(seen_at) - max(since, charged_since)) // clock.MINUTE
-            if charged > limit:
-                yield {
-                    "lot": lot.id,
-                    "lot_name": lot.name,
-                    "space": space["id"],
-                    "kind": space["kind"],
-                    "since": clock.moment(since),
-                    "arrival_seen": bool(changes.before[n] == EMPTY_CODE),
-                    "seen_at": seen_at,
-                    "limit_minutes": limit,
-                    "minutes_over": charged - limit,
-                }
+    arrivals = np.flatnonzero(at_end & (changes.before == OCCUPIED_CODE)) - 1
+    columns = (changes.place, changes.at, changes.before)
+    for place, since, before in zip(*(each[arrivals].tolist() for each in columns), strict=True):
+        seen_at = seen.get(space := changes.places[place], 0)
+        if (over := (seen_at - max(since, charged_since)) // clock.MINUTE - limit) > 0:
+            yield {
+                "lot": lot.id,
+                "lot_name": lot.name,
+                "space": space,
+                "kind": kinds.get(space, Kind.STANDARD.value),
+                "since": clock.moment(since),
+                "arrival_seen": before == EMPTY_CODE,
+                "seen_at": clock.moment(seen_at),
+                "limit_minutes": limit,
+                "minutes_over": over,
+            }

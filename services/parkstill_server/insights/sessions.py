@@ -59,7 +59,7 @@ class Session(TypedDict):
 
 @dataclass(frozen=True)
 class Stays:
-    """The sessions that began in a range, by start and then by space."""
+    """The sessions that began in a range, by space and then by start."""
 
     changes: Changes
     place: NDArray[np.int64]
@@ -78,8 +78,6 @@ class Stays:
         firsts = np.flatnonzero(
             (changes.after == OCCUPIED_CODE) & (changes.at >= start) & (changes.at < end)
         )
-        ranks = np.argsort(np.argsort(np.array(changes.places, object)))
-        firsts = firsts[np.lexsort((ranks[changes.place[firsts]], changes.at[firsts]))]
         ends = changes.at[firsts + 1]
         after = np.where(ends == horizon, ONGOING, changes.after[firsts + 1])
         return cls(
@@ -100,13 +98,21 @@ class Stays:
 
     @property
     def began_in_outage(self) -> NDArray[np.bool_]:
-        return ~np.isin(self.before, list(_BEGAN))
+        return _is_outage(self.before)
 
     @property
     def cut_by_outage(self) -> NDArray[np.bool_]:
-        return self.began_in_outage | ~np.isin(self.after, list(_ENDED))
+        return self.began_in_outage | (_is_outage(self.after) & (self.after != ONGOING))
+
+    def in_order(self) -> Self:
+        """Returns them by start, and then by their space's name."""
+        ranks = np.argsort(np.argsort(np.array(self.changes.places, object)))
+        order = np.lexsort((ranks[self.place], self.start))
+        columns = (self.place, self.start, self.end, self.before, self.after)
+        return type(self)(self.changes, *(column[order] for column in columns))
 
     def sessions(self, page: Page, kinds: Mapping[str, str]) -> list[Session]:
+        """Returns a page of them. They must be `in_order`."""
         places, first = self.changes.places, 0
         if page.after is not None:
             first = bisect_right(
@@ -146,11 +152,15 @@ def sessions_of(
         start = min(max(start, _position(str(page.after))[0]), end)
     span = clock.DAY
     while page.limit and start + span + FOLLOWED < end:
-        rows = Stays.between(lot, start, start + span).sessions(page, kinds)
+        rows = Stays.between(lot, start, start + span).in_order().sessions(page, kinds)
         if len(rows) == page.limit and all(row["ended"] != "ongoing" for row in rows):
             return rows
         span *= 5
-    return Stays.between(lot, start, end).sessions(page, kinds)
+    return Stays.between(lot, start, end).in_order().sessions(page, kinds)
+
+
+def _is_outage(codes: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.not_equal(codes, EMPTY_CODE) & np.not_equal(codes, CLOSED_CODE)
 
 
 def _position(session_id: str) -> tuple[int, str]:

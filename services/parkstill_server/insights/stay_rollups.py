@@ -6,8 +6,8 @@ was worked out from are deleted, it is final.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
 from itertools import batched, chain, groupby
 from zoneinfo import ZoneInfo
 
@@ -44,6 +44,11 @@ _STORED = select(*stay_totals.c["lot_id", "day", "sums", "minutes"]).where(
 _UNSUMMED = select(rollups.c.lot_id, rollups.c.day).where(
     ~rollups.c.stays_summed, rollups.c.lot_id.in_(bindparam("lots"))
 )
+_DELETED = select(rollups.c.lot_id, rollups.c.day).where(
+    CHANGES_DELETED,
+    rollups.c.lot_id.in_(bindparam("lots")),
+    rollups.c.day.between(bindparam("first"), bindparam("last")),
+)
 
 
 def sum_some_stays(database: Database) -> bool:
@@ -77,6 +82,7 @@ def stays_of_lots(connection: Connection, area: Area, start: int, end: int) -> I
         stored: dict[str, dict[int, tuple[bytes, bytes]]] = defaultdict(dict)
         for lot_id, day, sums, minutes in connection.execute(_STORED, ids | bounds).all():
             stored[lot_id][day] = sums, minutes
+        final = cache(partial(_final_days, connection, some, **bounds))
         unsummed: dict[str, list[int]] = defaultdict(list)
         for lot_id, day in connection.execute(_UNSUMMED, ids).all():
             unsummed[lot_id].append(day)
@@ -87,7 +93,7 @@ def stays_of_lots(connection: Connection, area: Area, start: int, end: int) -> I
                 reached = (_days_reached(lot.zone, day, day) for day in unsummed[lot.id])
                 stale = {*touched} if lot.id in outdated else {*chain(*reached)}
                 if stale := {day for day in stale if day in touched}:
-                    stale -= _final_days(connection, lot, stale)
+                    stale -= final()[lot.id]
                 spans = _add_stored(totals, lot.zone, stored[lot.id], stale, start, end)
             for low, high in spans:
                 for stays in stays_by_day(lot, reports, low, high, is_wanted):
@@ -121,7 +127,7 @@ def _run_of(numbered: tuple[int, int]) -> int:
     return numbered[1] - numbered[0]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4096)
 def _days_of(zone: ZoneInfo, start: int, end: int) -> tuple[range, range]:
     """Returns the local days that a range touches, and those that it covers."""
     touched = range(local_day(start, zone), local_day(end - 1, zone) + 1)
@@ -135,18 +141,22 @@ def _days_reached(zone: ZoneInfo, first: int, last: int) -> range:
     return range(local_day(start, zone), local_day(end, zone) + 1)
 
 
-def _final_days(connection: Connection, lot: Lot, days: Collection[int]) -> set[int]:
-    """Returns the local days around `days` of which some changes were deleted."""
-    near = rollups.c.day.between(min(days) - 1, max(days) + 1)
-    query = select(rollups.c.day).where(rollups.c.lot_id == lot.id, near, CHANGES_DELETED)
-    deleted = (day * clock.DAY for day in connection.scalars(query))
-    return {local_day(at, lot.zone) for first in deleted for at in (first, first + clock.DAY - 1)}
+def _final_days(
+    connection: Connection, some: Sequence[Lot], first: int, last: int
+) -> dict[str, set[int]]:
+    """Returns by lot the local days, from `first` to `last`, of which some changes were deleted."""
+    zones = {lot.id: lot.zone for lot in some}
+    final: dict[str, set[int]] = defaultdict(set)
+    near = {"lots": list(zones), "first": first - 1, "last": last + 1}
+    for lot_id, day in connection.execute(_DELETED, near).all():
+        final[lot_id].update(_days_of(zones[lot_id], day * clock.DAY, (day + 1) * clock.DAY)[0])
+    return final
 
 
 def _store(connection: Connection, lot: Lot, first: int, last: int) -> None:
     # A day more than they reach, for any row that the lot's last time zone left there.
     days = _days_reached(lot.zone, first, last + 1)
-    wanted = set(days) - _final_days(connection, lot, days)
+    wanted = set(days) - _final_days(connection, [lot], days[0], days[-1])[lot.id]
     span = local_midnight(days.start, lot.zone), local_midnight(days.stop, lot.zone)
     rows = [
         {"lot_id": lot.id, "day": day, "sums": sums.tobytes(), "minutes": minutes.tobytes()}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
-from itertools import pairwise
 from typing import Annotated, Any, NamedTuple, Self, TypedDict
 from zoneinfo import ZoneInfo
 
@@ -14,6 +13,7 @@ from pydantic import Field
 from parkstill_server.base import clock
 from parkstill_server.insights.charging import ChargingPeriods, charging_hours_of
 from parkstill_server.insights.sessions import FOLLOWED, ONGOING, Stays
+from parkstill_server.occupancy.entries import EMPTY_CODE, OCCUPIED_CODE
 from parkstill_server.occupancy.totals import LotReports, totals_of
 from parkstill_server.sites.lots import Lot
 
@@ -184,14 +184,13 @@ def _by_day(lot: Lot, stays: Stays, cuts: NDArray[np.int64], first: int) -> Iter
         reached = periods.limit_reached(stays.start, lot.time_limit_minutes * clock.MINUTE)
         overstayed = stays.arrived & (ends > reached)
         judged = overstayed | (complete & (ends > periods.next_from(stays.start)))
-    bounds = np.searchsorted(stays.start, cuts)
-    day_of = np.repeat(np.arange(days), np.diff(bounds))
+    day_of = cuts.searchsorted(stays.start, "right") - 1
 
     def daily(weights: NDArray[Any]) -> NDArray[Any]:
         return np.bincount(day_of, weights, days)
 
     points = np.union1d(cuts, np.concatenate(periods).clip(cuts[0], cuts[-1]))
-    known = totals_of(stays.changes, points)[:2].sum(0)
+    known = totals_of(stays.changes, points, _is_known)[0]
     point_day = np.searchsorted(cuts, points[:-1], "right") - 1
     charged = np.bincount(point_day, known * periods.include(points[:-1]), days)
     weekdays = (first + 3 + np.arange(days)) % 7  # 1970 began on a Thursday.
@@ -208,11 +207,13 @@ def _by_day(lot: Lot, stays: Stays, cuts: NDArray[np.int64], first: int) -> Iter
         known_days=np.bincount(point_day, known, days) / clock.DAY,
         charging_days=charged / (charging_minutes.clip(1) * clock.MINUTE),
     )
-    table, minutes = np.column_stack(sums).astype(SUM_TYPE), stays.minutes
-    for n, (low, high) in enumerate(pairwise(bounds.tolist())):
-        yield DayStays(
-            first + n, table[n], minutes[low:high][complete[low:high]].astype(MINUTE_TYPE)
-        )
+    minutes, day_of = stays.minutes[complete].astype(MINUTE_TYPE), day_of[complete]
+    for n, row in enumerate(np.array(sums, SUM_TYPE).T):
+        yield DayStays(first + n, row, minutes[day_of == n])
+
+
+def _is_known(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.array([(codes == EMPTY_CODE) | (codes == OCCUPIED_CODE)], np.int64)
 
 
 def _ratio(part: float, whole: float, digits: int) -> float | None:

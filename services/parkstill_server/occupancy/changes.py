@@ -6,7 +6,8 @@ fields of one integer, so a running sum gives every space's tally, however many 
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import batched, pairwise
-from typing import NamedTuple
+from statistics import median
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +20,7 @@ from parkstill_server.occupancy.camera_timeline import (
     Instants,
     Segments,
 )
-from parkstill_server.occupancy.entries import (
-    EMPTY_CODE,
-    OCCUPIED_CODE,
-    UNKNOWN_CODE,
-    unpack_statuses,
-)
+from parkstill_server.occupancy.entries import UNKNOWN_CODE, unpack_statuses
 from parkstill_server.occupancy.lot_spaces import number_spaces
 from parkstill_server.occupancy.present import CLOSED_CODE
 from parkstill_server.occupancy.space_rules import SpaceRules
@@ -36,6 +32,8 @@ ABSENT_CODE = CLOSED_CODE + 1
 _FIELD = 2**12
 _EXISTS, _IS_EMPTY, _IS_OCCUPIED, _IS_CLOSED = (_FIELD**power for power in range(4))
 _VOTE_BY_CODE = np.array([_EXISTS, _EXISTS + _IS_EMPTY, _EXISTS + _IS_OCCUPIED, 0, 0])
+# For the codes after unknown, in order.
+_LEAST_TALLIES = np.array([_IS_EMPTY, _IS_OCCUPIED, _IS_CLOSED])
 # Bounds the memory that a busy camera's month takes.
 _REPORTS_AT_ONCE = 20_000
 _WINDOW_END = (
@@ -64,6 +62,22 @@ class Changes(NamedTuple):
     interval: float | None
     """The median seconds between reports, of the slowest camera."""
 
+    @classmethod
+    def of_codes(
+        cls,
+        places: Sequence[str],
+        place: NDArray[np.int64],
+        at: Instants,
+        after: NDArray[np.int64],
+        interval: float | None,
+    ) -> Self:
+        """Finds the changes among codes in that order. Of one moment's, the last holds."""
+        last = (_differs(at[::-1]) | _differs(place[::-1]))[::-1].nonzero()[0]
+        codes = np.concatenate([[ABSENT_CODE], after[last]])
+        real = (codes[1:] != codes[:-1]).nonzero()[0]
+        kept = last[real]
+        return cls(places, place[kept], at[kept], codes[real], after[kept], interval)
+
     def only(self, is_wanted: Callable[[str], bool]) -> Changes:
         """Keeps the changes of the spaces whose names pass."""
         kept = np.array(list(map(is_wanted, self.places)), bool)[self.place]
@@ -89,7 +103,7 @@ def changes_of(
             votes += _camera_votes(timeline, segments, rules, places)
             gaps += np.diff(segments.observed).tolist()
         if gaps:
-            intervals.append(float(np.median(gaps)) / clock.SECOND)
+            intervals.append(median(gaps) / clock.SECOND)
     votes += _closure_votes(rules, places, start, end)
     return _tallied(votes, places, max(intervals, default=None))
 
@@ -130,18 +144,11 @@ def _held(spaces: Sequence[int], vote: int, start: int, end: int) -> Iterator[_V
 
 def _tallied(votes: Sequence[_Votes], places: dict[str, int], interval: float | None) -> Changes:
     cast = np.hstack(votes)
-    place, at, vote = cast[:, np.lexsort((cast[1], cast[0]))]
+    place, at, vote = cast.take(np.lexsort((cast[1], cast[0])), axis=1)
     # Every vote is withdrawn by the end, so the sum is zero again before the next space.
-    settled = (np.diff(place, append=-1) != 0) | (np.diff(at, append=0) != 0)
-    place, at, tally = place[settled], at[settled], vote.cumsum()[settled]
-    after = np.select(
-        [tally % _FIELD == 0, tally >= _IS_CLOSED, tally >= _IS_OCCUPIED, tally >= _IS_EMPTY],
-        [ABSENT_CODE, CLOSED_CODE, OCCUPIED_CODE, EMPTY_CODE],
-        UNKNOWN_CODE,
-    )
-    before = np.roll(after, 1)
-    real = before != after
-    return Changes(list(places), place[real], at[real], before[real], after[real], interval)
+    tally = vote.cumsum()
+    after = np.where(tally % _FIELD, _LEAST_TALLIES.searchsorted(tally, "right"), ABSENT_CODE)
+    return Changes.of_codes(list(places), place, at, after, interval)
 
 
 def _windows(
@@ -163,22 +170,33 @@ def _camera_votes(
         [distinct.setdefault(cells, len(distinct)) for cells in segments.columns[0]]
     )
     packed = list(distinct)
-    lasts = np.diff(segments.points) > 0
+    lasts = segments.points[1:] > segments.points[:-1]
     starts, content = segments.points[:-1][lasts], contents[segments.report[lasts]]
     version = segments.version[lasts]
-    is_new = (np.diff(content, prepend=-1) != 0) | (np.diff(version, prepend=-1) != 0)
+    is_new = _differs(content) | _differs(version)
     times = np.append(starts[is_new], segments.points[-1])
     content, version = content[is_new], version[is_new]
 
-    for first, last in pairwise([*np.flatnonzero(np.diff(version, prepend=-1)), len(version)]):
+    for first, last in pairwise([*_differs(version).nonzero()[0], len(version)]):
         if not version[first]:
             continue
         space_ids = timeline.space_ids[version[first]]
         own = content[first:last]
         codes = np.full((len(own) + 2, len(space_ids)), UNKNOWN_CODE, np.uint8)
         codes[[0, -1]] = ABSENT_CODE
-        codes[1:-1][own > 0] = unpack_statuses([packed[n] for n in own[own > 0]], len(space_ids))
-        step, space = np.divmod(np.flatnonzero(codes[1:] != codes[:-1]), len(space_ids))
-        vote = _VOTE_BY_CODE[codes[step + 1, space]] - _VOTE_BY_CODE[codes[step, space]]
+        codes[1:-1][own > 0] = unpack_statuses(
+            [packed[n] for n in own.tolist() if n], len(space_ids)
+        )
+        before, after = codes[:-1].ravel(), codes[1:].ravel()
+        changed = (before != after).nonzero()[0]
+        step, space = np.divmod(changed, len(space_ids))
+        vote = _VOTE_BY_CODE.take(after[changed]) - _VOTE_BY_CODE.take(before[changed])
         numbers = number_spaces(timeline.camera_id, space_ids, rules, places)
-        yield np.stack([numbers[space], times[first + step], vote])
+        yield np.array([numbers[space], times[first + step], vote])
+
+
+def _differs(values: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Tells which values differ from the one before, as the first does."""
+    differs = np.ones(len(values), bool)
+    differs[1:] = values[1:] != values[:-1]
+    return differs

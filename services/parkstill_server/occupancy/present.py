@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from sqlalchemy import Connection, Row, bindparam, exists, select
 
@@ -111,22 +112,33 @@ class Snapshot:
         report = self.latest_reports.get(camera.pk)
         return report.entry.observed_at if report else None
 
+    def observed_times(self) -> NDArray[np.int64]:
+        """Returns the time of the newest report of each physical space's cameras, or 0."""
+        times = np.zeros(len(self.lot_spaces.places), np.int64)
+        for camera in self.lot_spaces.cameras:
+            np.maximum.at(times, self.lot_spaces.columns(camera), self.observed_at(camera) or 0)
+        return times
+
     def counts(self) -> Counts:
         if self.count:
             return self._counted(self.count)
-        holding = self.holding()
-        if not self.is_sum_of(holding):
-            return count_codes(self.codes())
-        occupied = sum(report.occupied for _, report in holding)
-        empty = sum(report.empty for _, report in holding)
-        capacity = sum(camera.capacity for camera in self.lot_spaces.cameras)
-        return counts_of(capacity - occupied - empty, empty, occupied, 0)
+        if not self.lot_spaces.rules.apply_in(self.at, self.at + 1) and (sums := self.sums()):
+            return counts_of(*sums)
+        return count_codes(self.codes())
 
-    def is_sum_of(self, holding: Sequence[tuple[LotCamera, LatestReport]]) -> bool:
-        """Tells whether the reports that hold can be taken as they are, with no rule applied."""
-        return not self.lot_spaces.rules.apply_in(self.at, self.at + 1) and all(
-            report.entry.layout_version == camera.version for camera, report in holding
-        )
+    def sums(self) -> list[int] | None:
+        """Adds up by code the reports that hold, with no rule applied.
+
+        None if one of them is of an earlier layout.
+        """
+        capacity = empty = occupied = 0
+        for camera in self.lot_spaces.cameras:
+            capacity += camera.capacity
+            if report := self.holding_of(camera):
+                if report.entry.layout_version != camera.version:
+                    return None
+                empty, occupied = empty + report.empty, occupied + report.occupied
+        return [capacity - empty - occupied, empty, occupied, 0]
 
     def codes(self) -> Cells:
         """Each physical space's status code, by its number in `lot_spaces`."""
@@ -148,11 +160,11 @@ class Snapshot:
         return dict(zip(self.lot_spaces.places, states, strict=True))
 
     def holding(self) -> list[tuple[LotCamera, LatestReport]]:
-        return [
-            (camera, report)
-            for camera in self.lot_spaces.cameras
-            if (report := self.latest_reports.get(camera.pk)) and self.at < report.entry.expires_at
-        ]
+        return [(each, own) for each in self.lot_spaces.cameras if (own := self.holding_of(each))]
+
+    def holding_of(self, camera: LotCamera) -> LatestReport | None:
+        report = self.latest_reports.get(camera.pk)
+        return report if report and self.at < report.entry.expires_at else None
 
     def _counted(self, count: LatestCount) -> Counts:
         if self.lot_spaces.rules.lot_closed_in(self.at, self.at + 1):
@@ -223,7 +235,11 @@ def count_codes(codes: Cells) -> Counts:
 
 
 def add_counts(parts: Sequence[Counts]) -> Counts:
-    return counts_of(*(sum(part[state] for part in parts) for state in STATES))
+    unknown = empty = occupied = closed = 0
+    for part in parts:
+        unknown, empty = unknown + part["unknown"], empty + part["empty"]
+        occupied, closed = occupied + part["occupied"], closed + part["closed"]
+    return counts_of(unknown, empty, occupied, closed)
 
 
 def rate_of(counts: Counts) -> float | None:

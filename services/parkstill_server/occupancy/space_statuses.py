@@ -11,12 +11,10 @@ from sqlalchemy import Connection
 from parkstill_server.base import clock
 from parkstill_server.base.fields import example
 from parkstill_server.occupancy.entries import UNKNOWN_CODE
-from parkstill_server.occupancy.lot_spaces import LotCamera
 from parkstill_server.occupancy.present import (
+    CLOSED_CODE,
     COUNTS_EXAMPLE,
-    STATES,
     Counts,
-    LatestReport,
     Snapshot,
     count_codes,
     counts_of,
@@ -74,17 +72,14 @@ def spaces_of(
 ) -> list[SpaceStatus]:
     lot_spaces = snapshot.lot_spaces
     seen_as: dict[str, list[str]] = {place: [] for place in lot_spaces.places}
-    observed: dict[str, datetime] = {}
-    # The newest report comes last, and has the last word on the time.
-    for camera in sorted(lot_spaces.cameras, key=lambda camera: snapshot.observed_at(camera) or 0):
-        names = [space_name(camera.id, space_id) for space_id in lot_spaces.positions(camera)]
-        places = list(map(lot_spaces.rules.physical, names))
-        for name, place in zip(names, places, strict=True):
-            seen_as[place].append(name)
-        if at := snapshot.observed_at(camera):
-            observed |= dict.fromkeys(places, clock.moment(at))
+    for camera in lot_spaces.cameras:
+        for space_id in lot_spaces.positions(camera):
+            name = space_name(camera.id, space_id)
+            seen_as[lot_spaces.rules.physical(name)].append(name)
+    times = snapshot.observed_times().tolist()
+    moments = {at: clock.moment(at) for at in set(times) if at}
     spaces: list[SpaceStatus] = []
-    for place, status in snapshot.statuses().items():
+    for (place, status), at in zip(snapshot.statuses().items(), times, strict=True):
         camera_id, space_id = split_name(place)
         latitude, longitude = points.get(place, (lot.latitude, lot.longitude))
         spaces.append(
@@ -93,7 +88,7 @@ def spaces_of(
                 "camera": camera_id,
                 "space_id": space_id,
                 "status": status,
-                "observed_at": observed.get(place),
+                "observed_at": moments.get(at),
                 "kind": kinds.get(place, Kind.STANDARD.value),
                 "latitude": latitude,
                 "longitude": longitude,
@@ -107,8 +102,9 @@ def counts_by_kind(snapshot: Snapshot, kinds: Mapping[str, str]) -> list[KindCou
     """Counts a lot's spaces by status, for each kind that it has."""
     if snapshot.count or (snapshot.lot_spaces.cameras and not kinds):
         return [{"kind": Kind.STANDARD, **snapshot.counts()}]
-    if snapshot.is_sum_of(holding := snapshot.holding()):
-        return _from_special_spaces(snapshot, dict(holding), kinds)
+    rules, at = snapshot.lot_spaces.rules, snapshot.at
+    if not (rules.same_as or rules.lot_closed_in(at, at + 1)) and (sums := snapshot.sums()):
+        return _from_special_spaces(snapshot, sums, kinds)
     places, codes = snapshot.lot_spaces.places, snapshot.codes()
     numbers = np.zeros(len(places), np.uint8)
     for place in kinds.keys() & places.keys():
@@ -120,27 +116,26 @@ def counts_by_kind(snapshot: Snapshot, kinds: Mapping[str, str]) -> list[KindCou
 
 
 def _from_special_spaces(
-    snapshot: Snapshot, holding: Mapping[LotCamera, LatestReport], kinds: Mapping[str, str]
+    snapshot: Snapshot, standard: list[int], kinds: Mapping[str, str]
 ) -> list[KindCounts]:
-    """Looks at the few spaces that are not standard, and takes them from the reports' own sums.
+    """Takes the few spaces that are closed or not standard out of the reports' own sums.
 
     For a city's lots that is several times quicker than numbering every space.
     """
-    lot_spaces = snapshot.lot_spaces
+    lot_spaces, at = snapshot.lot_spaces, snapshot.at
     cameras = {
-        camera.id: (lot_spaces.positions(camera), holding.get(camera))
+        camera.id: (lot_spaces.positions(camera), snapshot.holding_of(camera))
         for camera in lot_spaces.cameras
     }
-    whole = snapshot.counts()
-    standard = [whole[state] for state in STATES]
+    closed = {name for each in lot_spaces.rules.closed_in(at, at + 1) for name in each.spaces or ()}
     by_code: dict[str, list[int]] = {Kind.STANDARD: standard}
-    for place, kind in kinds.items():
+    for place, kind in (dict.fromkeys(closed, Kind.STANDARD.value) | dict(kinds)).items():
         camera_id, space_id = split_name(place)
         positions, report = cameras.get(camera_id, ({}, None))
         if space_id in positions:
             code = report.entry.status_at(positions[space_id]) if report else UNKNOWN_CODE
-            by_code.setdefault(kind, [0] * len(STATES))[code] += 1
             standard[code] -= 1
+            by_code.setdefault(kind, [0, 0, 0, 0])[CLOSED_CODE if place in closed else code] += 1
     return [
-        {"kind": kind, **counts_of(*by_code[kind])} for kind in _KINDS if any(by_code.get(kind, ()))
+        {"kind": kind, **counts_of(*own)} for kind in _KINDS if any(own := by_code.get(kind, ()))
     ]

@@ -7,9 +7,11 @@ import json
 from collections.abc import Callable, Sequence
 from compression import zstd
 from functools import cache
+from itertools import chain
 from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, delete, select, tuple_, update
 
 from parkstill_server.base import clock
@@ -89,28 +91,26 @@ def _unpack(packed: bytes, midnight: int) -> Changes:
     header, _, body = zstd.decompress(packed).partition(b"\n")
     places, interval = json.loads(header)
     place, at, after = np.frombuffer(body, _STORED).reshape(3, -1).astype(np.int64)
-    return Changes(places, place, at + midnight, np.roll(after, 1), after, interval)
+    before = np.concatenate([after[-1:], after[:-1]])
+    return Changes(places, place, at + midnight, before, after, interval)
 
 
 def _joined(parts: Sequence[Changes], start: int, end: int) -> Changes:
     """Joins the changes of spans that follow one another, and cuts them to a range."""
-    places: dict[str, int] = {}
-    numbered = [
-        np.array([places.setdefault(name, len(places)) for name in part.places], np.int64)[
-            part.place
-        ]
-        for part in parts
-    ]
-    place = np.concatenate(numbered)
+    places = list(dict.fromkeys(chain.from_iterable(part.places for part in parts)))
+
+    def renumbered(part: Changes) -> NDArray[np.int64]:
+        if part.places == places:
+            return part.place
+        numbers = {name: number for number, name in enumerate(places)}
+        return np.array([numbers[name] for name in part.places], np.int64)[part.place]
+
+    place = np.concatenate(list(map(renumbered, parts)))
     order = np.argsort(place, kind="stable")
-    place = place[order]
     at = np.concatenate([part.at for part in parts])[order].clip(start, end)
     after = np.where(at == end, ABSENT_CODE, np.concatenate([part.after for part in parts])[order])
-    # Where one span ends and the next begins, a space is absent for no time.
-    settled = (np.diff(place, append=-1) != 0) | (np.diff(at, append=0) != 0)
-    place, at, after = place[settled], at[settled], after[settled]
-    before = np.roll(after, 1)
-    real = before != after
     intervals = [part.interval for part in parts if part.interval is not None]
-    interval = median(intervals) if intervals else None
-    return Changes(list(places), place[real], at[real], before[real], after[real], interval)
+    # Where one span ends and the next begins, a space is absent for no time.
+    return Changes.of_codes(
+        places, place[order], at, after, median(intervals) if intervals else None
+    )

@@ -66,9 +66,7 @@ def reports_of(connection: Connection, lot_id: str) -> LotReports:
 
 
 def _counted(codes: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.stack([codes == OCCUPIED_CODE, codes == EMPTY_CODE, codes <= OCCUPIED_CODE]).astype(
-        np.int64
-    )
+    return np.array([codes == OCCUPIED_CODE, codes == EMPTY_CODE, codes <= OCCUPIED_CODE], np.int64)
 
 
 def totals_of(
@@ -77,13 +75,13 @@ def totals_of(
     counted: Callable[[NDArray[np.int64]], NDArray[np.int64]] = _counted,
 ) -> Totals:
     """Sums `changes` into the buckets between consecutive `edges`, which lie in their range."""
-    order = np.argsort(changes.at)
-    at, times = changes.at[order] - edges[0], edges - edges[0]
-    steps = counted(changes.after[order]) - counted(changes.before[order])
+    steps = counted(changes.after) - counted(changes.before)
+    felt = steps.any(0).nonzero()[0]
+    order = felt[changes.at[felt].argsort()]
+    at, times, steps = changes.at[order] - edges[0], edges - edges[0], steps.take(order, axis=1)
     # By time t, a step of one space at time s has added t - s.
-    passed = np.searchsorted(at, times)
-    level, moment = (
-        np.pad(each, ((0, 0), (1, 0))).cumsum(1)[:, passed] for each in (steps, steps * at)
-    )
+    running = np.zeros((2, len(steps), len(at) + 1), np.int64)
+    running[0, :, 1:], running[1, :, 1:] = steps, steps * at
+    level, moment = running.cumsum(2).take(at.searchsorted(times), axis=2)
     totals: Totals = np.diff(level * times - moment)
     return totals

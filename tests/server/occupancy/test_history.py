@@ -1,10 +1,13 @@
 from datetime import datetime, timedelta
 
+import numpy as np
 import pytest
 from sqlalchemy import func, select
 
+from parkstill_server.base import clock
 from parkstill_server.occupancy.tables import reports, rollups
-from tests.server.conftest import ago, layout_of
+from parkstill_server.occupancy.totals import reports_of
+from tests.server.conftest import ago, layout_of, on_one_database
 
 DAY = {"start": "2025-05-01T00:00Z", "end": "2025-05-03T00:00Z"}
 
@@ -124,3 +127,15 @@ def test_a_camera_added_again_under_its_id_counts_once_where_both_reported(api, 
     for _source in ("reports", "rollups"):
         assert history(api, **DAY) == before
         work()
+
+
+@on_one_database
+def test_a_reading_passes_over_a_layout_that_is_saved_meanwhile(api, backend):
+    api.post_report("cam", ago(minutes=10), {"A": "occupied"})
+    edges = clock.now() - np.array([9, 1]) * clock.MINUTE
+    with backend.database.read() as connection:
+        lot = reports_of(connection, "lot")
+        api.set_layout("cam", layout_of(*"ABCDE"))
+        api.post_report("cam", ago(minutes=5), {"E": "occupied"})
+        assert (lot.totals(edges) / np.diff(edges)).tolist() == [[1], [0], [4]]
+        assert lot.changes(*edges.tolist()).places == [f"cam:{space}" for space in "ABCD"]

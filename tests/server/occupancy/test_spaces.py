@@ -42,6 +42,13 @@ def test_kinds_and_coordinates(api):
         ("charging", 0, 1, 1),
     ]
     assert api.get("occupancy")["kinds"] == kinds
+    for closed, expected in (
+        ({"spaces": ["one:A", "one:B"]}, [(0, 0, 1, 1), (0, 0, 1, 1)]),
+        ({}, [(0, 0, 0, 2), (0, 0, 0, 2)]),
+    ):
+        close(api, **closed).raise_for_status()
+        kinds = api.get("lots/lot/kinds")
+        assert [(k["occupied"], k["empty"], k["unknown"], k["closed"]) for k in kinds] == expected
 
 
 def test_a_shared_space_counts_once_and_one_camera_covers_for_the_other(api, skip_ahead):
