@@ -1,9 +1,10 @@
 """Accuracy by people's marks, beside the share unknown, the uptime and the teacher's agreement."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import Annotated, Any, Literal, TypedDict
+from operator import attrgetter
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from pydantic import BaseModel, Field
 from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, cast, func, select
@@ -19,7 +20,7 @@ from parkstill_server.sites.tables import cameras
 from parkstill_server.spot_checks.intervals import Tally, estimate
 from parkstill_server.spot_checks.tables import Mark, spot_checks, uptimes
 
-type _Rows = Sequence[Row[*tuple[Any, ...]]]
+type _Row = Row[*tuple[Any, ...]]
 type Light = Literal["all", "day", "night"]
 
 ALL = "all"
@@ -27,7 +28,7 @@ _LIGHTS: tuple[Light, ...] = ("all", "day", "night")
 _checks = spot_checks.c
 _IS_ANSWERED = _checks.status != Status.UNKNOWN
 _IS_READ = _checks.mark.in_([Mark.EMPTY, Mark.OCCUPIED])
-_STRATUM = _checks["camera_pk", "release", "month", "night"]
+_STRATUM = _checks["camera_pk", "month", "night", "release"]
 
 
 def _about(description: str) -> object:
@@ -83,6 +84,11 @@ class Accuracy(BaseModel):
     rows: list[AccuracyRow] = Field(description="All months together, then each, newest first.")
 
 
+class _Stratum(NamedTuple):
+    totals: _Row
+    marks: list[Tally]
+
+
 def accuracy_of(
     connection: Connection,
     scope: LotFilter | Camera,
@@ -104,9 +110,15 @@ def accuracy_of(
         .where(within(uptimes, noon), uptimes.c.due > 0)
         .group_by(*uptimes.c["month", "night"])
     ).all()
-    strata, marks = _read_checks(connection, within(spot_checks, _checks.taken_at))
-    strata_in, marks_in, times_in = (_split(rows, _periods) for rows in (strata, marks, times))
-    months = sorted({row.month for row in (*strata, *times)}, reverse=True)
+    strata = _read_checks(connection, within(spot_checks, _checks.taken_at))
+    strata_in, times_in = defaultdict(list), defaultdict(list)
+    for stratum in strata:
+        for period in _periods(stratum.totals):
+            strata_in[period].append(stratum)
+    for row in times:
+        for period in _periods(row):
+            times_in[period].append(row)
+    months = sorted({month for month, _ in (*strata_in, *times_in)} - {ALL}, reverse=True)
     rows: list[AccuracyRow] = []
     for period in product([ALL, *months], _LIGHTS):
         due, reported, known = (_sum(times_in[period], n) for n in ("due", "reported", "known"))
@@ -114,8 +126,8 @@ def accuracy_of(
             {
                 "month": period[0],
                 "light": period[1],
-                **_scores(strata_in[period], marks_in[period]),
-                "cameras_marked": len({row.camera_pk for row in marks_in[period]}),
+                **_scores(strata_in[period]),
+                "cameras_marked": len({row.camera_pk for row, marks in strata_in[period] if marks}),
                 "unknown": _share(reported - known, reported),
                 "uptime": _share(reported, due),
             }
@@ -134,9 +146,8 @@ def scores_by_release(
     connection: Connection, camera_pk: int, numbers: Iterable[int]
 ) -> dict[int, CheckScores]:
     """Scores each of a camera's releases on the checks that it answered itself."""
-    found = _read_checks(connection, _checks.camera_pk == camera_pk)
-    strata, marks = (_split(rows, lambda row: [row.release]) for rows in found)
-    return {number: _scores(strata[number], marks[number]) for number in numbers}
+    strata = _read_checks(connection, _checks.camera_pk == camera_pk)
+    return {n: _scores([each for each in strata if each.totals.release == n]) for n in numbers}
 
 
 def _was_in(
@@ -154,10 +165,10 @@ def _was_in(
     return camera_pk.in_(there) & (camera_pk.in_(always) | then.exists())
 
 
-def _read_checks(connection: Connection, chosen: ColumnElement[bool]) -> tuple[_Rows, _Rows]:
+def _read_checks(connection: Connection, chosen: ColumnElement[bool]) -> list[_Stratum]:
     """Reads totals by stratum, and the marked answers by day as well."""
     count, weight = func.count(), func.sum(_checks.weight)
-    strata = select(
+    totals = select(
         *_STRATUM,
         count.label("checks"),
         count.filter(_checks.mark == Mark.CANNOT_TELL).label("cannot_tell"),
@@ -172,17 +183,24 @@ def _read_checks(connection: Connection, chosen: ColumnElement[bool]) -> tuple[_
         *keys, count.label("crops"), count.filter(_checks.mark == _checks.status).label("hits")
     )
     # Marks first, so that each one's stratum is there however the checks arrive meanwhile.
-    marked = connection.execute(marks.where(chosen, _IS_ANSWERED, _IS_READ).group_by(*keys)).all()
-    return connection.execute(strata.where(chosen).group_by(*_STRATUM)).all(), marked
+    marked = defaultdict(list)
+    for row in connection.execute(
+        marks.where(chosen, _IS_ANSWERED, _IS_READ).group_by(*keys)
+    ).all():
+        marked[row[: len(_STRATUM)]].append(row[len(_STRATUM) :])
+    strata = []
+    for row in connection.execute(totals.where(chosen).group_by(*_STRATUM)).all():
+        own = marked[row[: len(_STRATUM)]]
+        # A stratum's marks stand for all its answers, so marking one camera harder tilts nothing.
+        scale = row.answered_weight / sum(each * crops for _, each, crops, _ in own) if own else 0
+        tallies = [Tally(day, crops, hits, each * scale) for day, each, crops, hits in own]
+        strata.append(_Stratum(row, tallies))
+    return strata
 
 
-def _scores(strata: _Rows, marks: _Rows) -> CheckScores:
-    # A stratum's marks stand for all its answers, so marking one camera harder tilts nothing.
-    answered = {row[: len(_STRATUM)]: row.answered_weight for row in strata}
-    tallies = []
-    for stratum, own in _split(marks, lambda row: [row[: len(_STRATUM)]]).items():
-        scale = answered[stratum] / sum(row.weight * row.crops for row in own)
-        tallies += [Tally(row.local_day, row.crops, row.hits, row.weight * scale) for row in own]
+def _scores(of_strata: Sequence[_Stratum]) -> CheckScores:
+    strata = [each.totals for each in of_strata]
+    tallies = [tally for each in of_strata for tally in each.marks]
     found = estimate(tallies)
     marked = sum(tally.crops for tally in tallies)
     return {
@@ -199,23 +217,12 @@ def _scores(strata: _Rows, marks: _Rows) -> CheckScores:
     }
 
 
-def _periods(row: Row[*tuple[Any, ...]]) -> Iterable[tuple[str, str]]:
+def _periods(row: _Row) -> Iterable[tuple[str, str]]:
     return product([ALL, row.month], [ALL, "night" if row.night else "day"])
 
 
-def _split[Key: Hashable](
-    rows: _Rows, keys_of: Callable[[Row[*tuple[Any, ...]]], Iterable[Key]]
-) -> dict[Key, list[Row[*tuple[Any, ...]]]]:
-    """Groups rows, each under all its keys. Any other key gives no rows."""
-    groups = defaultdict(list)
-    for row in rows:
-        for key in keys_of(row):
-            groups[key].append(row)
-    return groups
-
-
-def _sum(rows: _Rows, column: str) -> float:
-    return sum(float(getattr(row, column) or 0) for row in rows)
+def _sum(rows: Sequence[_Row], column: str) -> float:
+    return float(sum(filter(None, map(attrgetter(column), rows))))
 
 
 def _share(part: float, whole: float) -> float | None:

@@ -41,12 +41,15 @@ def count_unmarked(connection: Connection, of_cameras: ColumnElement[bool]) -> i
 def marking_queue(
     connection: Connection, of_cameras: ColumnElement[bool], limit: int
 ) -> MarkingQueue:
+    order = spot_checks.c["turn", "id"]
+    # The ids first, since an index alone gives those.
+    unmarked = select(spot_checks.c.id).select_from(_PICTURED).where(_is_unmarked(), of_cameras)
+    next_ids = connection.scalars(unmarked.order_by(*order).limit(limit)).all()
     rows = connection.execute(
         select(*spot_checks.c["id", "place"], cameras.c.id.label("camera"), crop_sheets.c.layout)
         .select_from(_PICTURED)
-        .where(_is_unmarked(), of_cameras)
-        .order_by(*spot_checks.c["turn", "id"])
-        .limit(limit)
+        .where(spot_checks.c.id.in_(next_ids))
+        .order_by(*order)
     ).all()
     checks = []
     for row in rows:

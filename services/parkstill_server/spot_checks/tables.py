@@ -93,6 +93,13 @@ spot_checks = Table(
     Column("mark", Text),
     UniqueConstraint("camera_pk", "taken_at", "place"),
     Index(None, "camera_pk", "release", "local_day"),
+    # These two hold all that a city's queue and its accuracy read, in the order of reading.
+    Index(None, "taken_at", "camera_pk", "mark", "turn"),
+    Index(
+        "ix_spot_checks_strata",
+        *("camera_pk", "month", "night", "release"),
+        *("status", "teacher", "mark", "weight", "local_day", "taken_at"),
+    ),
 )
 IS_ITS_SHEET = (
     (crop_sheets.c.camera_pk == spot_checks.c.camera_pk)

@@ -249,6 +249,11 @@ def _create_spot_check_tables() -> None:
         sa.UniqueConstraint("camera_pk", "taken_at", "place"),
     )
     _index("spot_checks", "camera_pk", "release", "local_day")
+    _index("spot_checks", "taken_at", "camera_pk", "mark", "turn")
+    said = ["status", "teacher", "mark", "weight", "local_day", "taken_at"]
+    op.create_index(
+        "ix_spot_checks_strata", "spot_checks", ["camera_pk", "month", "night", "release", *said]
+    )
     op.create_table(
         "uptimes",
         _camera(),
