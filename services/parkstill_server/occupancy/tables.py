@@ -109,9 +109,7 @@ latest_counts = Table(
     Column("life_seconds", Integer, nullable=False),
 )
 
-"""Spaces are named `camera:space_id` here, so a camera replaced under its id keeps all of this."""
-
-
+# From here on spaces are named `camera:space_id`, so a camera replaced under its id keeps it all.
 space_settings = Table(
     "space_settings",
     metadata,
