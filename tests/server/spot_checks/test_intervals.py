@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from parkstill_server.spot_checks.agreement import JudgedDay, find_fall
+from parkstill_server.spot_checks.agreement import JudgedDay, Record, find_fall
 from parkstill_server.spot_checks.intervals import Tally, estimate
 
 DAYS = [date(2026, 3, day) for day in range(1, 31)]
@@ -43,7 +43,8 @@ def test_the_interval_is_no_wider_than_it_need_be():
 def test_a_lasting_fall_is_found_and_one_bad_day_is_not():
     def fall(*wrong_newest_first, unknown=0, gate=(0.005, 0.05)):
         days = zip(DAYS, wrong_newest_first, strict=False)
-        return find_fall([JudgedDay(day, 12, wrong, unknown) for day, wrong in days], *gate)
+        judged = [JudgedDay(day, 12, wrong, unknown) for day, wrong in days]
+        return find_fall(Record(judged, *gate))
 
     assert "agreed with the teacher on 67% of 36" in fall(4, 4, 4, *[0] * 20)
     assert fall(*[1] * 28)
