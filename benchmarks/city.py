@@ -21,7 +21,6 @@ from sqlalchemy import insert, literal, select, text
 from benchmarks import city_baseline
 from benchmarks.load import connections, flat_out, paced, request
 from benchmarks.timing import print_delays, print_table
-from parkstill_cli.demo.processes import free_port
 from parkstill_core.text.times import format_time
 from parkstill_core.wire.protocol import LAYOUT_HEADER, SINCE_HEADER, layout_digest
 from parkstill_server.auth.tables import tokens
@@ -32,7 +31,7 @@ from parkstill_server.base.settings import Settings
 from parkstill_server.sites.tables import cameras, layouts, lots
 from tests.deploy.conftest import parkstill
 from tests.server.conftest import layout_of
-from tests.servers import Process, running_server, wait_until
+from tests.servers import Process, free_port, running_server, wait_until
 from tests.services import running_postgres, running_redis
 
 CAMERAS, CAMERAS_PER_LOT, INTERVAL, POLL_INTERVAL = 10_000, 5, 30, 60

@@ -21,7 +21,6 @@ import cv2
 import psutil
 import simplejpeg
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_core.inference.student import BASE_STUDENT
 from parkstill_core.layouts.files import read_layout
 from parkstill_core.media.footage import folder_shots
@@ -30,7 +29,7 @@ from tests.core.scenes import with_noise, write_video
 from tests.edge.releases import release
 from tests.edge.sources.rtsp import Player, rtsp_server
 from tests.edge.stand_ins import serving
-from tests.servers import Process, Server, command, running_server, wait_until
+from tests.servers import Process, Server, command, free_port, running_server, wait_until
 from tests.services import program
 
 CAMERAS = 16

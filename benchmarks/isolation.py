@@ -24,7 +24,6 @@ import psutil
 
 from benchmarks.sites import grid_layout
 from benchmarks.timing import print_table
-from parkstill_cli.demo.processes import free_port
 from parkstill_cli.demo.simulation import SimulatedLot
 from parkstill_core.media.images import MAX_PIXELS, encode_jpeg
 from parkstill_core.wire.status import Status
@@ -42,6 +41,7 @@ from tests.servers import (
     Server,
     bearer,
     command,
+    free_port,
     settings_as_variables,
     wait_until,
     with_file_limit,

@@ -2,17 +2,28 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 
 import httpx2
 
-from parkstill_cli.demo.processes import free_port
-
 ADMIN_TOKEN = "admin-token-for-tests"
+# Each worker has its own thousand, below those that the system gives to outgoing connections.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", f"gw{os.getpid()}").removeprefix("gw"))
+_PORTS = cycle(range(20_000 + _WORKER % 12 * 1000, 21_000 + _WORKER % 12 * 1000))
+
+
+def free_port():
+    """A port that nothing else will take while a server starts, which may be seconds."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := next(_PORTS)))
+            return port
 
 
 def bearer(token):

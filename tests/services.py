@@ -14,8 +14,7 @@ import psycopg
 import pytest
 import redis
 
-from parkstill_cli.demo.processes import free_port
-from tests.servers import Process, wait_until
+from tests.servers import Process, free_port, wait_until
 
 
 def program(name):

@@ -14,10 +14,17 @@ import httpx2
 import pytest
 import yaml
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_edge.settings import Settings as AgentSettings
 from parkstill_server.base.settings import Settings
-from tests.servers import ADMIN_TOKEN, Api, Process, command, settings_as_variables, wait_until
+from tests.servers import (
+    ADMIN_TOKEN,
+    Api,
+    Process,
+    command,
+    free_port,
+    settings_as_variables,
+    wait_until,
+)
 from tests.services import program
 
 ROOT = Path(__file__).parents[2]

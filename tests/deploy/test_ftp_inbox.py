@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from parkstill_cli.demo.processes import free_port
-from tests.servers import Process, command, running_server, wait_until
+from tests.servers import Process, command, free_port, running_server, wait_until
 
 SCRIPT = Path(__file__).parents[2] / "deploy" / "ftp_inbox.py"
 

@@ -8,14 +8,13 @@ from paho.mqtt import publish
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError
 from parkstill_core.media.images import encode_jpeg
 from parkstill_edge.settings import Settings
 from parkstill_edge.store import AgentStore
 from tests.core.scenes import LAYOUT
 from tests.edge.sources.rtsp import is_listening
-from tests.servers import Process, wait_until
+from tests.servers import Process, free_port, wait_until
 from tests.services import program
 
 CONFIG = "homeassistant/binary_sensor/parkstill_north/space_{}/config"

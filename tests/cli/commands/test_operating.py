@@ -7,9 +7,8 @@ import subprocess
 import httpx2
 import pytest
 
-from parkstill_cli.demo.processes import free_port
 from tests.server.conftest import layout_of
-from tests.servers import Process, bearer, command, wait_until
+from tests.servers import Process, bearer, command, free_port, wait_until
 
 
 @pytest.fixture(scope="module")

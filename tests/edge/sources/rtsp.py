@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 
 import av
 
-from parkstill_cli.demo.processes import free_port
-from tests.servers import Process, wait_until
+from tests.servers import Process, free_port, wait_until
 from tests.services import program
 
 PASSWORD = "hunter2"

@@ -8,12 +8,12 @@ from http.server import HTTPServer
 import pytest
 from aiosmtpd.controller import Controller
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError
 from parkstill_server.base.settings import Settings
 from tests.server.alerts.test_alerts import Receiver
 from tests.server.auth.people import person
 from tests.server.conftest import layout_of, locate, on_one_database, refusal
+from tests.servers import free_port
 
 
 class Outside:

@@ -9,11 +9,10 @@ import pytest
 import uvicorn
 from fastapi import Request, Response
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_server.api import connections
 from tests import servers
 from tests.server.conftest import ago, layout_of
-from tests.servers import Api, running_server, wait_until
+from tests.servers import Api, free_port, running_server, wait_until
 
 GET = b"GET / HTTP/1.1\r\nHost: a\r\n"
 POST = b"POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n\r\n"

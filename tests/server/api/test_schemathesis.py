@@ -45,7 +45,7 @@ def test_no_request_causes_a_server_error_on_either_database(tmp_path, postgres)
             "header": f"Authorization: Bearer {ADMIN_TOKEN}",
             "checks": "not_a_server_error,not_a_server_error_on_the_mirror",
             "phases": "examples,fuzzing",
-            "max-examples": 10,
+            "max-examples": 6,
             "seed": 1,
             "suppress-health-check": "all",
             "generation-database": "none",

@@ -4,7 +4,6 @@ import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError
 from parkstill_server.api.app import create_app
 from parkstill_server.auth.sign_ins import CSRF_HEADER
@@ -12,7 +11,7 @@ from parkstill_server.base.settings import Settings
 from tests.provider import running_provider
 from tests.server.auth.people import add_person, browser
 from tests.server.conftest import on_one_database, refusal
-from tests.servers import ADMIN_TOKEN, Api, bearer
+from tests.servers import ADMIN_TOKEN, Api, bearer, free_port
 
 # The provider runs in this process, and calls parts of Authlib that are on their way out.
 pytestmark = pytest.mark.filterwarnings(

@@ -2,11 +2,10 @@ import subprocess
 
 import pytest
 
-from parkstill_cli.demo.processes import free_port
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_server.base.settings import Settings
 from parkstill_server.jobs.broker import reach_broker
-from tests.servers import Process, wait_until
+from tests.servers import Process, free_port, wait_until
 from tests.services import program
 
 
