@@ -9,10 +9,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from parkstill_cli.demo.processes import free_port, started, wait_for
+from parkstill_cli.demo.processes import started, wait_for
 from parkstill_core.errors import InputError, ParkstillError
 from parkstill_server.base.settings import Settings
-from tests.servers import Process, command, wait_until
+from tests.servers import Process, command, free_port, wait_until
 
 
 def test_a_taken_port_gets_one_line_before_anything_starts(tmp_path):
